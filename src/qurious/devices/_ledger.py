@@ -1,0 +1,101 @@
+"""What was spent, and what may be."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from dataclasses import dataclass, fields
+from numbers import Real
+from threading import Lock
+from typing import Self
+
+from qurious.errors import BudgetExceededError, InputError
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    """An amount of each expensive thing. A circuit is one setting measured in one basis."""
+
+    labels: int = 0
+    circuits: int = 0
+    shots: int = 0
+    device_seconds: float = 0.0
+
+    def __add__(self, other: Cost) -> Cost:
+        return Cost(
+            self.labels + other.labels,
+            self.circuits + other.circuits,
+            self.shots + other.shots,
+            self.device_seconds + other.device_seconds,
+        )
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Hard limits on a `Cost`. None is no limit."""
+
+    labels: int | None = None
+    circuits: int | None = None
+    shots: int | None = None
+    device_seconds: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, limit in vars(self).items():
+            if limit is not None and not (isinstance(limit, Real) and float(limit) >= 0):
+                raise InputError(f"Budget {name} must be 0 or more, or None, but it was {limit!r}.")
+
+    def check(self, cost: Cost) -> None:
+        """Raise `BudgetExceededError` if `cost` is past a limit."""
+        for field in fields(self):
+            limit, needed = getattr(self, field.name), getattr(cost, field.name)
+            if limit is not None and needed > limit:
+                raise BudgetExceededError(
+                    f"The budget allows {limit:,} {field.name.replace('_', ' ')}, "
+                    f"and the next step would bring the total to {round(needed, 3):,}."
+                )
+
+
+_open: ContextVar[tuple[Ledger, ...]] = ContextVar("open_ledgers", default=())
+_lock = Lock()
+
+
+class Ledger:
+    """A running total with a budget.
+
+    Each device has its own. Any other is charged for all that is spent inside its `with` block,
+    on whichever device, and may be entered again later. Blocks nest, and the outer ledgers are
+    charged too unless the inner one is `apart`, as for scoring a held-out set.
+    """
+
+    def __init__(self, budget: Budget | None = None, *, apart: bool = False) -> None:
+        if not isinstance(budget, Budget | None):
+            raise InputError(f"budget must be a Budget or None, but it was {budget!r}.")
+        self.budget = budget
+        self.apart = apart
+        self.cost = Cost()
+
+    def __enter__(self) -> Self:
+        _open.set((*_open.get(), self))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _open.set(_open.get()[:-1])
+
+    def check(self, cost: Cost) -> None:
+        """Raise `BudgetExceededError` unless this ledger and every open one can afford `cost`."""
+        for ledger in self._payers():
+            if ledger.budget is not None:
+                ledger.budget.check(ledger.cost + cost)
+
+    def charge(self, cost: Cost) -> None:
+        """Add what was really spent to this ledger and to every open one."""
+        with _lock:
+            for ledger in self._payers():
+                ledger.cost += cost
+
+    def _payers(self) -> set[Ledger]:
+        payers = {self}
+        for ledger in reversed(_open.get()):
+            payers.add(ledger)
+            if ledger.apart:
+                break
+        return payers
