@@ -1,0 +1,95 @@
+"""The report of one learning run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qurious.devices import Cost
+from qurious.errors import InputError
+from qurious.report._page import render_page
+from qurious.report._plots import Line, curve_figure
+
+_COSTS = {field.name: field.name.replace("_", " ").capitalize() for field in fields(Cost)}
+_MAX_GRID_CLASSES = 40
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A method's held-out accuracy after each round, and all that it had spent by then."""
+
+    name: str
+    accuracy: Sequence[float]
+    costs: Sequence[Cost]
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.accuracy) == len(self.costs):
+            raise InputError(
+                f"Curve {self.name!r} must have one cost for each accuracy, and at least one, "
+                f"but it had {len(self.costs)} and {len(self.accuracy)}."
+            )
+
+
+def learn_report(
+    *,
+    title: str,
+    summary: Mapping[str, str],
+    curves: Sequence[Curve],
+    references: Mapping[str, float],
+    notes: Sequence[str] = (),
+    confusion: tuple[Sequence[Any], ArrayLike] | None = None,
+    drawing: str | None = None,
+) -> str:
+    """One HTML page with a results table, and learning curves against each cost that was spent.
+
+    The first curve is the main one. `references` are accuracies, drawn as horizontal lines.
+    `confusion` is the classes and a matrix of counts with a row for each true class. `drawing`
+    is the circuit as text.
+    """
+    if not curves:
+        raise InputError("curves must hold at least one Curve, but it was empty.")
+    spent = {
+        cost: label
+        for cost, label in _COSTS.items()
+        if cost == "labels" or any(getattr(curve.costs[-1], cost) for curve in curves)
+    }
+    figures = {
+        label: curve_figure(
+            [_line(curve, cost) for curve in curves],
+            x_label=label,
+            y_label="Held-out accuracy",
+            references=references,
+            percent=True,
+        )
+        for cost, label in spent.items()
+    }
+    return render_page(
+        "learn.html",
+        title=title,
+        summary=summary,
+        curves=curves,
+        references=references,
+        notes=notes,
+        spent=spent,
+        figures=figures,
+        confusion=None if confusion is None else _confusion(*confusion),
+        drawing=drawing,
+    )
+
+
+def _line(curve: Curve, cost: str) -> Line:
+    amounts = [getattr(spent, cost) for spent in curve.costs]
+    # A classical method spends no shots, so it has no curve against them.
+    return Line(curve.name, amounts, curve.accuracy) if any(amounts) else Line(curve.name, [], [])
+
+
+def _confusion(classes: Sequence[Any], matrix: ArrayLike) -> dict[str, Any]:
+    counts = np.asarray(matrix)
+    if counts.shape != (len(classes), len(classes)):
+        raise InputError(
+            f"confusion must have a row and a column for each of its {len(classes)} classes, "
+            f"but its shape was {counts.shape}."
+        )
+    return {"classes": list(classes), "counts": counts, "grid": len(classes) <= _MAX_GRID_CLASSES}

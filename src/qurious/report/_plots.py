@@ -1,0 +1,111 @@
+"""Curve plots, in one style for every report."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, PercentFormatter
+from numpy.typing import ArrayLike
+
+_INK, _RULE = "#4a5261", "#e3e6ec"
+_COLOURS = ("#4338ca", "#d97706", "#0d9488", "#db2777", "#0284c7", "#65a30d", "#92400e")
+_DASHES = ((), (5, 2), (1, 2), (5, 2, 1, 2))
+
+
+@dataclass(frozen=True)
+class Line:
+    """A named series, with an optional band from `low` to `high` at each `x`."""
+
+    name: str
+    x: ArrayLike
+    y: ArrayLike
+    low: ArrayLike | None = None
+    high: ArrayLike | None = None
+
+
+class Pen(NamedTuple):
+    """How a line is drawn, in a plot and in a page's legend alike."""
+
+    colour: str
+    dashes: tuple[int, ...]
+    width: float
+
+
+def line_pen(index: int) -> Pen:
+    """The pen of a plot's line. The first is the main one; dashes begin when colours run out."""
+    lap, colour = divmod(index, len(_COLOURS))
+    return Pen(_COLOURS[colour], _DASHES[lap % len(_DASHES)], 1.5 if index else 2.4)
+
+
+def reference_pen(index: int) -> Pen:
+    """The pen of a horizontal reference."""
+    lap, dashes = divmod(index, len(_DASHES) - 1)
+    return Pen(_COLOURS[-lap % len(_COLOURS)] if lap else _INK, _DASHES[1 + dashes], 1.2)
+
+
+def curve_figure(
+    lines: Sequence[Line],
+    *,
+    x_label: str,
+    y_label: str,
+    references: Mapping[str, float] | None = None,
+    percent: bool = False,
+    legend: bool = False,
+) -> Figure:
+    """Plot `lines` with their bands, and `references` as horizontal lines.
+
+    A line with no points keeps its pen, so that a method looks the same in each plot of a page.
+    Pages set the legend in HTML, where names wrap and the browser has a font for every script;
+    `legend` is for a figure that stands alone.
+    """
+    references = references or {}
+    figure = Figure(figsize=(5.0, 3.3), layout="constrained", facecolor="white")
+    axes = figure.add_subplot(facecolor="white")
+    for index, line in enumerate(lines):
+        pen = line_pen(index)
+        marker = "o" if np.size(line.x) <= 20 else ""
+        axes.plot(line.x, line.y, marker=marker, ms=4, zorder=3 if index else 4, **_style(pen))
+        if line.low is not None and line.high is not None:
+            axes.fill_between(line.x, line.low, line.high, color=pen.colour, alpha=0.15, lw=0)
+    for index, level in enumerate(references.values()):
+        axes.axhline(level, **_style(reference_pen(index)))
+
+    axes.set_xlabel(x_label, color=_INK, size=11, parse_math=False, usetex=False)
+    axes.set_ylabel(y_label, color=_INK, size=11, parse_math=False, usetex=False)
+    _scale_x(axes, np.concatenate([[], *(np.ravel(line.x) for line in lines)]))
+    if percent:
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        bottom, top = axes.get_ylim()
+        axes.set_ylim(max(bottom, -0.005), min(top, 1.005))
+    axes.spines[:].set_visible(False)
+    axes.grid(color=_RULE)
+    axes.tick_params(which="both", length=0, pad=6, labelcolor=_INK, labelsize=10)
+    if legend:
+        # Names go in afterwards: Matplotlib would drop those that begin with an underscore.
+        names = [*(line.name for line in lines), *references]
+        box = axes.legend(axes.lines, [" "] * len(names), frameon=False, labelcolor=_INK)
+        for text, name in zip(box.get_texts(), names, strict=True):
+            text.set(text=name, parse_math=False, usetex=False)
+    return figure
+
+
+def _style(pen: Pen) -> dict[str, Any]:
+    dashes = (0, pen.dashes) if pen.dashes else "-"
+    return {"color": pen.colour, "linewidth": pen.width, "linestyle": dashes}
+
+
+def _scale_x(axes: Axes, x: np.ndarray) -> None:
+    if x.size and x.min() > 0 and x.max() > 200 * x.min():
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    else:
+        whole = bool(np.all(x % 1 == 0))
+        axes.xaxis.set_major_locator(
+            MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1)
+        )
+    counts = x.size and x.max() >= 10_000
+    axes.xaxis.set_major_formatter(EngFormatter(sep="") if counts else "{x:,g}")

@@ -1,0 +1,121 @@
+"""Model files: a zip of one JSON document and the arrays that it refers to."""
+
+import json
+import os
+from importlib.metadata import version
+from io import BytesIO
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+import numpy as np
+
+from qurious.errors import InputError, QuriousError, TooLargeError
+from qurious.store._atomic import write_atomically
+from qurious.store._classes import is_ours
+from qurious.store._codec import Decoder, Encoder
+
+FORMAT = 1
+MAX_BYTES = 4 * 2**30
+MAX_JSON_BYTES = 256 * 2**20  # lower, since parsed JSON takes many times its size
+
+_DOCUMENT = "qurious.json"
+_FOREIGN = "it is not a qurious model file. Give one that `qurious learn` or `save` wrote."
+
+
+class Bundle(NamedTuple):
+    """A model, and what turns a table into its input (None if it was saved without)."""
+
+    model: Any
+    preprocessor: Any
+
+
+def save(
+    model: Any, path: str | os.PathLike[str], *, preprocessor: Any = None, overwrite: bool = True
+) -> None:
+    """Write `model`, and the `preprocessor` of its table, to a model file. Callbacks are left out.
+
+    The file holds data only, so both must be made of qurious's own classes.
+    """
+    if not is_ours(model):
+        raise InputError(
+            f"model must be one of qurious's own, but it was a {type(model).__name__}. "
+            "Save other models with their library's tools, such as joblib."
+        )
+    if not overwrite and Path(path).expanduser().exists():
+        raise InputError(f"{str(path)!r} already exists. Choose another path, or overwrite it.")
+    encoder = Encoder()
+    document = {
+        "format": FORMAT,
+        "saved_by": version("qurious"),
+        "model": encoder.encode(model, "model"),
+        "preprocessor": encoder.encode(preprocessor, "preprocessor"),
+        "instances": encoder.instances,
+        "n_arrays": len(encoder.arrays),
+    }
+    text = json.dumps(document, allow_nan=False)
+    _check_size(len(text), len(text) + sum(array.nbytes for array in encoder.arrays))
+    content = BytesIO()
+    with ZipFile(content, "w") as archive:
+        # A bare ZipInfo has a fixed date, so that one model gives one file. Weights do not pack.
+        archive.writestr(ZipInfo(_DOCUMENT), text, ZIP_DEFLATED)
+        for number, array in enumerate(encoder.arrays):
+            with archive.open(ZipInfo(f"arrays/{number}.npy"), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+    write_atomically(path, content.getvalue())
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read the model in a model file. No code in the file is run."""
+    return load_bundle(path).model
+
+
+def load_bundle(path: str | os.PathLike[str]) -> Bundle:
+    """Read the model in a model file, with its preprocessor."""
+    failed = f"{str(path)!r} could not be loaded"
+    try:
+        file = Path(path).expanduser().open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise InputError(f"{failed}: {error.strerror}.") from error
+    try:
+        with file:
+            return _read(file)
+    except QuriousError as error:
+        raise type(error)(f"{failed}: {error}") from error
+    except Exception as error:  # damage surfaces as almost any error of zipfile, json or NumPy
+        raise InputError(
+            f"{failed}: it is cut short or damaged ({error}). Copy or save it again."
+        ) from error
+
+
+def _read(file: BinaryIO) -> Bundle:
+    if not b"PK\x03\x04".startswith(file.read(4)):
+        raise InputError(_FOREIGN)
+    with ZipFile(file) as archive:
+        if _DOCUMENT not in archive.namelist():
+            raise InputError(_FOREIGN)
+        total = sum(member.file_size for member in archive.infolist())
+        _check_size(archive.getinfo(_DOCUMENT).file_size, total)
+        document = json.loads(archive.read(_DOCUMENT))
+        if document["format"] > FORMAT:
+            raise InputError(
+                f"it has format {document['format']}, and this qurious reads up to {FORMAT}. "
+                "Run `pip install --upgrade qurious`."
+            )
+        # Reading a member to its end is what checks its checksum.
+        members = (archive.read(f"arrays/{n}.npy") for n in range(document["n_arrays"]))
+        arrays = [np.lib.format.read_array(BytesIO(data), allow_pickle=False) for data in members]
+    decoder = Decoder(arrays, document["instances"])
+    model = decoder.decode(document["model"])
+    if not is_ours(model):
+        raise InputError(_FOREIGN)
+    return Bundle(model, decoder.decode(document["preprocessor"]))
+
+
+def _check_size(json_bytes: int, total_bytes: int) -> None:
+    for part, size, limit in ("JSON", json_bytes, MAX_JSON_BYTES), ("data", total_bytes, MAX_BYTES):
+        if size > limit:
+            raise TooLargeError(
+                f"A model file may hold {limit / 2**20:,.0f} MiB of {part}, "
+                f"but this one has {size / 2**20:,.0f} MiB."
+            )
