@@ -1,0 +1,23 @@
+"""Tables as people save them, and the built-in data sets. Nothing here knows about models."""
+
+from qurious.data._builtin import BUILT_IN
+from qurious.data._columns import Column
+from qurious.data._dataset import Dataset, load_dataset
+from qurious.data._preprocessor import Preprocessor
+from qurious.data._read import read_table
+from qurious.data._synthetic import arc_pattern, spin_chain
+from qurious.data._table import Table
+from qurious.data._write import write_csv
+
+__all__ = [
+    "BUILT_IN",
+    "Column",
+    "Dataset",
+    "Preprocessor",
+    "Table",
+    "arc_pattern",
+    "load_dataset",
+    "read_table",
+    "spin_chain",
+    "write_csv",
+]

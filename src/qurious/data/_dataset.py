@@ -1,0 +1,89 @@
+"""One way in for every source of rows and labels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qurious.data._builtin import BUILT_IN, built_in, is_built_in
+from qurious.data._labels import check_classes, read_labels
+from qurious.data._preprocessor import Preprocessor
+from qurious.data._read import read_table
+from qurious.data._table import Table
+from qurious.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Rows and their labels. `y` means something only where `labelled` is true.
+
+    The rows are a `table`, or else an `array` of features that need no preprocessing.
+    """
+
+    name: str
+    label: str | None
+    y: np.ndarray
+    labelled: np.ndarray
+    notes: tuple[str, ...] = ()
+    table: Table | None = None
+    array: np.ndarray | None = None
+    keep: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def features(self, fit_rows: ArrayLike | None = None) -> tuple[np.ndarray, Preprocessor | None]:
+        """The features of every row, and the preprocessing, which is learnt from `fit_rows`."""
+        if self.table is None:
+            return np.array(self.array), None
+        fitted = Preprocessor.fit(
+            self.table, self.label, fit_rows, keep=self.keep, ignore=self.ignore
+        )
+        return fitted.transform(self.table), fitted
+
+
+def load_dataset(
+    source: str | PathLike[str],
+    label: str | None = None,
+    *,
+    require_labels: bool = True,
+    keep: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    **read_options: Any,
+) -> Dataset:
+    """Load a table file, or a built-in set by name.
+
+    With `require_labels=False` the label column may be absent, empty or of one class so far.
+    `keep` and `ignore` go to `Preprocessor.fit`, and other options to `read_table`.
+    """
+    if isinstance(source, str) and is_built_in(source) and not Path(source).is_file():
+        rows, usual_label, y = built_in(source)
+        if not isinstance(rows, Table):
+            return Dataset(source, usual_label, y, np.ones(len(y), dtype=bool), array=rows)
+        table, label = rows, label or usual_label
+    elif Path(source).expanduser().exists():
+        table = read_table(source, **read_options)
+    else:
+        nearest = get_close_matches(str(source), BUILT_IN, n=1)
+        raise InputError(
+            f"There is no file or built-in data set called {str(source)!r}. "
+            + (f"Did you mean {nearest[0]!r}? " if nearest else "")
+            + f"The built-in sets are {', '.join(BUILT_IN)}."
+        )
+    y, labelled = np.full(len(table), "", dtype=object), np.zeros(len(table), dtype=bool)
+    notes = table.notes
+    if require_labels or (label is not None and table.find(label)):
+        label = table.require("label", label)
+        y, labelled, label_notes = read_labels(table, label)
+        notes += label_notes
+        if require_labels:
+            check_classes(table, label, y[labelled])
+    return Dataset(table.name, label, y, labelled, notes, table, None, tuple(keep), tuple(ignore))

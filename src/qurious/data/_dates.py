@@ -1,0 +1,56 @@
+"""Dates and times of day, as days since 1970."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[-+]\d\d:?\d\d))?"
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b")
+_DATE = re.compile(
+    rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|{_YEAR_LAST.pattern}|\d\d?\.?[- ]{_MONTH}[- ]\d{{2,4}}"
+    rf"|{_MONTH} \d\d?,? \d{{4}})(?:(?:t|,? ){_CLOCK})?|(?P<clock>{_CLOCK})",
+    re.IGNORECASE,
+)
+
+
+def is_date(cell: str) -> bool:
+    """Whether `cell` has the shape of a date or a time."""
+    return _DATE.fullmatch(cell) is not None
+
+
+def date_order(cells: np.ndarray) -> tuple[bool | None, str | None]:
+    """Whether the day comes first, if a cell shows it; if none does, a cell that needs to know."""
+    unclear = None
+    for cell in cells:
+        if match := _YEAR_LAST.match(cell):
+            first, second = int(match[1]), int(match[3])
+            if max(first, second) > 12 or match[2] == ".":
+                return second <= 12, None
+            if first != second:
+                unclear = unclear or cell
+    return None, unclear
+
+
+def days(cells: np.ndarray, day_first: bool) -> np.ndarray:
+    """Each cell in days since 1970, or NaN."""
+    codes, distinct = pd.factorize(cells)
+    spelt = pd.Series([_year_first(cell, day_first) for cell in distinct], dtype=object)
+    stamps = pd.to_datetime(spelt, format="mixed", errors="coerce", utc=True)
+    return ((stamps - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(float)[codes]
+
+
+def _year_first(cell: str, day_first: bool) -> str | None:
+    """Reorder by hand: pandas takes `dayfirst` as a hint, and swaps it cell by cell."""
+    if not (shape := _DATE.fullmatch(cell)):
+        return None
+    if shape["clock"]:
+        return f"1970-01-01 {cell}"
+    if not (match := _YEAR_LAST.match(cell)):
+        return cell
+    day, month = (match[1], match[3]) if day_first else (match[3], match[1])
+    year = int(match[4])
+    if year < 100:
+        year += 2000 if year < 69 else 1900
+    return f"{year}-{month:0>2}-{day:0>2}{cell[match.end() :]}" if int(month) <= 12 else None

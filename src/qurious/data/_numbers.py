@@ -1,0 +1,76 @@
+"""Numbers as people write them: either decimal mark, grouped digits, money, per cent, units."""
+
+import math
+import re
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+_SIGNS = str.maketrans(
+    {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
+    | dict.fromkeys("\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}", " ")
+    | dict.fromkeys("$€£¥₹", "")
+    | {"∞": "inf"}
+)
+_GRAMMAR = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other}' ]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})"
+        rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?|[-+]?(?i:inf|infinity)"
+    )
+    for mark, other in (".,", ",.")
+}
+_PLAIN = {
+    ".": str.maketrans("", "", ",' "),
+    ",": str.maketrans(",", ".", ".' "),
+}
+_UNIT = re.compile(r"(?<=\d)\s*([^\W\d_]|[°/²³]){1,8}$")
+# One thousand and more to some, a little over one to others.
+AMBIGUOUS = re.compile(r"^[^\w\n.,]*[1-9]\d{0,2}[.,]\d{3}(?![\d.,]|[eE][-+\d])", re.MULTILINE)
+_MARKED = re.compile(r"^[^\w\n.,]*\d*[.,].*", re.MULTILINE)
+
+
+def number(cell: str, mark: str = ".") -> float:
+    """The value of `cell`, or NaN. `mark` is the decimal mark where either would do."""
+    text, scale = cell.translate(_SIGNS).strip().removeprefix("'"), 1
+    if text.startswith("(") and text.endswith(")"):
+        text, scale = text[1:-1].strip(), -1
+    if text.endswith("%"):
+        text, scale = text[:-1].rstrip(), scale * 100
+    for decimal in (mark, "," if mark == "." else "."):
+        if _GRAMMAR[decimal].fullmatch(text):
+            with suppress(ValueError):
+                return float(text.translate(_PLAIN[decimal])) / scale
+    return math.nan
+
+
+def is_number(cell: str) -> bool:
+    """Whether `cell` is a number in any dialect."""
+    return not math.isnan(number(cell))
+
+
+def numbers(cells: np.ndarray, mark: str) -> np.ndarray:
+    """`number` of every cell, at C speed where they are plain."""
+    text = "\n".join(cells)
+    if "_" not in text and (mark == "." or "." not in text):  # float() would accept 1_2
+        plain = text.replace(",", ".").split("\n") if mark == "," else cells
+        with suppress(ValueError):
+            return np.fromiter((float(cell or "nan") for cell in plain), float, len(cells))
+    codes, distinct = pd.factorize(cells)
+    return np.array([number(cell, mark) for cell in distinct], dtype=float)[codes]
+
+
+def shown_mark(cells: np.ndarray) -> str | None:
+    """The decimal mark of the first cell that can be read in only one way."""
+    for match in _MARKED.finditer("\n".join(cells)):
+        text = _UNIT.sub("", match[0]).translate(_SIGNS).strip("()% ")
+        marks = [mark for mark, grammar in _GRAMMAR.items() if grammar.fullmatch(text)]
+        if len(marks) == 1:
+            return marks[0]
+    return None
+
+
+def shared_unit(cells: np.ndarray) -> str:
+    """The unit, such as "cm", that follows the numbers in `cells`, if they have only one."""
+    found = {match[0].strip() for cell in cells[:200] if (match := _UNIT.search(cell))}
+    return found.pop() if len(found) == 1 else ""

@@ -1,0 +1,109 @@
+"""From a table to a matrix of features, in the same way at training and at prediction."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qurious.data._columns import Column, fit_column
+from qurious.data._table import Table
+from qurious.data._words import counted, listed
+from qurious.errors import InputError
+
+_KIND_NOTES = {
+    "category": "Read as categories",
+    "boolean": "Read as yes or no",
+    "date": "Read as dates",
+}
+
+
+@dataclass(frozen=True)
+class Preprocessor:
+    """Which columns are features and how each is encoded. Plain data, kept in model files.
+
+    `header` is every column of the training table, by which a file without a header is read.
+    """
+
+    label: str | None
+    columns: tuple[Column, ...]
+    header: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        """The name of each column that `transform` returns."""
+        return tuple(name for column in self.columns for name in column.feature_names)
+
+    @classmethod
+    def fit(
+        cls,
+        table: Table,
+        label: str | None,
+        rows: ArrayLike | None = None,
+        *,
+        keep: Sequence[str] = (),
+        ignore: Sequence[str] = (),
+    ) -> Preprocessor:
+        """Learn kinds, categories and fill values from `rows` (positions or a mask) alone.
+
+        The `label` column, which need not exist, is never read. Columns in `ignore` are left out,
+        and those in `keep` are used even if they look like identifiers.
+        """
+        fit_rows = np.unique(np.arange(len(table))[slice(None) if rows is None else _index(rows)])
+        label = label and (table.find(label) or label)
+        kept = {table.require("keep", name) for name in keep}
+        unread = {label, *(table.require("ignore", name) for name in ignore)}
+        columns = []
+        remarks: defaultdict[str, list[str]] = defaultdict(list)
+        for name in table.columns:
+            if name in unread:
+                continue
+            column, gaps = fit_column(table, name, fit_rows, name in kept)
+            if isinstance(column, str):
+                remarks[f"Left out as {column}"].append(name)
+                continue
+            columns.append(column)
+            if column.kind in _KIND_NOTES:
+                remarks[_KIND_NOTES[column.kind]].append(name)
+            if gaps and column.kind != "category":
+                remarks["Missing cells take their column's median"].append(name)
+        notes = tuple(f"{remark}: {listed(names)}." for remark, names in remarks.items())
+        if not columns:
+            raise InputError(" ".join([f"{table.name} has no column to learn from.", *notes]))
+        return cls(label, tuple(columns), table.columns, notes)
+
+    def transform(self, table: Table) -> np.ndarray:
+        """The unscaled float64 features of every row. Columns are matched by name."""
+        names = self._match(table)
+        blocks = [column.encode(table, names[column.name]) for column in self.columns]
+        return np.hstack(blocks)
+
+    def _match(self, table: Table) -> dict[str, str]:
+        """The name in `table` of each column that is needed."""
+        needed = [column.name for column in self.columns]
+        if not table.has_header:
+            for order in (self.header, [n for n in self.header if n != self.label], needed):
+                if len(order) == len(table.columns):
+                    return dict(zip(order, table.columns, strict=True))
+            raise InputError(
+                f"{table.name} has no header and {counted(len(table.columns), 'column')}, "
+                f"but the model needs {len(needed):,}: {listed(needed)}. Add a header row."
+            )
+        found = {name: match for name in needed if (match := table.find(name)) is not None}
+        if missing := [name for name in needed if name not in found]:
+            raise InputError(
+                f"{table.name} lacks {counted(len(missing), 'column')} that the model needs: "
+                f"{listed(missing)}. Its columns are {listed(table.columns)}."
+            )
+        return found
+
+
+def _index(rows: ArrayLike) -> np.ndarray:
+    index = np.asarray(rows)
+    if not (index.any() if index.dtype == bool else index.size):
+        raise InputError("rows must hold at least one row, but it was empty.")
+    return index

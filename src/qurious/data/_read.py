@@ -1,0 +1,74 @@
+"""Read a table as its author saved it."""
+
+from collections import Counter
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from qurious.data._grid import read_grid
+from qurious.data._layout import Layout
+from qurious.data._table import Table
+from qurious.data._words import listed, tidy
+from qurious.errors import InputError, check_choice
+
+
+def read_table(
+    path: str | PathLike[str],
+    *,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    header: bool | None = None,
+    day_first: bool | None = None,
+) -> Table:
+    """Read delimited text or a spreadsheet. Each option that is left as None is inferred."""
+    if decimal is not None:
+        check_choice("decimal", decimal, (".", ","))
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
+        raise InputError(f"delimiter must be one character, such as ';', but it was {delimiter!r}.")
+    path = Path(path).expanduser()
+    grid = read_grid(path, sheet, encoding, delimiter)
+    layout = Layout(path.name, grid, header)
+    rows, notes = layout.rows, [*grid.notes, *layout.notes]
+    titles = (
+        np.full(grid.cells.shape[1], "") if layout.header is None else grid.cells[layout.header]
+    )
+    wanted = layout.filled[rows].any(axis=0) | (titles != "")
+    if layout.header is None:  # only its position says what an empty column is
+        wanted[np.argmax(wanted) : len(wanted) - np.argmax(wanted[::-1])] = True
+    names = _names([tidy(title) for title in titles[wanted]], notes)
+    cells = pd.DataFrame(grid.cells[np.ix_(rows, wanted)], columns=names, dtype=object, copy=False)
+    table = Table(
+        name=path.name,
+        cells=cells,
+        lines=grid.lines[rows],
+        has_header=layout.header is not None,
+        delimiter=grid.delimiter,
+        decimal=decimal,
+        day_first=day_first,
+    )
+    if decimal is None and "," in table.marks:
+        notes.append("Numbers have decimal commas.")
+    return replace(table, notes=tuple(notes))
+
+
+def _names(titles: list[str], notes: list[str]) -> list[str]:
+    """A distinct name for every column."""
+    names, taken, uses = [], set(titles), Counter[str]()
+    for position, title in enumerate(titles, 1):
+        name = base = title or f"column {position}"
+        uses[base] += 1
+        if uses[base] > 1 or (not title and base in taken):
+            while (name := f"{base} ({uses[base]})") in taken:
+                uses[base] += 1
+        taken.add(name)
+        names.append(name)
+    if renamed := [
+        name for name, title in zip(names, titles, strict=True) if title not in ("", name)
+    ]:
+        notes.append(f"Some columns share a name, so the later ones are {listed(renamed)}.")
+    return names

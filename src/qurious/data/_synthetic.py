@@ -1,0 +1,69 @@
+"""Data from a formula: arcs of polarisation, and ground states of a spin chain."""
+
+from math import pi
+from numbers import Integral
+
+import numpy as np
+
+from qurious.errors import InputError
+
+MAX_SPINS = 10
+Seed = int | np.random.Generator | None
+
+
+def arc_pattern(
+    width: float, n: int, random_state: Seed = None, centre: float = pi / 2
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows (cos x, sin x) with x uniform on [0, pi): +1 within width/2 of `centre`, else -1.
+
+    A polarisation repeats every pi, so the arc wraps round.
+    """
+    if not 0 < width < pi:
+        raise InputError(f"width must be between 0 and pi radians, but it was {width!r}.")
+    _check_count("n", n, 1, 10**8)
+    x = np.random.default_rng(random_state).uniform(0, pi, n)
+    distance = np.abs((x - centre + pi / 2) % pi - pi / 2)
+    return np.column_stack([np.cos(x), np.sin(x)]), np.where(distance < width / 2, 1, -1)
+
+
+def spin_chain(n_spins: int, n: int, random_state: Seed = None) -> tuple[np.ndarray, np.ndarray]:
+    """Ground states of H = -sum X_i X_i+1 - h sum Z_i - D sum (X_i Y_i+1 - Y_i X_i+1), by phase.
+
+    The chain is open. For D < 1/2 a long chain is a "ferromagnet" below h = 1 and a "paramagnet"
+    above. h is uniform on [0.2, 0.8] or [1.2, 1.8] and D on [0.15, 0.4]; the D term makes the
+    amplitudes complex. Each row is the lowest state with an even number of down spins.
+    """
+    _check_count("n_spins", n_spins, 2, MAX_SPINS)
+    _check_count("n", n, 1, 10**8 >> n_spins)
+    rng = np.random.default_rng(random_state)
+    ordered = rng.permutation(n) % 2 == 0
+    fields = rng.uniform(0.2, 0.8, n) + ~ordered
+    return ground_states(n_spins, fields, rng.uniform(0.15, 0.4, n)), np.where(
+        ordered, "ferromagnet", "paramagnet"
+    ).astype(object)
+
+
+def ground_states(n_spins: int, fields: np.ndarray, twists: np.ndarray) -> np.ndarray:
+    """The state for each h in `fields` and D in `twists`, with its first amplitude positive."""
+    from scipy.linalg import eigh
+
+    # The two parities are all but degenerate in the ferromagnet; fixing one keeps states smooth.
+    basis = np.flatnonzero(np.bitwise_count(np.arange(2**n_spins)) % 2 == 0)
+    field = np.diag(n_spins - 2.0 * np.bitwise_count(basis))
+    coupling, twist = np.zeros((2, len(basis), len(basis)), dtype=complex)
+    for bit in range(n_spins - 1):
+        flipped = np.searchsorted(basis, basis ^ (3 << bit)), np.arange(len(basis))
+        coupling[flipped] = 1
+        twist[flipped] = 2j * ((basis >> (bit + 1) & 1) - (basis >> bit & 1))
+    states = np.zeros((len(fields), 2**n_spins), dtype=complex)
+    for state, h, d in zip(states, fields, twists, strict=True):
+        lowest = eigh(-coupling - h * field - d * twist, subset_by_index=(0, 0))[1][:, 0]
+        state[basis] = lowest * np.exp(-1j * np.angle(lowest[0]))
+    return states
+
+
+def _check_count(argument: str, value: int, least: int, most: int) -> None:
+    if not (isinstance(value, Integral) and least <= value <= most):
+        raise InputError(
+            f"{argument} must be a whole number from {least} to {most:,}, but it was {value!r}."
+        )
