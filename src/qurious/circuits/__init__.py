@@ -1,1 +1,44 @@
-__all__: list[str] = []
+"""Circuits as immutable data, and the ready-made ones."""
+
+from qurious.circuits._angles import Angle, AngleTable, check_index, feature, weight
+from qurious.circuits._circuit import Circuit, per_circuit
+from qurious.circuits._gates import Gate
+from qurious.circuits._library import (
+    amplitude_encoding,
+    angle_encoding,
+    layered,
+    nevqc,
+    reuploading,
+    vqc,
+    zz_encoding,
+)
+from qurious.circuits._loading import expand_loads
+from qurious.circuits._observables import Basis, bases, eigenvalues, support
+from qurious.circuits._transforms import defer, light_cone, prune, template
+
+__all__ = [
+    "Angle",
+    "AngleTable",
+    "Basis",
+    "Circuit",
+    "Gate",
+    "amplitude_encoding",
+    "angle_encoding",
+    "bases",
+    "check_index",
+    "defer",
+    "eigenvalues",
+    "expand_loads",
+    "feature",
+    "layered",
+    "light_cone",
+    "nevqc",
+    "per_circuit",
+    "prune",
+    "reuploading",
+    "support",
+    "template",
+    "vqc",
+    "weight",
+    "zz_encoding",
+]

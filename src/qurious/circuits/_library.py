@@ -1,0 +1,117 @@
+"""Ready-made circuits."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import combinations, count
+from math import pi
+
+from qurious.circuits._angles import Angle, check_index, feature, weight
+from qurious.circuits._circuit import Circuit
+
+# A circuit remembers its compiled forms, so handing out the same object again saves that work.
+_shared = lru_cache(maxsize=16)
+
+
+@_shared
+def vqc(n_qubits: int = 1, n_layers: int = 1) -> Circuit:
+    """The photonic paper's classifier: <Z> = cos 2(w - x), from two half-wave plates.
+
+    With more qubits, each has its own data plate, and each layer is a chain of cx, towards
+    qubit 0, and a weight plate on every qubit.
+    """
+    circuit, weights = Circuit(n_qubits), _weights()
+    for q in range(n_qubits):
+        circuit = circuit.hwp(q, feature(q))
+    for _ in range(check_index("n_layers", n_layers, least=1)):
+        for q in reversed(range(1, n_qubits)):
+            circuit = circuit.cx(q, q - 1)
+        for q in range(n_qubits):
+            circuit = circuit.hwp(q, next(weights))
+    return circuit
+
+
+@_shared
+def nevqc(n_data_qubits: int = 1, n_layers: int = 1) -> Circuit:
+    """The photonic paper's non-linear classifier: `vqc`, then a filter on qubit 0.
+
+    The filter is an ancilla (the last qubit) in |+>, a parity check with qubit 0, a weight plate
+    on the ancilla, and post-selection of its |0>.
+    """
+    data, ancilla = vqc(n_data_qubits, n_layers), n_data_qubits
+    circuit = Circuit(n_data_qubits + 1).then(data).h(ancilla).parity_check(0, ancilla)
+    return circuit.hwp(ancilla, weight(data.n_weights)).postselect(ancilla)
+
+
+@_shared
+def reuploading(
+    n_features: int, n_qubits: int = 4, n_layers: int = 2, entangle: bool = True
+) -> Circuit:
+    """Data re-uploading: each layer is ry(b + w . x) on every qubit, with its own b and w.
+
+    Rotations about one axis add, so that one gate is a run of ry(w_j x_j), one a feature.
+    Between layers stands a chain of cz, unless `entangle` is false.
+    """
+    circuit, weights = Circuit(n_qubits), _weights()
+    inputs = [Angle.of(1), *map(feature, range(check_index("n_features", n_features, least=1)))]
+    for layer in range(check_index("n_layers", n_layers, least=1)):
+        for q in range(n_qubits - 1 if layer and entangle else 0):
+            circuit = circuit.cz(q, q + 1)
+        for q in range(n_qubits):
+            circuit = circuit.ry(q, Angle.sum(next(weights) * x for x in inputs))
+    return circuit
+
+
+@_shared
+def layered(n_qubits: int, n_layers: int = 2, entangle: bool = True) -> Circuit:
+    """Trainable layers to follow an encoding: rz(w) and ry(w) on every qubit, cz chains between."""
+    circuit, weights = Circuit(n_qubits), _weights()
+    for layer in range(check_index("n_layers", n_layers, least=1)):
+        for q in range(n_qubits - 1 if layer and entangle else 0):
+            circuit = circuit.cz(q, q + 1)
+        for q in range(n_qubits):
+            circuit = circuit.rz(q, next(weights)).ry(q, next(weights))
+    return circuit
+
+
+@_shared
+def angle_encoding(n_features: int, n_qubits: int | None = None, entangle: bool = True) -> Circuit:
+    """ry(x_j) on qubit j. More features than qubits go in further rounds, by rz and ry in turn.
+
+    A chain of cz follows each pair of rounds but the last, unless `entangle` is false.
+    """
+    n_features = check_index("n_features", n_features, least=1)
+    circuit = Circuit(n_features if n_qubits is None else n_qubits)
+    for j in range(n_features):
+        turn, qubit = divmod(j, circuit.n_qubits)
+        if entangle and qubit == 0 and turn and turn % 2 == 0:
+            for q in range(circuit.n_qubits - 1):
+                circuit = circuit.cz(q, q + 1)
+        circuit = circuit.rz(qubit, feature(j)) if turn % 2 else circuit.ry(qubit, feature(j))
+    return circuit
+
+
+@_shared
+def zz_encoding(n_features: int, n_layers: int = 2, all_pairs: bool = True) -> Circuit:
+    """Each layer: h and rz(2 x_i) on every qubit, then rzz(2 (pi - x_i)(pi - x_j)) on pairs.
+
+    The pairs are all of them, or only neighbours. This is the map of Havlíček et al.
+    """
+    circuit = Circuit(check_index("n_features", n_features, least=1))
+    pairs = [(i, j) for i, j in combinations(range(n_features), 2) if all_pairs or j == i + 1]
+    for _ in range(check_index("n_layers", n_layers, least=1)):
+        for q in range(n_features):
+            circuit = circuit.h(q).rz(q, 2 * feature(q))
+        for i, j in pairs:
+            circuit = circuit.rzz(i, j, 2 * (pi - feature(i)) * (pi - feature(j)))
+    return circuit
+
+
+@_shared
+def amplitude_encoding(n_features: int) -> Circuit:
+    """The row itself, real or complex, as the state: padded with zeros and normalised."""
+    n_qubits = max(1, (check_index("n_features", n_features, least=1) - 1).bit_length())
+    return Circuit(n_qubits).load(range(n_qubits), range(n_features))
+
+
+def _weights() -> Iterator[Angle]:
+    return map(weight, count())
