@@ -1,0 +1,15 @@
+"""Fast state vectors: circuits compiled to arrays and run by one Numba kernel."""
+
+from qurious.engine._memory import require_memory, row_chunks
+from qurious.engine._outcomes import probabilities
+from qurious.engine._run import expectations, gradients, require_qubits, states
+
+__all__ = [
+    "expectations",
+    "gradients",
+    "probabilities",
+    "require_memory",
+    "require_qubits",
+    "row_chunks",
+    "states",
+]
