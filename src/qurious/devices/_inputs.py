@@ -1,0 +1,40 @@
+"""Check and convert what callers pass to a device."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from qurious.circuits import Circuit
+from qurious.errors import InputError
+
+
+def check_inputs(
+    circuit: Circuit, X: ArrayLike | None, w: ArrayLike | None
+) -> tuple[NDArray, NDArray]:
+    """Return `X` and `w` as the engine wants them. No `X` means one row without features."""
+    if not isinstance(circuit, Circuit):
+        raise InputError(f"circuit must be a Circuit, but it was a {type(circuit).__name__}.")
+    rows, weights = _numbers("X", [[]] if X is None else X), _numbers("w", [] if w is None else w)
+    if rows.ndim != 2 or rows.shape[1] < circuit.n_features:
+        raise InputError(
+            f"X must have the shape (n_rows, {circuit.n_features}) or wider for this circuit, "
+            f"but its shape was {rows.shape}."
+        )
+    if weights.ndim != 1 or len(weights) < circuit.n_weights or weights.dtype.kind == "c":
+        raise InputError(
+            f"w must be a vector of {circuit.n_weights} or more real numbers for this circuit, "
+            f"but it was {weights.dtype} with the shape {weights.shape}."
+        )
+    return rows, weights
+
+
+def _numbers(name: str, values: ArrayLike) -> NDArray:
+    try:
+        array = np.asarray(values)
+        array = np.asarray(array, complex if array.dtype.kind == "c" else float, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from None
+    # One dot product is the quickest test; it fails also for huge values, so look again.
+    if not np.vdot(array, array).real < np.inf and not np.isfinite(array).all():
+        where = np.argwhere(~np.isfinite(array))[0].tolist()
+        raise InputError(f"{name} must be finite, but {name}{where} was {array[tuple(where)]}.")
+    return array if array.flags.writeable else array.copy()

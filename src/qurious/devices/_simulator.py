@@ -1,0 +1,143 @@
+"""The simulator: exact, or sampled like hardware."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from qurious import engine
+from qurious.circuits import Basis, Circuit, bases, expand_loads
+from qurious.devices._device import Device, Generator
+from qurious.devices._estimates import Estimates, Job, readout
+from qurious.devices._inputs import check_inputs
+from qurious.devices._ledger import Cost
+from qurious.errors import InputError
+
+_NEVER_KEPT = 1e-28  # amplitudes of 1e-14 are rounding error
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Simulator(Device):
+    """Exact by default. With `shots`, it behaves as hardware does and returns only counts.
+
+    Noise needs shots. After each gate, each qubit that it touched is fully mixed with probability
+    `depolarizing`. Each measured bit, post-selected ones too, flips with `readout_error`.
+    """
+
+    depolarizing: float = 0.0
+    readout_error: float = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("depolarizing", "readout_error"):
+            if not 0 <= (value := getattr(self, name)) <= 1:
+                raise InputError(f"{name} must be from 0 to 1, but it was {value!r}.")
+            if value and self.exact:
+                raise InputError(f"{name} needs a sampled simulator: add shots=1024.")
+
+    @property
+    def description(self) -> str:
+        noise = "noisy " if self.depolarizing or self.readout_error else ""
+        return "exact simulator" if self.exact else f"{noise}sampled simulator"
+
+    @property
+    def exact(self) -> bool:
+        return self.shots is None
+
+    def states(
+        self, circuit: Circuit, X: ArrayLike | None = None, w: ArrayLike | None = None
+    ) -> NDArray:
+        if not self.exact:
+            return super().states(circuit, X, w)
+        X, w = check_inputs(circuit, X, w)
+        self._ledger.check(cost := self.quote(len(X)))
+        states = engine.states(*expand_loads(circuit, X), w)
+        self._ledger.charge(cost)
+        return states
+
+    def gradient(
+        self,
+        circuit: Circuit,
+        observable: str,
+        X: ArrayLike | None = None,
+        w: ArrayLike | None = None,
+        *,
+        shots: int | None = None,
+        rng: Generator | None = None,
+    ) -> tuple[NDArray, NDArray]:
+        if not self.exact:
+            return super().gradient(circuit, observable, X, w, shots=shots, rng=rng)
+        X, w = check_inputs(circuit, X, w)
+        circuit, X = expand_loads(circuit, X)
+        (basis,) = bases(circuit, (observable,))
+        joint, jacobian = self._adjoint(basis, X, w, np.ones((len(X), 1)), per_row=True)
+        return joint[:, 0] / joint[:, 1], jacobian
+
+    def n_shifts(self, circuit: Circuit, observables: Sequence[str]) -> int:
+        if self.exact:
+            return len(bases(circuit, tuple(observables)))
+        return super().n_shifts(circuit, observables)
+
+    def _measure(
+        self, basis: Basis, X: NDArray, w: NDArray, shots: int | None, rng: Generator | None
+    ) -> Estimates:
+        if not self.exact:
+            return super()._measure(basis, X, w, shots, rng)
+        self._ledger.check(cost := self.quote(len(X)))
+        weights = engine.expectations(basis.circuit, basis.diagonals, X, w)
+        self._ledger.charge(cost)
+        joint, kept = weights[:, :-1], _check_kept(weights)[:, -1:]
+        return Estimates(joint, kept.repeat(joint.shape[1], axis=1), np.zeros(joint.shape), cost)
+
+    def _pull_back(
+        self,
+        basis: Basis,
+        X: NDArray,
+        w: NDArray,
+        at: Estimates,
+        cotangents: NDArray,
+        per_row: bool,
+        shots: int | None,
+        rng: Generator | None,
+    ) -> NDArray:
+        if not self.exact:
+            return super()._pull_back(basis, X, w, at, cotangents, per_row, shots, rng)
+        return self._adjoint(basis, X, w, cotangents.take(basis.columns, axis=1), per_row)[1]
+
+    def _chunks(self, basis: Basis, n_rows: int, settings_per_row: int = 1) -> list[slice]:
+        # The kernel streams rows by itself, and needs no table of settings.
+        return [slice(None)] if self.exact else super()._chunks(basis, n_rows, settings_per_row)
+
+    def _adjoint(
+        self, basis: Basis, X: NDArray, w: NDArray, cotangents: NDArray, per_row: bool
+    ) -> tuple[NDArray, NDArray]:
+        self._ledger.check(cost := self.quote(len(X)))
+        joint, slopes = engine.gradients(basis.circuit, basis.diagonals, X, w, cotangents, per_row)
+        self._ledger.charge(cost)
+        return _check_kept(joint), slopes
+
+    def _run(self, job: Job, rng: Generator) -> Estimates:
+        engine.require_qubits(job.circuit.n_qubits)
+        circuit, qubits, classes, outcomes = readout(job.circuit, job.observables)
+        order = np.argsort(classes, kind="stable")
+        starts = np.unique(classes[order], return_index=True)[1]
+        parts = []
+        for rows in engine.row_chunks(len(job.settings), 32 << len(qubits)):
+            chances = engine.probabilities(circuit, qubits, job.settings[rows], self.depolarizing)
+            for bit in range(len(qubits) if self.readout_error else 0):
+                sides = chances.reshape(-1, 2, 2**bit)
+                sides += self.readout_error * (sides[:, ::-1] - sides)
+            merged = np.add.reduceat(chances[:, order], starts, axis=1)
+            counts = rng.multinomial(job.shots, merged / merged.sum(axis=1, keepdims=True))
+            kept = counts[:, : len(outcomes)]
+            part = Estimates.from_counts(kept, outcomes, job.shots, Cost())
+            parts.append((rows, list(range(len(job.observables))), part))
+        whole = Estimates.assemble((len(job.settings), len(job.observables)), parts)
+        return replace(whole, cost=self._quote(job))
+
+
+def _check_kept(joint: NDArray) -> NDArray:
+    if len(joint) and joint[row := joint[:, -1].argmin(), -1] < _NEVER_KEPT:
+        raise InputError(f"Post-selection never passes for row {row}, so it has no expectation.")
+    return joint
