@@ -7,9 +7,9 @@ from math import pi
 import numpy as np
 import pandas as pd
 
-from qurious.data._grid import cell_text
 from qurious.data._synthetic import arc_pattern, spin_chain
 from qurious.data._table import Table
+from qurious.data._workbook import cell_text
 
 _ARC_WIDTHS = {"pattern-1": pi / 2, "pattern-2": 3 * pi / 8, "pattern-3": pi / 4}
 _LABELS = {"iris": "species", "wine": "cultivar", "breast-cancer": "diagnosis"}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -10,27 +9,25 @@ import numpy as np
 import pandas as pd
 
 from qurious.data._dates import is_date
+from qurious.data._identifiers import is_index_name, numbers_name_rows, text_names_rows
 from qurious.data._numbers import shared_unit
 from qurious.data._table import Table
 from qurious.data._words import TRUTH, is_gap, words
 
 MAX_CATEGORIES = 32
-_INDEX_NAME = re.compile(r"unnamed: \d+|index|level_0|row ?names?|id|\.\.\.1|#", re.I)
-_ID_NAME = re.compile(
-    r"(.*[\W_])?(id|uuid|idx)([\W_].*)?|(?-i:.*[a-z]I[dD])|.*\b(no|nr)\.?|"
-    r"(row|line|case|sample|specimen|subject|patient|participant|record|serial|run|trial|entry|"
-    r"customer|obs|observation|item|key)([\W_]*(code[\W_]*)?(no\.?|nr\.?|num|number|id|code|#)?)",
-    re.I,
-)
 
 
 @dataclass(frozen=True)
 class Column:
-    """How one column becomes features. `kind` is "number", "date", "boolean" or "category"."""
+    """How one column becomes features. `kind` is "number", "date", "boolean" or "category".
+
+    `fill` stands in for a missing cell, as it did `n_filled` times in the rows that were fitted.
+    """
 
     name: str
     kind: str
     fill: float = 0.0
+    n_filled: int = 0
     categories: tuple[str, ...] = ()
     unit: str = ""
     day_first: bool | None = None
@@ -85,43 +82,56 @@ class Column:
         return rows[found[codes]]
 
 
-def fit_column(table: Table, name: str, rows: np.ndarray, keep: bool) -> tuple[Column | str, int]:
-    """The column's kind, or why it is no feature; and its number of gaps. `rows` are ascending."""
+def fit_column(table: Table, name: str, rows: np.ndarray, keep: bool) -> Column | str:
+    """How to encode a column, or why it is no feature. `rows` are ascending."""
     cells = table.text(name)[rows]
-    column, values = Column(name, "number"), table.numbers(name, rows)
+    values = table.numbers(name, rows)
     unread = cells[np.isnan(values)]
-    gaps = {cell for cell in set(unread) if is_gap(cell)}
+    gaps = set(filter(is_gap, set(unread)))
     strays = [cell for cell in unread if cell not in gaps]
-    n_gaps = len(unread) - len(strays)
-    if n_gaps == len(rows):
-        return "empty", n_gaps
-    if not keep and name.casefold() == "id":
-        return "an identifier", 0
-    if strays and not _mostly_numbers(values, strays):
-        n_present = len(rows) - n_gaps
-        sample = strays[:200]
-        if 2 * len(strays) > n_present and sum(map(is_date, sample)) > 0.8 * len(sample):
-            column = Column(name, "date", day_first=table.day_order(name))
-            values = table.days(name, rows)
-        elif all(cell.casefold() in TRUTH for cell in set(strays)) and _is_boolean(values, strays):
-            column = Column(name, "boolean")
-            values = column.values(table, name, rows)
-        elif (unit := shared_unit(np.array(sample, dtype=object))) and (
-            np.isfinite(values := table.numbers(name, rows, unit)).sum() > 0.8 * n_present
-        ):
-            column = Column(name, "number", unit=unit)
-        else:
-            return _fit_categories(name, cells, keep)
+    if len(unread) == len(rows) and not strays:
+        return "empty"
+    column = Column(name, "number")
+    if strays:
+        if is_index_name(name) and not keep:
+            return "an identifier"
+        if not _mostly_numbers(values, strays):
+            found = _other_kind(table, name, rows, values, strays)
+            if found is None:
+                return _fit_categories(name, cells, keep)
+            column, values = found, found.values(table, name, rows)
     known = ~np.isnan(values)
-    index = name == "column 1" and table.has_header
+    unnamed = name == "column 1" and table.has_header
     if (
-        not keep
-        and column.kind == "number"
-        and _numbers_rows(name, values[known], rows[known], index)
+        column.kind == "number"
+        and not keep
+        and numbers_name_rows(name, values[known], rows[known], unnamed)
     ):
-        return "an identifier", 0
+        return "an identifier"
     column.checked(table, name, rows, values)
-    return replace(column, fill=float(np.median(values[known]))), n_gaps
+    return replace(column, fill=float(np.median(values[known])), n_filled=int((~known).sum()))
+
+
+def _other_kind(
+    table: Table, name: str, rows: np.ndarray, values: np.ndarray, strays: list[str]
+) -> Column | None:
+    """Dates, booleans or numbers with a unit, if that is what the cells that are no numbers are."""
+    n_present = len(strays) + int((~np.isnan(values)).sum())
+    sample = strays[:200]
+    if 2 * len(strays) > n_present and sum(map(is_date, sample)) > 0.8 * len(sample):
+        # Dotted dates always start with the day, so they say nothing about a later file's 1/2/24.
+        dotted = sample[0].count(".") > 1
+        return Column(name, "date", day_first=None if dotted else table.day_order(name))
+    if _is_boolean(values, {cell.casefold() for cell in set(strays)}):
+        return Column(name, "boolean")
+    unit = shared_unit(sample)
+    if (
+        unit
+        and 2 * len(strays) > n_present
+        and np.isfinite(table.numbers(name, rows, unit)).sum() > 0.8 * n_present
+    ):
+        return Column(name, "number", unit=unit)
+    return None
 
 
 def _mostly_numbers(values: np.ndarray, strays: list[str]) -> bool:
@@ -133,41 +143,20 @@ def _mostly_numbers(values: np.ndarray, strays: list[str]) -> bool:
     return len(known) > len(strays) and len(set(strays)) <= 5 and measured
 
 
-def _is_boolean(values: np.ndarray, strays: list[str]) -> bool:
+def _is_boolean(values: np.ndarray, spellings: set[str]) -> bool:
     """Lone letters count only in their pairs, since F and N are categories too."""
-    letters = {cell.casefold() for cell in set(strays) if len(cell) == 1}
-    paired = letters in ({"y", "n"}, {"t", "f"}) or len(letters) < len(
-        {c.casefold() for c in set(strays)}
-    )
-    return paired and bool(np.isin(values[~np.isnan(values)], (0, 1)).all())
+    paired = spellings in ({"y", "n"}, {"t", "f"}) or any(len(word) > 1 for word in spellings)
+    bits = bool(np.isin(values[~np.isnan(values)], (0, 1)).all())
+    return spellings <= TRUTH.keys() and paired and bits
 
 
-def _fit_categories(name: str, cells: np.ndarray, keep: bool) -> tuple[Column | str, int]:
+def _fit_categories(name: str, cells: np.ndarray, keep: bool) -> Column | str:
     counts = Counter(words(cells))
     n_gaps = counts.pop("", 0)
-    n_present = len(cells) - n_gaps
-    varied = 2 * len(counts) > n_present and (len(counts) > 10 or _ID_NAME.fullmatch(name))
-    if not keep and (varied or len(counts) == n_present > 2):
-        return "an identifier or free text", 0
-    if len(counts) < 2:
-        if not (counts and n_gaps):
-            return "the same in every row", 0
-        return Column(name, "category", categories=tuple(counts)), 0  # a tick or nothing
+    if not keep and text_names_rows(name, len(counts), len(cells) - n_gaps):
+        return "an identifier or free text"
+    # One word and gaps is a column of ticks; one word once is a remark.
+    if len(counts) < 2 and not (n_gaps and counts.total() > 1):
+        return "constant"
     commonest = sorted(counts, key=lambda word: (-counts[word], word))[:MAX_CATEGORIES]
-    return Column(name, "category", categories=tuple(sorted(commonest))), n_gaps
-
-
-def _numbers_rows(name: str, values: np.ndarray, rows: np.ndarray, unnamed: bool) -> bool:
-    """Whether whole numbers name the rows, and so would give away the label in a sorted file."""
-    if not np.isfinite(values).all() or (values % 1).any():
-        return False
-    distinct = np.unique(values)
-    if unnamed or (_INDEX_NAME.fullmatch(name) and name.casefold() != "index"):
-        return True
-    if _ID_NAME.fullmatch(name) or _INDEX_NAME.fullmatch(name):
-        return 2 * len(distinct) > len(values) or len(distinct) > MAX_CATEGORIES
-    if len(distinct) < len(values):
-        return False
-    in_step = len(values) >= 5 and np.ptp(values - rows) == 0
-    # Measured counts that crowd this closely would repeat; numbering, even shuffled, does not.
-    return bool(in_step or (len(values) >= 15 and np.mean(np.diff(distinct) == 1) >= 0.4))
+    return Column(name, "category", categories=tuple(sorted(commonest)))

@@ -1,33 +1,34 @@
 """A table's label column as classes."""
 
+import re
+
 import numpy as np
 
 from qurious.data._table import Table
 from qurious.data._words import counted, is_gap, listed, quoted, words
 from qurious.errors import InputError
 
+# Codes such as 007, and numbers too long for a float, must come back as they were written.
+_PLAIN_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(0|[1-9]\d{0,14})([.,]\d+([eE][-+]?\d\d?)?)?")
+
 
 def read_labels(table: Table, label: str) -> tuple[np.ndarray, np.ndarray, tuple[str, ...]]:
-    """Each row's label, which rows have one, and notes. The others hold 0 or ""."""
+    """Each row's label, which rows have one, and notes. The other rows hold 0 or ""."""
     cells = table.text(label)
-    text = words(cells)
-    labelled = text != ""
+    y = words(cells)
+    labelled = y != ""
     notes = []
-    if merged := sorted(set(cells[labelled & (cells != text)])):
-        notes.append(f"Labels that differ only in spaces or case are one class: {listed(merged)}.")
-    y = text
-    values = table.numbers(label, slice(None))
-    unread = set(text[~np.isfinite(values)])
-    numeric = np.isfinite(values).any() and all(map(is_gap, unread - {"none", "None"}))
-    # Codes such as 007, and numbers too long for a float, must come back as they were written.
-    coded = any(word[:1] == "0" and word[1:2].isdigit() for word in set(text))
-    if numeric and unread.isdisjoint({"none", "None"}) and not coded:
-        known = np.isfinite(values)
-        if not (values[known] % 1).any() and np.abs(values[known]).max() < 2**53:
-            labelled, y = known, np.where(known, values, 0).astype(np.int64)
-        elif (values[known] % 1).any():
+    if merged := sorted(set(cells[labelled & (cells != y)])):
+        notes.append(f"Read as other spellings of a class: {listed(merged)}.")
+    classes = {word for word in set(y) if not is_gap(word) or word.casefold() == "none"}
+    if classes and all(map(_PLAIN_NUMBER.fullmatch, classes)):
+        values = table.numbers(label, slice(None))
+        labelled = ~np.isnan(values)
+        if (values[labelled] % 1).any() or np.abs(values[labelled]).max() > 2**53:
             # scikit-learn takes fractions for a regression target, so these stay text.
-            labelled, y = known, np.where(known, values.astype(str), "").astype(object)
+            y = np.where(labelled, values.astype(str), "").astype(object)
+        else:
+            y = np.where(labelled, values, 0).astype(np.int64)
     if n_missing := int((~labelled).sum()):
         notes.append(f"There is no label in {counted(n_missing, 'row')}.")
     return y, labelled, tuple(notes)
@@ -35,16 +36,23 @@ def read_labels(table: Table, label: str) -> tuple[np.ndarray, np.ndarray, tuple
 
 def check_classes(table: Table, label: str, y: np.ndarray) -> None:
     """Refuse the labels `y` unless they can be learnt as classes."""
-    classes = sorted(map(str, set(y.tolist())))
+    classes = sorted(set(y.tolist()))
+    names = [str(name) for name in classes]
     where = f"The label column {quoted(label)} of {table.name}"
     if len(classes) < 2:
-        has = f"only {quoted(classes[0])}" if classes else "no labels"
+        has = f"only {quoted(names[0])}" if classes else "no labels"
         raise InputError(f"{where} must have two classes or more, but it has {has}.")
-    fractions = all("." in name and name.replace(".", "").lstrip("-").isdigit() for name in classes)
-    crowded = 2 * len(classes) > len(y) and len(classes) > (5 if fractions else 10)
-    if crowded or (fractions and len(classes) > 10):
+    crowded = 2 * len(classes) > len(y)
+    if y.dtype != object:  # many classes are numbered from 0 or 1, and ages or prices are not
+        numbered = classes[0] in (0, 1) and classes[-1] - classes[0] < len(classes)
+        most = 10 if crowded else len(y) if numbered else 30
+    elif all(map(_PLAIN_NUMBER.fullmatch, names)):
+        most = 5 if crowded else 10
+    else:
+        most = 10 if crowded else len(y)
+    if len(classes) > most:
         raise InputError(
             f"{where} must hold classes, but it looks continuous or like an identifier: "
             f"{len(classes):,} different values in {counted(len(y), 'row')}, such as "
-            f"{listed(classes, 3)}. Choose another column, or group its values into classes."
+            f"{listed(names, 3)}. Choose another column, or group its values into classes."
         )

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from contextlib import suppress
 
 import numpy as np
@@ -11,6 +12,7 @@ _SIGNS = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
     | dict.fromkeys("\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}", " ")
     | dict.fromkeys("$€£¥₹", "")
+    | {chr(code + 0xFEE0): chr(code) for code in range(ord("!"), ord("~"))}  # full-width forms
     | {"∞": "inf"}
 )
 _GRAMMAR = {
@@ -35,6 +37,8 @@ def number(cell: str, mark: str = ".") -> float:
     text, scale = cell.translate(_SIGNS).strip().removeprefix("'"), 1
     if text.startswith("(") and text.endswith(")"):
         text, scale = text[1:-1].strip(), -1
+    elif text.endswith("-"):
+        text, scale = text[:-1].strip(), -1
     if text.endswith("%"):
         text, scale = text[:-1].rstrip(), scale * 100
     for decimal in (mark, "," if mark == "." else "."):
@@ -49,28 +53,39 @@ def is_number(cell: str) -> bool:
     return not math.isnan(number(cell))
 
 
+def is_unclear(cell: str) -> bool:
+    """Whether `cell` is a number whose value depends on the decimal mark."""
+    return bool(AMBIGUOUS.match(cell)) and is_number(_UNIT.sub("", cell))
+
+
 def numbers(cells: np.ndarray, mark: str) -> np.ndarray:
     """`number` of every cell, at C speed where they are plain."""
     text = "\n".join(cells)
     if "_" not in text and (mark == "." or "." not in text):  # float() would accept 1_2
         plain = text.replace(",", ".").split("\n") if mark == "," else cells
         with suppress(ValueError):
-            return np.fromiter((float(cell or "nan") for cell in plain), float, len(cells))
+            values = np.fromiter((float(cell or "nan") for cell in plain), float)
+            if len(values) == len(cells):  # not so if a cell holds a line break
+                return values
     codes, distinct = pd.factorize(cells)
     return np.array([number(cell, mark) for cell in distinct], dtype=float)[codes]
 
 
 def shown_mark(cells: np.ndarray) -> str | None:
-    """The decimal mark of the first cell that can be read in only one way."""
-    for match in _MARKED.finditer("\n".join(cells)):
-        text = _UNIT.sub("", match[0]).translate(_SIGNS).strip("()% ")
+    """The decimal mark of the first cells that can be read in only one way; a slip is outvoted."""
+    column = "\n".join(cells)
+    votes = Counter[str]()
+    for match in _MARKED.finditer(column) if "." in column or "," in column else ():
+        text = _UNIT.sub("", match[0]).translate(_SIGNS).strip("()%-' ")
         marks = [mark for mark, grammar in _GRAMMAR.items() if grammar.fullmatch(text)]
         if len(marks) == 1:
-            return marks[0]
-    return None
+            votes[marks[0]] += 1
+            if votes[marks[0]] == 3:
+                break
+    return None if votes["."] == votes[","] else votes.most_common(1)[0][0]
 
 
-def shared_unit(cells: np.ndarray) -> str:
+def shared_unit(cells: list[str]) -> str:
     """The unit, such as "cm", that follows the numbers in `cells`, if they have only one."""
-    found = {match[0].strip() for cell in cells[:200] if (match := _UNIT.search(cell))}
+    found = {match[0].strip() for cell in cells if (match := _UNIT.search(cell))}
     return found.pop() if len(found) == 1 else ""

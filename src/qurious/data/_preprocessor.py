@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qurious.data._columns import Column, fit_column
+from qurious.data._columns import MAX_CATEGORIES, Column, fit_column
 from qurious.data._table import Table
 from qurious.data._words import counted, listed
 from qurious.errors import InputError
@@ -62,14 +62,16 @@ class Preprocessor:
         for name in table.columns:
             if name in unread:
                 continue
-            column, gaps = fit_column(table, name, fit_rows, name in kept)
+            column = fit_column(table, name, fit_rows, name in kept)
             if isinstance(column, str):
                 remarks[f"Left out as {column}"].append(name)
                 continue
             columns.append(column)
             if column.kind in _KIND_NOTES:
                 remarks[_KIND_NOTES[column.kind]].append(name)
-            if gaps and column.kind != "category":
+            if len(column.categories) == MAX_CATEGORIES:
+                remarks[f"Only the {MAX_CATEGORIES} commonest categories are features"].append(name)
+            if column.n_filled:
                 remarks["Missing cells take their column's median"].append(name)
         notes = tuple(f"{remark}: {listed(names)}." for remark, names in remarks.items())
         if not columns:

@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from qurious.data._grid import read_grid
+from qurious.data._delimited import read_delimited
+from qurious.data._grid import MAX_BYTES
 from qurious.data._layout import Layout
 from qurious.data._table import Table
-from qurious.data._words import listed, tidy
-from qurious.errors import InputError, check_choice
+from qurious.data._words import listed, quoted, tidy
+from qurious.data._workbook import WORKBOOK_STARTS, read_workbook
+from qurious.errors import InputError, TooLargeError, check_choice
 
 
 def read_table(
@@ -28,16 +30,22 @@ def read_table(
     """Read delimited text or a spreadsheet. Each option that is left as None is inferred."""
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
+    if delimiter in ("tab", "\\t"):  # hard to type in a shell
+        delimiter = "\t"
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise InputError(f"delimiter must be one character, such as ';', but it was {delimiter!r}.")
     path = Path(path).expanduser()
-    grid = read_grid(path, sheet, encoding, delimiter)
+    raw = _read_bytes(path)
+    if raw.startswith(WORKBOOK_STARTS):
+        grid = read_workbook(path.name, raw, sheet)
+    else:
+        grid = read_delimited(path.name, raw, encoding, delimiter)
     layout = Layout(path.name, grid, header)
     rows, notes = layout.rows, [*grid.notes, *layout.notes]
     titles = (
         np.full(grid.cells.shape[1], "") if layout.header is None else grid.cells[layout.header]
     )
-    wanted = layout.filled[rows].any(axis=0) | (titles != "")
+    wanted = layout.survey.filled[rows].any(axis=0) | (titles != "")
     if layout.header is None:  # only its position says what an empty column is
         wanted[np.argmax(wanted) : len(wanted) - np.argmax(wanted[::-1])] = True
     names = _names([tidy(title) for title in titles[wanted]], notes)
@@ -54,6 +62,18 @@ def read_table(
     if decimal is None and "," in table.marks:
         notes.append("Numbers have decimal commas.")
     return replace(table, notes=tuple(notes))
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            too_large = path.stat().st_size > MAX_BYTES
+            raw = b"" if too_large else file.read(MAX_BYTES + 1)  # a pipe has no size
+    except OSError as error:
+        raise InputError(f"Cannot read {quoted(str(path))}: {error.strerror}.") from None
+    if too_large or len(raw) > MAX_BYTES:
+        raise TooLargeError(f"{path.name} is over {MAX_BYTES // 10**6} MB. Use a sample of it.")
+    return raw
 
 
 def _names(titles: list[str], notes: list[str]) -> list[str]:

@@ -27,11 +27,11 @@ def arc_pattern(
 
 
 def spin_chain(n_spins: int, n: int, random_state: Seed = None) -> tuple[np.ndarray, np.ndarray]:
-    """Ground states of H = -sum X_i X_i+1 - h sum Z_i - D sum (X_i Y_i+1 - Y_i X_i+1), by phase.
+    """Ground states of H = -sum S_i S_i+1 - h sum Z_i - D sum (X_i Y_i+1 - Y_i X_i+1), by phase.
 
-    The chain is open. For D < 1/2 a long chain is a "ferromagnet" below h = 1 and a "paramagnet"
-    above. h is uniform on [0.2, 0.8] or [1.2, 1.8] and D on [0.15, 0.4]; the D term makes the
-    amplitudes complex. Each row is the lowest state with an even number of down spins.
+    The chain is open and S = (X + Y)/sqrt 2. For D < 1/2 a long chain is a "ferromagnet" below
+    h = 1 and a "paramagnet" above. h is uniform on [0.2, 0.8] or [1.2, 1.8], and D on [0.15, 0.4].
+    Each row is the lowest state with an even number of down spins.
     """
     _check_count("n_spins", n_spins, 2, MAX_SPINS)
     _check_count("n", n, 1, 10**8 >> n_spins)
@@ -53,8 +53,9 @@ def ground_states(n_spins: int, fields: np.ndarray, twists: np.ndarray) -> np.nd
     coupling, twist = np.zeros((2, len(basis), len(basis)), dtype=complex)
     for bit in range(n_spins - 1):
         flipped = np.searchsorted(basis, basis ^ (3 << bit)), np.arange(len(basis))
-        coupling[flipped] = 1
-        twist[flipped] = 2j * ((basis >> (bit + 1) & 1) - (basis >> bit & 1))
+        left, right = basis >> (bit + 1) & 1, basis >> bit & 1
+        coupling[flipped] = 1j ** (1 - left - right)
+        twist[flipped] = 2j * (left - right)
     states = np.zeros((len(fields), 2**n_spins), dtype=complex)
     for state, h, d in zip(states, fields, twists, strict=True):
         lowest = eigh(-coupling - h * field - d * twist, subset_by_index=(0, 0))[1][:, 0]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from qurious.data._dates import date_order, days
-from qurious.data._numbers import AMBIGUOUS, is_number, numbers, shown_mark
+from qurious.data._numbers import AMBIGUOUS, is_unclear, numbers, shown_mark
 from qurious.data._words import listed, quoted, tidy
 from qurious.errors import InputError
 
@@ -103,7 +103,8 @@ class Table:
     def _mark(self, name: str) -> str:
         """The decimal mark for a column that does not show its own."""
         cells = self.text(name)
-        unclear = AMBIGUOUS.search("\n".join(cells))
+        column = "\n".join(cells)
+        unclear = AMBIGUOUS.search(column) if "." in column or "," in column else None
         if not unclear:
             return "."
         if len(self.marks) == 1:
@@ -112,7 +113,7 @@ class Table:
         # Programs separate cells with semicolons because the comma is their decimal mark.
         if written == ("," if self.delimiter == ";" else "."):
             return written
-        rows = (row for row, cell in enumerate(cells) if AMBIGUOUS.match(cell) and is_number(cell))
+        rows = (row for row, cell in enumerate(cells) if is_unclear(cell))
         if (row := next(rows, None)) is None:
             return "."
         raise self.error(

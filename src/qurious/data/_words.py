@@ -37,11 +37,11 @@ def words(cells: np.ndarray) -> np.ndarray:
     tidied = [tidy(cell) for cell in distinct]
     uses: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for word, count in zip(tidied, np.bincount(codes).tolist(), strict=True):
-        uses[word.casefold()][word] += count
+        uses[_bare(word).casefold()][word] += count
     usual = {
         word: spellings.most_common(1)[0][0]
         for folded, spellings in uses.items()
-        if len(spellings) > 1 and _case_is_noise(folded, list(spellings))
+        if len(spellings) > 1 and _case_is_noise(folded, set(map(_bare, spellings)))
         for word in spellings
     }
     missing = set(MISSING)
@@ -54,10 +54,14 @@ def words(cells: np.ndarray) -> np.ndarray:
     return np.array(spelt, dtype=object)[codes]
 
 
-def _case_is_noise(folded: str, spellings: list[str]) -> bool:
+def _bare(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).removesuffix(".")
+
+
+def _case_is_noise(folded: str, spellings: set[str]) -> bool:
     """True of Setosa and setosa, but not of the genotypes AA and aa, or AaBb and aabb."""
     plain = {folded, folded.upper(), folded.capitalize(), folded.title()}
-    return (len(folded) > 2 or folded == "no") and plain.issuperset(spellings)
+    return len(spellings) == 1 or ((len(folded) > 2 or folded == "no") and spellings <= plain)
 
 
 def quoted(text: str) -> str:

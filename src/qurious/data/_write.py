@@ -14,7 +14,7 @@ _INNER_FORMULA = re.compile(r"(?<=[;\t\n])(?=[ \"]*[-+=@])")
 
 
 def write_csv(frame: pd.DataFrame, file: str | PathLike[str] | TextIO) -> None:
-    """Write `frame` without its index. Text that would run as a formula gets an apostrophe first."""
+    """Write `frame` without its index. An apostrophe keeps text from running as a formula."""
     safe = frame.set_axis(range(frame.shape[1]), axis="columns")
     for position, dtype in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):

@@ -1,0 +1,168 @@
+import json
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+
+from qurious.data import Preprocessor, read_table
+from qurious.errors import InputError
+
+TRAIN = "x,colour,n,kind\n1.5,red,10,a\n2.5,blue,30,b\n4.5,green,10,a\n9.5,red,50,b\n"
+
+
+@pytest.fixture
+def fitted(save):
+    return Preprocessor.fit(read_table(save(TRAIN)), "kind")
+
+
+@pytest.fixture
+def encode(save):
+    """The features of one column, beside a column that keeps rows from being empty."""
+
+    def run(cells, name="v", delimiter=";", rows=None, keep=(), **options):
+        lines = [f"{name}{delimiter}k", *(f"{cell}{delimiter}1" for cell in cells)]
+        table = read_table(save("\n".join(lines)), **options)
+        return Preprocessor.fit(table, None, rows, keep=keep).transform(table)[:, :-1]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1", "2", "9", "", "NA", "n/a", "?", "-", "null", "NaN", "#DIV/0!"], [1, 2, 9] + [2] * 8),
+        (["1.234", "12,5", "1.000.000"], [1234, 12.5, 1e6]),
+        (["1,234", "12.5", "12,34,567"], [1234, 12.5, 1234567]),
+        (["1,234", "2,500"], [1.234, 2.5]),
+        (["5,1", "1.234", "2.5", "3.5"], [5.1, 1.234, 2.5, 3.5]),
+        (["0.125", "1.234"], [0.125, 1.234]),
+        (["50%", "12,5 %"], [0.5, 0.125]),
+        (["TRUE", "false", "Yes", "no", "1", ""], [1, 0, 1, 0, 1, 1]),
+        (["Y", "N", "N"], [1, 0, 0]),
+        (["M", "F", "F", ""], [1, 0, 0, 0.5]),
+        (["x", "", "x", ""], [1, 0, 1, 0]),
+        (["1970-01-02", "1970-01-03T12:00:00Z", "3 Feb 1970", "Feb 4, 1970"], [1, 2.5, 33, 34]),
+        (["02/01/1970", "13/01/1970"], [1, 12]),
+        (["02/01/70", "01/13/70 6:00 PM"], [31, 12.75]),
+        (["02.01.1970", "03.02.1970"], [1, 33]),
+        (["06:00", "18:00:00"], [0.25, 0.75]),
+    ],
+)
+def test_values(encode, cells, expected):
+    np.testing.assert_array_equal(encode(cells)[:, 0], expected)
+
+
+@pytest.mark.parametrize(
+    ("cells", "delimiter", "option", "expected"),
+    [
+        (["950", "1.234"], ";", {"decimal": ","}, [950, 1234]),
+        (["950", "1,234"], "\t", {"decimal": ","}, [950, 1.234]),
+        (["950", '"1,234"'], ",", {"decimal": "."}, [950, 1234]),
+        (["01/01/1970", "01/02/1970"], ",", {"day_first": True}, [0, 31]),
+    ],
+)
+def test_an_ambiguous_column_needs_its_option(encode, cells, delimiter, option, expected):
+    with pytest.raises(InputError, match=rf"row 3, column 'v'.*{next(iter(option))}"):
+        encode(cells, delimiter=delimiter)
+    assert encode(cells, delimiter=delimiter, **option)[:, 0].tolist() == expected
+
+
+def test_another_column_settles_the_decimal_mark(save):
+    table = read_table(save("a;b\n1.234;0,5\n950;1,5\n"))
+    assert Preprocessor.fit(table, None).transform(table)[:, 0].tolist() == [1234, 950]
+
+
+def test_an_impossible_date_is_reported(encode):
+    with pytest.raises(InputError, match="row 3, column 'v': '2024-02-31' is not a date"):
+        encode(["2024-02-01", "2024-02-31"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "width"),
+    [(["2", "3", "4", "5more"] * 3, 4), (["AA", "Aa", "aa"] * 2, 3), (["EU", "NA", "SA"] * 2, 3)],
+)
+def test_categories_that_look_like_something_else(encode, cells, width):
+    features = encode(cells)
+    assert features.shape[1] == width
+    assert (features.sum(axis=1) == 1).all()
+
+
+def test_only_the_commonest_categories_are_features(encode):
+    features = encode([f"c{k}" for k in range(50)] * 3 + ["c49"])
+    assert features.shape[1] == 32
+    assert features[-1].sum() == 1
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize("numbers", [range(1, 61), [*range(101, 131), *range(201, 231)]])
+def test_a_numbering_is_dropped_whichever_rows_are_fitted(encode, numbers, shuffled):
+    rng = np.random.default_rng(0)
+    cells = rng.permutation(numbers) if shuffled else numbers
+    assert encode(cells, rows=rng.permutation(60)[:45]).shape[1] == 0
+    assert encode(cells, keep=["v"])[:, 0].tolist() == list(cells)
+
+
+@pytest.mark.parametrize("name", ["age", "width", "humidity", "acid", "count"])
+@pytest.mark.parametrize("top", [5, 60, 200, 5000, 10**6])
+def test_a_real_integer_feature_is_kept_even_when_sorted(encode, name, top):
+    cells = np.sort(np.random.default_rng(top).integers(0, top, 60))
+    assert encode(cells, name)[:, 0].tolist() == cells.tolist()
+
+
+def test_an_even_sweep_is_kept(encode):
+    assert encode(range(0, 600, 5), "angle").shape[1] == 1
+
+
+def test_fitting_sees_neither_other_rows_nor_labels(save, fitted):
+    changed = TRAIN.replace(",a\n", ",z\n") + "1000,mauve,,c\n"
+    assert Preprocessor.fit(read_table(save(changed)), "kind", [3, 0, 2, 1]) == fitted
+    assert Preprocessor.fit(read_table(save(changed)), "kind", np.arange(5) < 4) == fitted
+
+
+def test_it_is_plain_data(fitted):
+    assert json.loads(json.dumps(asdict(fitted), allow_nan=False))["columns"][0]["fill"] == 3.5
+    assert fitted.feature_names == ("x", "colour=blue", "colour=green", "colour=red", "n")
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("N;extra;Colour;x\n20;1.234;RED;7,5\n", [7.5, 0, 0, 1, 20]),
+        ("x,colour,n\n,mauve,20\n", [3.5, 0, 0, 0, 20]),
+        ("x,colour,n,kind\n7.5,,,\n", [7.5, 0, 0, 0, 20]),
+        ("7.5,blue,20\n", [7.5, 1, 0, 0, 20]),
+        ("7.5,blue,20,a\n", [7.5, 1, 0, 0, 20]),
+    ],
+)
+def test_one_row_to_predict(save, fitted, content, expected):
+    assert fitted.transform(read_table(save(content))).tolist() == [expected]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("x,color\n1,red\n", "lacks 2 columns that the model needs: 'colour', 'n'"),
+        ("1,2\n", "no header and 2 columns, but the model needs 3"),
+        ("x,colour,n\n1,red,many\n", "row 2, column 'n': 'many'"),
+    ],
+)
+def test_a_file_that_cannot_be_predicted(save, fitted, content, message):
+    with pytest.raises(InputError, match=message):
+        fitted.transform(read_table(save(content)))
+
+
+def test_a_lone_date_follows_training_only_in_the_same_notation(save):
+    def predict(training):
+        fitted = Preprocessor.fit(read_table(save(f"d\n{training}\n")), None)
+        return fitted.transform(read_table(save("d\n01/02/1970\n"))).item()
+
+    assert (predict("13/01/1970"), predict("01/13/1970")) == (31, 1)
+    with pytest.raises(InputError, match="day or the month"):
+        predict("13.01.1970")
+
+
+def test_ignoring_columns(save):
+    table = read_table(save(TRAIN))
+    assert Preprocessor.fit(table, "kind", ignore=["colour"]).feature_names == ("x", "n")
+    with pytest.raises(InputError, match="no column to learn from"):
+        Preprocessor.fit(table, "kind", ignore=["x", "colour", "n"])
