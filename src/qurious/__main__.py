@@ -1,0 +1,3 @@
+from qurious.cli import main
+
+main()

@@ -1,0 +1,35 @@
+"""Place any pool in a space where distances mean something, without labels."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
+
+_SPARSE_DIMENSIONS = 32
+
+
+def standardise(X: Any) -> NDArray[np.float64]:
+    """Return the numeric columns of `X` at mean 0 and variance 1, with gaps at the mean."""
+    if sparse.issparse(X):
+        left, scales, _ = randomized_svd(X.astype(float), _SPARSE_DIMENSIONS, random_state=0)
+        return left * scales
+    table = pd.DataFrame(X if X.ndim < 3 else X.reshape(len(X), -1)).infer_objects()
+    table = table.select_dtypes(["number", "bool"])
+    if table.empty:
+        return np.zeros((len(table), 1))
+    if any(dtype.kind == "c" for dtype in table.dtypes):
+        return _states(table.to_numpy(complex))
+    values = np.ma.masked_invalid(table.to_numpy(float, na_value=np.nan))
+    # A constant column keeps a spread of rounding errors, which must not be blown up.
+    varies = np.ma.filled(np.ma.ptp(values, axis=0) > 0, False)
+    return ((values - values.mean(axis=0)) / values.std(axis=0)).filled(0.0) * varies
+
+
+def _states(X: NDArray[np.complex128]) -> NDArray[np.float64]:
+    # A state's overall phase means nothing, so turn each to face the pool's main direction.
+    main = randomized_svd(np.abs(X), 1, random_state=0)[2][0]
+    turned = X * np.exp(-1j * np.angle(X @ main))[:, None]
+    return np.hstack([turned.real, turned.imag])

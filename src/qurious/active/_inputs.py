@@ -1,0 +1,104 @@
+"""Check what callers hand to the learner, without looking at any label that was not asked for."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.utils import column_or_1d
+from sklearn.utils.multiclass import type_of_target
+
+from qurious.errors import InputError
+
+Rows: TypeAlias = NDArray[np.intp]
+
+
+def check_count(argument: str, value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"{argument} must be a whole number from 1 up, but it was {value!r}.")
+
+
+def as_table(X: Any) -> Any:
+    """Make `X` indexable by row. Its contents are for the model to judge: they may be text."""
+    if sparse.issparse(X):
+        X = X.tocsr()
+    elif not isinstance(X, pd.DataFrame | pd.Series):
+        X = np.asarray(X)
+    if X.ndim == 0 or (X.ndim == 1 and X.dtype.kind in "biufc"):
+        raise InputError(
+            f"X must have one row per sample, but its shape was {X.shape}. "
+            "Reshape your data with X.reshape(-1, 1) if it has a single feature."
+        )
+    if 0 in X.shape:
+        empty = "feature(s)" if X.shape[0] else "sample(s)"
+        raise InputError(f"X has 0 {empty} (shape={X.shape}) while a minimum of 1 is required.")
+    return X
+
+
+def as_rows(rows: ArrayLike, n_rows: int) -> Rows:
+    numbers = np.atleast_1d(rows)
+    if numbers.ndim != 1 or (numbers.size and numbers.dtype.kind not in "iu"):
+        raise InputError(
+            f"rows must be a flat list of row numbers, but it held {numbers.dtype} in shape "
+            f"{numbers.shape}. Turn a mask into row numbers with np.flatnonzero."
+        )
+    if len(outside := numbers[(numbers < 0) | (numbers >= n_rows)]):
+        raise InputError(
+            f"rows must be positions in the pool, from 0 to {n_rows - 1}, but one was {outside[0]}."
+        )
+    return numbers.astype(np.intp)
+
+
+def as_answers(labels: Any, n_rows: int) -> list[Any]:
+    """Return one label per row, and None for each that is missing."""
+    answers = np.atleast_1d(np.asarray(labels, dtype=object))
+    answers = column_or_1d(answers, warn=True)
+    if len(answers) != n_rows:
+        raise InputError(f"labels must hold one label per row, {n_rows}, not {len(answers)}.")
+    return [None if pd.isna(answer) else answer for answer in answers]
+
+
+@contextmanager
+def quiet_about_few_labels() -> Iterator[None]:
+    """Few labels over many classes are normal here, though scikit-learn warns of them."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes is greater")
+        yield
+
+
+def as_classes(labels: list[Any]) -> NDArray[Any]:
+    """Gather labels in an array of their own type, and refuse those that cannot name classes."""
+    if len({isinstance(label, str) for label in labels}) > 1:
+        kinds = {isinstance(label, str): label for label in labels}
+        raise InputError(
+            f"labels must be all text or all numbers, but they mix {kinds[True]!r} "
+            f"and {kinds[False]!r}."
+        )
+    y = np.array(labels)
+    with quiet_about_few_labels():
+        kind = type_of_target(y, input_name="y")
+    if kind not in ("binary", "multiclass"):
+        raise InputError(
+            f"Unknown label type: {kind}. Labels must name classes, with text or whole numbers, "
+            f"but the latest was {labels[-1]!r}."
+        )
+    return y
+
+
+def as_oracle(y: Any, n_rows: int) -> Callable[[Rows], Any]:
+    """Return a function from row numbers to labels that reads `y` at those rows alone."""
+    if callable(y):
+        return y
+    if y is None:
+        raise InputError("ActiveLearner requires y to be passed, but the target y is None.")
+    if not hasattr(y, "__getitem__"):
+        y = np.array(y, ndmin=1)
+    if len(y) != n_rows:
+        raise InputError(f"y must hold one label per row of X, {n_rows}, but it held {len(y)}.")
+    by_position = getattr(y, "iloc", y)
+    return lambda rows: [by_position[row] for row in rows.tolist()]

@@ -1,0 +1,238 @@
+"""The ask/tell loop as a scikit-learn estimator."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
+from sklearn.exceptions import FitFailedWarning, NotFittedError
+from sklearn.utils import Tags, check_random_state, get_tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from qurious.active._inputs import Rows, as_answers, as_oracle, as_rows, as_table, check_count
+from qurious.active._pool import Pool
+from qurious.active._refit import probabilities
+from qurious.active._stopping import EXHAUSTED, SPENT, WatchedBudget, label_limit, measuring_stopped
+from qurious.active._strategies import STRATEGIES, Strategy
+from qurious.devices import Budget, Cost, Ledger
+from qurious.errors import BudgetExceededError, InputError, check_choice
+from qurious.models import VariationalClassifier
+
+
+class ActiveLearner(ClassifierMixin, BaseEstimator):
+    """Train a classifier on the few labels that it asks for.
+
+    Parameters:
+        model: any scikit-learn classifier. It is copied. None is a `VariationalClassifier`.
+        strategy: a name in `STRATEGIES`, or a function `(pool, n) -> rows`.
+        batch_size: questions per round. The model trains once a round.
+        budget: hard limits on labels, circuits, shots and device time.
+        random_state: fixes the questions, and seeds a model that has no seed of its own.
+
+    Attributes:
+        model_: the fitted copy of `model`.
+        queried_, labels_: the labelled row numbers, oldest first, and their labels.
+        skipped_: the rows that will not be asked about.
+        max_labels_: the most labels that `fit` or `steps` will go on to, as things stand.
+        cost_: all that was spent on labels, training and choosing questions.
+        stop_reason_: why there are no more questions, or None while there are.
+    """
+
+    def __init__(
+        self,
+        model: Any = None,
+        strategy: str | Strategy = "auto",
+        *,
+        batch_size: int = 1,
+        budget: Budget | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.model = model
+        self.strategy = strategy
+        self.batch_size = batch_size
+        self.budget = budget
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        max_labels: int | None = None,
+        callback: Callable[[Self], object] | None = None,
+    ) -> Self:
+        """Start afresh on the pool `X`, and run the loop. `callback(self)` follows each round.
+
+        `y` is a sequence, read by position and only where asked, or a function from an array of
+        row numbers to their labels. A missing label (None or NaN) skips its row, free of charge.
+        """
+        for _ in self.start(X).steps(y, max_labels):
+            if callback is not None:
+                callback(self)
+        return self
+
+    def start(self, X: Any) -> Self:
+        """Forget everything, and take `X` as the pool of unlabelled rows."""
+        check_count("batch_size", self.batch_size)
+        if not callable(self.strategy):
+            check_choice("strategy", self.strategy, STRATEGIES)
+        if not isinstance(self.budget, Budget | None):
+            raise InputError(f"budget must be a Budget or None, but it was {self.budget!r}.")
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        model, X = self._seeded_model(seed), as_table(X)
+        self._budget = WatchedBudget(**asdict(self.budget or Budget()))
+        self._ledger = Ledger(self._budget)
+        with self._ledger:
+            self._pool = Pool(X, model, seed)
+        validate_data(self, X, skip_check_array=True)
+        self.stop_reason_: str | None = None
+        self._publish()
+        return self
+
+    def steps(self, y: Any, max_labels: int | None = None) -> Iterator[Self]:
+        """Go on from the labels so far as `fit` would, and yield the learner after each round."""
+        pool = self._started()
+        oracle = as_oracle(y, len(pool.order))
+        if max_labels is not None:
+            check_count("max_labels", max_labels)
+        while True:
+            self.max_labels_, reason = label_limit(pool, max_labels, self._budget)
+            if (room := self.max_labels_ - len(pool.labels)) <= 0:
+                self.stop_reason_ = reason
+                break
+            if not len(rows := self.ask(min(self.batch_size, room))):
+                break
+            known = len(pool.labels)
+            self.tell(rows, oracle(rows.copy()))
+            if len(pool.labels) > known and hasattr(self, "model_"):
+                yield self
+        if not hasattr(self, "model_"):
+            raise InputError(
+                f"No model was trained, on {len(pool.labels)} labels. {self.stop_reason_}"
+            )
+        if pool.failure:
+            warnings.warn(
+                f"The model cannot fit {len(pool.labels)} labels, so the commonest class is "
+                f"predicted. Allow more labels. The model said: {pool.failure}",
+                FitFailedWarning,
+                stacklevel=2,
+            )
+
+    def ask(self, n: int | None = None) -> Rows:
+        """Return up to `n` rows to label next, best first; none once `stop_reason_` is set.
+
+        A question stays open, and may come back, until it is told or skipped.
+        """
+        pool, n = self._started(), self.batch_size if n is None else n
+        check_count("n", n)
+        strategy = self.strategy if callable(self.strategy) else STRATEGIES[self.strategy]
+        limit = self._budget.labels
+        affordable = n if limit is None else int(min(n, limit - self.cost_.labels))
+        if reason := measuring_stopped(pool, self._budget):
+            self.stop_reason_ = reason
+        elif not affordable:
+            self.stop_reason_ = SPENT.format(limit)
+        elif not (available := len(pool.candidates)):
+            self.stop_reason_ = EXHAUSTED
+        else:
+            self.stop_reason_ = None
+            with self._spending():
+                return as_rows(strategy(pool, min(affordable, available)), len(pool.order))
+        return np.empty(0, dtype=np.intp)
+
+    def tell(self, rows: ArrayLike, labels: Any) -> Self:
+        """Give labels for any rows, and train. Telling a row again corrects it, free of charge."""
+        pool = self._started()
+        rows = as_rows(rows, len(pool.order))
+        answers = dict(zip(rows.tolist(), as_answers(labels, len(rows)), strict=True))
+        given = {row: label for row, label in answers.items() if label is not None}
+        if given:
+            cost = Cost(labels=len(given.keys() - pool.labels.keys()))
+            self._ledger.check(cost)
+            pool.record(given)
+            self._ledger.charge(cost)
+            pool.skipped[list(given)] = False
+            with self._spending():
+                pool.train()
+        return self.skip(list(answers.keys() - given.keys()))
+
+    def skip(self, rows: ArrayLike) -> Self:
+        """Never ask about these rows. Labels that they have stay, and they can still be told."""
+        pool = self._started()
+        pool.skipped[np.setdiff1d(as_rows(rows, len(pool.order)), pool.rows)] = True
+        self._publish()
+        return self
+
+    def forget(self, rows: ArrayLike) -> Self:
+        """Undo `tell` or `skip`, so that these rows may be asked about. Nothing is refunded."""
+        pool = self._started()
+        rows = as_rows(rows, len(pool.order))
+        pool.skipped[rows] = False
+        if removed := pool.labels.keys() & rows.tolist():
+            pool.labels = {row: label for row, label in pool.labels.items() if row not in removed}
+            with self._spending():
+                pool.train()
+        self._publish()
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return the class of each row. This is not part of `cost_`."""
+        X = self._checked(X)
+        return self.model_.predict(X)
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return one column per class. A model with no probabilities gives uncalibrated scores."""
+        X = self._checked(X)
+        return probabilities(self.model_, X)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if isinstance(self.model, BaseEstimator):
+            tags.input_tags = get_tags(self.model).input_tags
+        return tags
+
+    def _seeded_model(self, seed: int) -> Any:
+        model = VariationalClassifier() if self.model is None else self.model
+        if not (isinstance(model, BaseEstimator) and is_classifier(model)):
+            raise InputError(f"model must be a scikit-learn classifier, but it was {model!r}.")
+        unseeded = [
+            name
+            for name, value in model.get_params().items()
+            if name.rpartition("__")[2] == "random_state" and value is None
+        ]
+        return clone(model).set_params(**dict.fromkeys(unseeded, seed))
+
+    def _started(self) -> Pool:
+        if not hasattr(self, "_pool"):
+            raise NotFittedError("This ActiveLearner has no pool yet. Call start(X) first.")
+        return self._pool
+
+    def _checked(self, X: Any) -> Any:
+        check_is_fitted(self, msg="This %(name)s has no labels yet. Call fit, or start and tell.")
+        return validate_data(self, as_table(X), reset=False, skip_check_array=True)
+
+    @contextmanager
+    def _spending(self) -> Iterator[None]:
+        try:
+            with self._ledger:
+                yield
+        except BudgetExceededError as refusal:
+            self.stop_reason_ = str(refusal)
+        finally:
+            self._publish()
+
+    def _publish(self) -> None:
+        pool = self._pool
+        self.queried_, self.labels_, self.cost_ = pool.rows, pool.y, self._ledger.cost
+        self.skipped_ = np.flatnonzero(pool.skipped)
+        if pool.labels and hasattr(pool.fitted, "classes_"):
+            self.model_, self.classes_ = pool.fitted, pool.fitted.classes_
+        else:
+            vars(self).pop("model_", None)
+            vars(self).pop("classes_", None)

@@ -1,0 +1,68 @@
+"""The first questions, asked while the model knows too little to choose well."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import TypeAlias
+
+import numpy as np
+from sklearn.metrics.pairwise import euclidean_distances
+
+from qurious.active._inputs import Rows
+from qurious.active._pool import Pool
+
+Strategy: TypeAlias = Callable[[Pool, int], Rows]
+
+_N_SHARED = 2
+_PATIENCE = 4
+_N_SAMPLED = 500
+_MOST_CHOSEN = 32
+
+
+def after_opening(strategy: Strategy) -> Strategy:
+    """Explore the pool first: a model is never unsure about a class that it has not met."""
+
+    @wraps(strategy)
+    def opened(pool: Pool, n: int) -> Rows:
+        return cover(pool, n) if _is_opening(pool) else strategy(pool, n)
+
+    return opened
+
+
+def _is_opening(pool: Pool) -> bool:
+    _, first_seen = np.unique(pool.y, return_index=True)
+    if len(first_seen) < 2 or pool.failure:
+        return True
+    # Someone who brings their own starting labels has done the exploring.
+    began_here = pool.rows[0] == pool.order[~pool.skipped[pool.order]][0]
+    return began_here and len(pool.labels) - first_seen.max() <= _PATIENCE
+
+
+def cover(pool: Pool, n: int) -> Rows:
+    """Choose rows that most lower the sum of squared distances to the nearest labelled row.
+
+    The first two labels of a run are random, so that all strategies share them.
+    """
+    candidates, Z = pool.candidates, pool.features
+    chosen = list(candidates[: min(n, max(_N_SHARED - len(pool.labels), 0))])
+    if len(chosen) == n:
+        return np.array(chosen)
+    gaps = np.full(len(candidates), np.inf)
+    for known in np.array_split([*pool.rows, *chosen], 1 + len(pool.labels) // 16):
+        to_known = euclidean_distances(Z[candidates], Z[known], squared=True)
+        gaps = np.minimum(gaps, to_known.min(axis=1))
+
+    # A random sample stands for the bulk, and the farthest rows for a rare class that it misses.
+    sample = np.arange(min(_N_SAMPLED, len(candidates)))
+    remote = _N_SAMPLED + np.argsort(-gaps[_N_SAMPLED:], kind="stable")[: _N_SAMPLED // 10]
+    weights = np.r_[np.full(len(sample), len(candidates) / len(sample)), np.ones(len(remote))]
+    sample = np.r_[sample, remote]
+    rows, gaps = candidates[sample], gaps[sample]
+    distances = euclidean_distances(Z[rows], squared=True)
+    while len(chosen) < min(n, _MOST_CHOSEN):
+        gains = -np.minimum(gaps, distances, out=distances) @ weights
+        gains[np.isin(rows, chosen)] = -np.inf
+        pick = np.argmax(gains.round(6))
+        chosen.append(rows[pick])
+        gaps = distances[pick].copy()
+    # By now random rows cover the pool nearly as well, so they fill a larger batch.
+    return np.r_[chosen, candidates[~np.isin(candidates, chosen)]][:n]

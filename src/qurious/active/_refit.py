@@ -1,0 +1,73 @@
+"""Give any scikit-learn classifier the pool protocol, by refitting it from scratch."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
+from sklearn.utils import _safe_indexing
+
+from qurious.active._inputs import Rows, quiet_about_few_labels
+
+_PLENTY = 100
+
+
+def probabilities(model: Any, X: Any) -> NDArray[np.float64]:
+    """Return the model's probabilities, or else scores in that form that rank rows as it does."""
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(X)
+    if hasattr(model, "decision_function"):
+        scores = model.decision_function(X)
+        if scores.ndim == 1:
+            scores = np.column_stack([np.zeros_like(scores), scores])
+        if scores.shape[1] == len(model.classes_):
+            return softmax(scores, axis=1)
+    return (model.predict(X)[:, None] == model.classes_).astype(float)
+
+
+def try_fit(model: Any, X: Any, y: NDArray[Any]) -> Exception | None:
+    """Fit `model`, and return what went wrong if it cannot then predict."""
+    try:
+        with np.errstate(all="ignore"), quiet_about_few_labels():
+            # Nearest neighbours accept too few rows, and complain only when asked to predict.
+            first = probabilities(model.fit(X, y), _safe_indexing(X, [0]))
+    except (ValueError, IndexError) as error:
+        return error
+    return None if np.isfinite(first).all() else ValueError("Its probabilities are not finite.")
+
+
+class Refitted:
+    """`fitted` is the model, or the class frequencies while it has too few labels to fit."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.fitted: Any = None
+        self.failure: Exception | None = None
+
+    def start_pool(self, X: Any) -> None:
+        self.X = X
+
+    def update_pool(self, rows: Rows, y: NDArray[Any]) -> None:
+        X, classes = _safe_indexing(self.X, rows), np.unique(y)
+        self.failure = None
+        if len(classes) > 1:
+            model = clone(self.model)
+            self.failure = try_fit(model, X, y)
+            if self.failure is None:
+                self.fitted = model
+                return
+            self._rule_out_other_faults(rows, classes)
+        self.fitted = DummyClassifier().fit(X, y)
+
+    def pool_proba(self, rows: Rows) -> NDArray[np.float64]:
+        return probabilities(self.fitted, _safe_indexing(self.X, rows))
+
+    def _rule_out_other_faults(self, rows: Rows, classes: NDArray[Any]) -> None:
+        """Raise at once what more labels would not cure, such as a bad parameter."""
+        size = len(rows) + _PLENTY
+        plenty = np.resize(np.concatenate([rows, np.arange(self.X.shape[0])]), size)
+        made_up = np.resize(classes, size)
+        if fault := try_fit(clone(self.model), _safe_indexing(self.X, plenty), made_up):
+            raise fault

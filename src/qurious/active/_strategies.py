@@ -1,0 +1,25 @@
+"""The strategies by name.
+
+A strategy takes the pool and a count, which is at least 1 and at most the number of candidates.
+It returns that many distinct candidates, best first, and depends on no chance but the pool's seed.
+"""
+
+from qurious.active._auto import auto
+from qurious.active._committee import committee
+from qurious.active._inputs import Rows
+from qurious.active._opening import Strategy
+from qurious.active._pool import Pool
+from qurious.active._uncertainty import uncertainty
+
+
+def random(pool: Pool, n: int) -> Rows:
+    """Uniformly random rows: the control that every other strategy has to beat."""
+    return pool.candidates[:n]
+
+
+STRATEGIES: dict[str, Strategy] = {
+    "auto": auto,
+    "uncertainty": uncertainty,
+    "committee": committee,
+    "random": random,
+}

@@ -1,0 +1,119 @@
+"""`qurious learn`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from qurious.cli import _options as shared
+from qurious.cli._terminal import say, show
+
+if TYPE_CHECKING:
+    from qurious.workflows import LearnResult
+
+
+def learn(
+    data: Annotated[
+        str, Argument(metavar="DATA", help="A table, or a built-in set such as breast-cancer.")
+    ],
+    label: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column that holds the classes.")
+    ] = None,
+    model: Annotated[
+        str, Option(metavar="NAME", help="variational, vqc or nevqc.")
+    ] = "variational",
+    qubits: Annotated[int | None, Option(min=1, metavar="N", help="The circuit's width.")] = None,
+    strategy: Annotated[
+        str, Option(metavar="NAME", help="auto, uncertainty, committee or random.")
+    ] = "auto",
+    batch_size: Annotated[int, Option(min=1, metavar="N", help="Labels per round.")] = 1,
+    max_labels: Annotated[
+        int | None, Option(min=1, metavar="N", help="Labels to ask for. Default: 20 per class.")
+    ] = None,
+    max_circuits: Annotated[
+        int | None, Option(min=1, metavar="N", help="A hard limit on circuits.")
+    ] = None,
+    max_shots: Annotated[
+        int | None, Option(min=1, metavar="N", help="A hard limit on shots.")
+    ] = None,
+    max_device_seconds: Annotated[
+        float | None, Option(min=0, metavar="S", help="A hard limit on device time.")
+    ] = None,
+    device: Annotated[str, Option(metavar="NAME", help="What runs the circuits.")] = "simulator",
+    shots: Annotated[
+        int | None, Option(min=1, metavar="N", help="Shots per circuit. Default: exact values.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Fixes the split and the training.")] = 0,
+    held_out: Annotated[float, Option(metavar="SHARE", help="Rows kept for scoring.")] = 0.3,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Where the results go. Default: DATA's name + -run."),
+    ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Replace the results of an earlier run.")
+    ] = False,
+    as_json: shared.Json = False,
+    ignore: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Leave a column out. May be repeated.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Use a column that looks like an ID.")
+    ] = None,
+    sheet: shared.Sheet = None,
+    delimiter: shared.Delimiter = None,
+    decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+    header: shared.Header = None,
+    day_first: shared.DayFirst = None,
+) -> None:
+    """Train a quantum classifier on DATA, revealing labels only as it asks for them.
+
+    Prints its held-out accuracy and cost beside random selection and logistic regression, and
+    writes DIR/model.qurious and DIR/report.html.
+    """
+    from qurious import Budget, workflows
+    from qurious.cli._progress import progress_bars
+
+    options = shared.read_options(sheet, delimiter, decimal, encoding, header, day_first)
+    with progress_bars("labels") as update:
+        result = workflows.learn(
+            data,
+            label,
+            model=model,
+            n_qubits=qubits,
+            strategy=strategy,
+            max_labels=max_labels,
+            batch_size=batch_size,
+            budget=Budget(None, max_circuits, max_shots, max_device_seconds),
+            device=device,
+            shots=shots,
+            seed=seed,
+            held_out=held_out,
+            out=out,
+            force=force,
+            read_options={**options, "keep": keep or (), "ignore": ignore or ()},
+            on_note=lambda note: say(f"Note: {note}"),
+            on_round=lambda stage, run: update(stage, len(run.queried_), run.max_labels_),
+        )
+    show(json.dumps(result.to_dict()) if as_json else _describe(result))
+
+
+def _describe(result: "LearnResult") -> str:
+    table = [["", "Accuracy", "Labels", "Circuits", "Shots", "Device s"]]
+    for name, accuracy, cost in result.scores.values():
+        counts = (f"{count:,}" for count in (cost.labels, cost.circuits, cost.shots))
+        table.append([name, f"{accuracy:.1%}", *counts, f"{cost.device_seconds:,.1f}"])
+    if not any(score.cost.device_seconds for score in result.scores.values()):
+        table = [row[:-1] for row in table]
+    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+    lines = [
+        "",
+        *(f"{key:<9} {value}" for key, value in result.summary.items()),
+        "",
+        *("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in table),
+        f"Accuracy is on the {len(result.data.held_out):,} held-out rows; scoring is not counted.",
+        "",
+        f"Wrote {result.model_path} and {result.report_path}",
+    ]
+    return "\n".join(lines)

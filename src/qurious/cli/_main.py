@@ -1,0 +1,45 @@
+"""Find the command, and load that one alone."""
+
+import sys
+
+# Each is the function of that name in `_NAME.py`, whose signature Typer turns into options.
+COMMANDS = {
+    "learn": "Train a quantum classifier on a table, asking for few labels.",
+    "predict": "Print a saved model's prediction for each row of a table.",
+}
+
+
+def main(args: list[str] | None = None) -> None:
+    """Run the command line, and exit."""
+    args = sys.argv[1:] if args is None else args
+    try:
+        if args and args[0] in COMMANDS:
+            from qurious.cli._invoke import invoke
+
+            invoke(args[0], args[1:])
+        else:
+            _overview(args)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _overview(args: list[str]) -> None:
+    """Answer --help, --version or a wrong command. Importing Typer would take most of the time."""
+    from argparse import ArgumentParser
+
+    parser = ArgumentParser(
+        prog="qurious",
+        description="Quantum classifiers trained with few labels and few measurements.",
+        epilog="Try `qurious learn breast-cancer`, or `qurious COMMAND --help`.",
+    )
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        commands.add_parser(name, help=purpose)
+    if parser.parse_args(args).version:
+        from importlib.metadata import version
+
+        print("qurious", version("qurious"))
+    else:
+        parser.print_help()
+    parser.exit()

@@ -1,0 +1,33 @@
+"""Options that several commands share."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+Delimiter = Annotated[str | None, Option(metavar="CHAR", help="What separates cells, or 'tab'.")]
+Decimal = Annotated[str | None, Option(metavar="CHAR", help="The decimal mark, '.' or ','.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding, such as cp1252.")]
+Header = Annotated[bool | None, Option("--header/--no-header", help="Whether columns have names.")]
+DayFirst = Annotated[bool | None, Option("--day-first/--month-first", help="The order in dates.")]
+
+
+def read_options(
+    sheet: Sheet,
+    delimiter: Delimiter,
+    decimal: Decimal,
+    encoding: Encoding,
+    header: Header,
+    day_first: DayFirst,
+) -> dict[str, Any]:
+    """Gather the table reader's options. It infers each that is None."""
+    return {
+        "sheet": sheet,
+        "delimiter": "\t" if delimiter in ("tab", r"\t") else delimiter,
+        "decimal": decimal,
+        "encoding": encoding,
+        "header": header,
+        "day_first": day_first,
+    }

@@ -1,0 +1,42 @@
+"""`qurious predict`."""
+
+import json
+import sys
+from typing import Annotated
+
+from typer import Argument
+
+from qurious.cli import _options as shared
+from qurious.cli._terminal import say, show
+
+
+def predict(
+    model: Annotated[str, Argument(metavar="MODEL", help="A file such as DIR/model.qurious.")],
+    data: Annotated[str, Argument(metavar="DATA", help="A table, or a built-in set.")],
+    as_json: shared.Json = False,
+    sheet: shared.Sheet = None,
+    delimiter: shared.Delimiter = None,
+    decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+    header: shared.Header = None,
+    day_first: shared.DayFirst = None,
+) -> None:
+    """Print DATA as CSV, with a prediction and its confidence added to each row.
+
+    Columns are matched by name, and prepared as they were for training.
+    """
+    from qurious import workflows
+    from qurious.data import write_csv
+
+    options = shared.read_options(sheet, delimiter, decimal, encoding, header, day_first)
+    result = workflows.predict(model, data, read_options=options)
+    for note in result.notes:
+        say(f"Note: {note}")
+    if as_json:
+        show(json.dumps(result.to_dict()))
+    else:
+        # The locale's encoding may lack some of the table's characters.
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        write_csv(result.to_frame(), sys.stdout)
+        sys.stdout.flush()
+        say(f"Spent {result.cost.circuits:,} circuits and {result.cost.shots:,} shots.")

@@ -1,0 +1,124 @@
+"""The main job: from a table to a model, a report, and an honest comparison."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qurious.active import STRATEGIES, ActiveLearner
+from qurious.data import load_dataset
+from qurious.devices import Budget, Cost, Ledger
+from qurious.errors import check_choice
+from qurious.store import save, write_atomically
+from qurious.workflows._baseline import logistic_accuracy
+from qurious.workflows._catalogue import MODELS, make_device, make_model
+from qurious.workflows._output import check_output
+from qurious.workflows._result import LearnResult, Score
+from qurious.workflows._run import Run, run
+from qurious.workflows._split import Split, split
+
+_ACTIVE, _RANDOM = "Active learning", "Random selection"
+_FEW_HELD_OUT = 30
+
+
+def learn(
+    source: str | os.PathLike[str],
+    label: str | None = None,
+    *,
+    model: str = "variational",
+    n_qubits: int | None = None,
+    strategy: str = "auto",
+    max_labels: int | None = None,
+    batch_size: int = 1,
+    budget: Budget | None = None,
+    device: str = "simulator",
+    shots: int | None = None,
+    seed: int = 0,
+    held_out: float = 0.3,
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    read_options: Mapping[str, Any] | None = None,
+    on_note: Callable[[str], object] = lambda note: None,
+    on_round: Callable[[str, ActiveLearner], object] = lambda stage, learner: None,
+) -> LearnResult:
+    """Learn from a file or a built-in set, and write `out`/model.qurious and `out`/report.html.
+
+    `out` defaults to the source's name followed by `-run`. Random selection trains the same model
+    on as many labels, under a budget of the same size but counted apart. `on_note` hears each
+    note as it arises, and `on_round` follows each round of either run.
+    """
+    check_choice("model", model, MODELS)
+    check_choice("strategy", strategy, STRATEGIES)
+    hardware = make_device(device, shots=shots)
+    folder = Path(f"{Path(source).stem}-run" if out is None else out).expanduser()
+    model_path, report_path = folder / "model.qurious", folder / "report.html"
+    check_output(model_path, force)
+    check_output(report_path, force)
+
+    dataset = load_dataset(source, label, **(read_options or {}))
+    data = split(dataset, seed, held_out)
+    notes = [*dataset.notes, *(data.preprocessor.notes if data.preprocessor else ())]
+    for note in notes:
+        on_note(note)
+
+    estimator = make_model(model, data.X[data.pool], device=hardware, n_qubits=n_qubits)
+    train = partial(run, data, estimator, batch_size=batch_size, budget=budget)
+    active = train(strategy, max_labels=max_labels, callback=partial(on_round, _ACTIVE))
+    random = active
+    if strategy != "random":
+        with Ledger(apart=True):
+            n_labels = len(active.queried)
+            random = train("random", max_labels=n_labels, callback=partial(on_round, _RANDOM))
+    for note in _caveats(data, active):
+        notes.append(note)
+        on_note(note)
+
+    result = LearnResult(
+        name=dataset.name,
+        label=str(dataset.label),
+        model=model,
+        device=hardware.description,
+        data=data,
+        active=active,
+        random=random,
+        scores=_scores(data, active, random),
+        notes=tuple(notes),
+        model_path=model_path,
+        report_path=report_path,
+    )
+    # Another run may have claimed the folder since the first check.
+    save(active.learner.model_, model_path, preprocessor=data.preprocessor, overwrite=force)
+    write_atomically(report_path, result.to_html().encode())
+    return result
+
+
+def _scores(data: Split, active: Run, random: Run) -> dict[str, Score]:
+    def logistic(which: str, rows: Any) -> Score:
+        name = f"Logistic regression, {which} labels"
+        return Score(name, logistic_accuracy(data, rows), Cost(labels=len(rows)))
+
+    return {
+        "active": Score(_ACTIVE, active.accuracy, active.cost),
+        "random": Score(_RANDOM, random.accuracy, random.cost),
+        "logistic_same_labels": logistic("same", active.queried),
+        "logistic_all_labels": logistic("all", np.setdiff1d(data.pool, data.unlabelled)),
+    }
+
+
+def _caveats(data: Split, active: Run) -> Iterator[str]:
+    """Say what limits the model, or the trust that its accuracy deserves."""
+
+    def listed(classes: Any) -> str:
+        more = f" and {len(classes) - 5:,} more" if len(classes) > 5 else ""
+        return ", ".join(map(repr, classes[:5].tolist())) + more
+
+    classes = np.unique(np.delete(data.y, data.unlabelled))
+    if len(unmet := np.setdiff1d(classes, data.y[active.queried])):
+        yield f"No label asked for was {listed(unmet)}, so the model never predicts that."
+    if len(unscored := np.setdiff1d(classes, data.y[data.held_out])):
+        yield f"Too few rows are {listed(unscored)} to hold any out, so that is not scored."
+    if len(data.held_out) < _FEW_HELD_OUT:
+        yield f"With {len(data.held_out)} rows held out, the accuracy is only a rough guide."

@@ -1,0 +1,147 @@
+"""The command line, end to end."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from importlib.metadata import version
+from io import StringIO
+
+import pandas as pd
+import pytest
+from sklearn.datasets import make_blobs
+
+from qurious.active import STRATEGIES
+from qurious.cli import main
+from qurious.workflows import MODELS
+
+QURIOUS = [sys.executable, "-m", "qurious"]
+MARKUP, FORMULA = "[/b]:smile:<script>\x1b[2J", "=1+1"
+X, y = make_blobs(40, centers=[[0, 0], [9, 9]], random_state=0)
+TABLE = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "kind": [(MARKUP, FORMULA)[k] for k in y]})
+QUICK = ["--label", "kind", "--max-labels", "8", "--batch-size", "4", "--qubits", "2"]
+
+
+@pytest.fixture
+def qurious(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    TABLE.to_csv("t.csv", index=False)
+
+    def qurious(*args):
+        with pytest.raises(SystemExit) as stop:
+            main(list(map(str, args)))
+        return stop.value.code, *capsys.readouterr()
+
+    return qurious
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    TABLE.to_csv(folder / "t.csv", index=False)
+    with pytest.raises(SystemExit, match="0"):
+        main(["learn", str(folder / "t.csv"), "--out", str(folder), *QUICK])
+    return folder / "model.qurious"
+
+
+def test_learn_prints_the_comparison_and_keeps_the_files_text_inert(qurious, tmp_path):
+    table = TABLE.assign(**{MARKUP: ["x", "y"] * 20})
+    table.loc[0, "kind"] = "\x1b]0;lone\x07"
+    table.to_csv("\x1b[31m.csv", index=False, sep=";", decimal=",")
+    code, out, err = qurious("learn", "\x1b[31m.csv", *QUICK, "--out", "new/folder")
+    assert code == 0
+    for text in "Active learning", "Random selection", "Logistic regression", "12 held-out rows":
+        assert text in out
+    for text in "decimal commas", "[/b]:smile:", "8/8 labels":
+        assert text in err
+    assert "\x1b" not in out + err
+    assert "<script>" not in (tmp_path / "new/folder/report.html").read_text()
+
+
+def test_learn_prints_json_and_keeps_its_budget(qurious):
+    args = "--json", "--shots", "8", "--max-shots", "3000", "--model", "vqc"
+    code, out, _ = qurious("learn", "pattern-1", *args)
+    result = json.loads(out)
+    assert (code, result["held_out_rows"], result["resumed_circuits"]) == (0, 150, 0)
+    assert list(result["cost"]) == ["labels", "circuits", "shots", "device_seconds"]
+    assert 0 < result["cost"]["shots"] <= 3000
+    assert "3,000 shots" in result["stop_reason"]
+
+
+def test_learn_replaces_nothing_without_force(qurious, tmp_path):
+    (tmp_path / "t-run").mkdir()
+    report = tmp_path / "t-run/report.html"
+    report.write_text("mine")
+    code, _, err = qurious("learn", "t.csv", *QUICK)
+    assert (code, report.read_text(), err.count("\n")) == (2, "mine", 1)
+    assert "--force" in err
+    assert qurious("learn", "t.csv", *QUICK, "--force")[0] == 0
+    assert "Random selection" in report.read_text()
+
+
+def test_predict_adds_two_columns_to_each_row(qurious, model):
+    TABLE[["b", "a"]].assign(id=range(40)).to_csv("new.tsv", index=False, sep="\t")
+    code, out, _ = qurious("predict", model, "new.tsv", "--delimiter", "tab")
+    frame = pd.read_csv(StringIO(out))
+    assert (code, list(frame)) == (0, ["b", "a", "id", "prediction", "confidence"])
+    assert list(frame.prediction == f"'{FORMULA}") == list(y == 1)
+    assert frame.confidence.between(0.5, 1).all()
+    assert "\x1b" not in out
+    exact = json.loads(qurious("predict", model, "new.tsv", "--json")[1])
+    assert exact["predictions"] == list(TABLE.kind)
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        ("lern iris", "'learn'"),
+        ("learn irs", "Did you mean 'iris'"),
+        ("learn t.csv", "The columns are"),
+        ("learn t.csv --label a", "continuous"),
+        ("learn iris --model vcq", "Did you mean 'vqc'"),
+        ("learn iris --strategy best", "strategy must be one of"),
+        ("learn iris --device moon", "device must be one of"),
+        ("learn iris --max-labels 0", "--max-labels"),
+        ("learn iris --held-out 30", "between 0 and 1"),
+        ("learn iris --qubits 40", "40 qubits"),
+        ("learn iris --out t.csv/run", "cannot be written"),
+        ("predict t.csv t.csv", "not a qurious model"),
+        ("predict MODEL iris", "lacks 2 columns"),
+        ("predict MODEL spin-chain", "not trained on rows like"),
+    ],
+)
+def test_a_mistake_exits_2_with_its_cause_and_writes_nothing(qurious, model, tmp_path, args, cause):
+    code, out, err = qurious(*(model if arg == "MODEL" else arg for arg in args.split()))
+    assert (code, out) == (2, "")
+    assert cause in err
+    assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
+
+
+def test_help_names_every_choice_and_the_version_is_the_packages(qurious):
+    _, out, _ = qurious("learn", "--help")
+    assert all(name in out for name in [*MODELS, *STRATEGIES])
+    assert qurious("--version")[:2] == (0, f"qurious {version('qurious')}\n")
+
+
+@pytest.mark.parametrize(("args", "also"), [([], {"typer"}), (["learn"], set())])
+def test_help_imports_nothing_heavy(args, also):
+    environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+    done = subprocess.run([*QURIOUS, *args, "--help"], capture_output=True, env=environment)
+    imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
+    assert b"learn" in done.stdout
+    assert "qurious.cli" in imported
+    assert not imported & {"numpy", "rich", "numba", *also}
+
+
+def test_a_closed_pipe_ends_quietly(model):
+    command = [*QURIOUS, "predict", model, model.with_name("t.csv")]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 1)
+
+
+def test_ctrl_c_ends_quietly_and_writes_nothing(qurious, tmp_path, monkeypatch):
+    monkeypatch.setitem(STRATEGIES, "auto", lambda *_: signal.default_int_handler(0, None))
+    assert qurious("learn", "t.csv", *QUICK) == (130, "", "")
+    assert not (tmp_path / "t-run").exists()

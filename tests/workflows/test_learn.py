@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from qurious import Ledger
+from qurious.workflows import learn, predict
+
+
+@pytest.mark.parametrize("name", ["breast-cancer", "spin-chain"])
+def test_learns_and_the_saved_model_earns_the_stated_accuracy(name, tmp_path):
+    with Ledger() as ledger:
+        result = learn(name, max_labels=16, batch_size=4, out=tmp_path)
+    data = result.data
+    predicted = predict(result.model_path, name).predictions
+    assert result.active.accuracy == np.mean((predicted == data.y)[data.held_out]) > 0.8
+    assert ledger.cost == result.active.cost
+    assert result.active.cost.labels == result.random.cost.labels == 16
+    assert not set(data.held_out) & {*result.active.queried, *result.random.queried}
+
+    X = np.c_[data.X.real, data.X.imag]
+    peer = make_pipeline(StandardScaler(), LogisticRegression()).fit(
+        X[data.pool], data.y[data.pool]
+    )
+    expected = peer.score(X[data.held_out], data.y[data.held_out])
+    assert result.scores["logistic_all_labels"].accuracy == expected
+
+
+def test_a_tiny_table_with_gaps_and_a_lone_class_works_and_says_what_to_doubt(tmp_path):
+    table = tmp_path / "tiny.csv"
+    table.write_text("size,kind\n1.0,a\n1.2,a\n3.3,\n5.0,b\n5.1,b\n9.5,c\n")
+    heard = []
+    result = learn(table, "kind", out=tmp_path, on_note=heard.append)
+    assert sorted(result.active.learner.labels_) == ["a", "b", "c"]
+    assert heard == list(result.notes)
+    for note in "no label in 1 row", "'c' to hold any out", "2 rows held out":
+        assert note in " ".join(heard)
