@@ -45,6 +45,7 @@ def encode(save):
         (["02/01/1970", "13/01/1970"], [1, 12]),
         (["02/01/70", "01/13/70 6:00 PM"], [31, 12.75]),
         (["02.01.1970", "03.02.1970"], [1, 33]),
+        (["9999-12-31", "1970-01-01"], [2932896, 0]),
         (["06:00", "18:00:00"], [0.25, 0.75]),
     ],
 )
@@ -102,15 +103,16 @@ def test_a_numbering_is_dropped_whichever_rows_are_fitted(encode, numbers, shuff
     assert encode(cells, keep=["v"])[:, 0].tolist() == list(cells)
 
 
-@pytest.mark.parametrize("name", ["age", "width", "humidity", "acid", "count"])
+@pytest.mark.parametrize("name", ["age", "humidity", "acid", "lines"])
 @pytest.mark.parametrize("top", [5, 60, 200, 5000, 10**6])
 def test_a_real_integer_feature_is_kept_even_when_sorted(encode, name, top):
     cells = np.sort(np.random.default_rng(top).integers(0, top, 60))
     assert encode(cells, name)[:, 0].tolist() == cells.tolist()
 
 
-def test_an_even_sweep_is_kept(encode):
-    assert encode(range(0, 600, 5), "angle").shape[1] == 1
+@pytest.mark.parametrize(("name", "step"), [("v", 5), ("angle", 1), ("delay (ps)", 1)])
+def test_a_sweep_is_kept(encode, name, step):
+    assert encode(range(0, 60 * step, step), name).shape[1] == 1
 
 
 def test_fitting_sees_neither_other_rows_nor_labels(save, fitted):

@@ -150,6 +150,7 @@ def test_no_header(save, content):
         ("# of rooms,price\n3,100\n", ("# of rooms", "price"), 1),
         ("id,x,y\nS1,1,2\nS2,3,5\nS3,,\n", ("id", "x", "y"), 3),
         ("x,y,kind\n1,2,a\n3,4,b\n5,7,a\n5,6\n", ("x", "y", "kind"), 4),
+        ("a;b\nred;big\nred;small\nblue;\n", ("a", "b"), 3),
         ("x,tags\n1,a;b\n2,c;d\n3,a;d\n", ("x", "tags"), 3),
         ("  x    y\n 1.5  2.5\n10.5  3.5\n", ("x", "y"), 2),
         ("grade,x\ngood,1\npoor,5\ngood,2\naverage,3\n", ("grade", "x"), 4),

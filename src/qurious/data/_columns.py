@@ -84,9 +84,8 @@ class Column:
 
 def fit_column(table: Table, name: str, rows: np.ndarray, keep: bool) -> Column | str:
     """How to encode a column, or why it is no feature. `rows` are ascending."""
-    cells = table.text(name)[rows]
     values = table.numbers(name, rows)
-    unread = cells[np.isnan(values)]
+    unread = table.text(name)[rows[np.isnan(values)]]
     gaps = set(filter(is_gap, set(unread)))
     strays = [cell for cell in unread if cell not in gaps]
     if len(unread) == len(rows) and not strays:
@@ -98,7 +97,7 @@ def fit_column(table: Table, name: str, rows: np.ndarray, keep: bool) -> Column 
         if not _mostly_numbers(values, strays):
             found = _other_kind(table, name, rows, values, strays)
             if found is None:
-                return _fit_categories(name, cells, keep)
+                return _fit_categories(name, table.text(name)[rows], keep)
             column, values = found, found.values(table, name, rows)
     known = ~np.isnan(values)
     unnamed = name == "column 1" and table.has_header
@@ -139,7 +138,7 @@ def _mostly_numbers(values: np.ndarray, strays: list[str]) -> bool:
     known = values[~np.isnan(values)]
     if len(known) >= 19 * len(strays) or len(strays) == 1 < len(known):
         return True
-    measured = len(np.unique(known)) > MAX_CATEGORIES or bool((known % 1).any())
+    measured = len(np.unique(known)) > MAX_CATEGORIES or bool((known != known.round()).any())
     return len(known) > len(strays) and len(set(strays)) <= 5 and measured
 
 

@@ -38,7 +38,8 @@ def days(cells: np.ndarray, day_first: bool) -> np.ndarray:
     codes, distinct = pd.factorize(cells)
     spelt = pd.Series([_year_first(cell, day_first) for cell in distinct], dtype=object)
     stamps = pd.to_datetime(spelt, format="mixed", errors="coerce", utc=True)
-    return ((stamps - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(float)[codes]
+    moments = stamps.dt.tz_localize(None).to_numpy("datetime64[us]")
+    return ((moments - np.datetime64(0, "us")) / np.timedelta64(1, "D"))[codes]
 
 
 def _year_first(cell: str, day_first: bool) -> str | None:

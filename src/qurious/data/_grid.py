@@ -16,6 +16,7 @@ class Grid:
     """Stripped cells, padded to a rectangle, with each row's line and its width as written."""
 
     cells: np.ndarray
+    filled: np.ndarray
     lines: np.ndarray
     widths: np.ndarray
     delimiter: str | None
@@ -37,9 +38,15 @@ def make_grid(
     widths = np.diff(ends)
     width = int(widths.max(initial=0))
     check_size(name, len(lines) * width)
-    cells = np.full((len(lines), width), "", dtype=object)
-    cells[np.arange(width) < widths[:, None]] = np.array(flat, dtype=object)
-    return Grid(cells, np.array(lines, dtype=int), widths, delimiter, tuple(notes))
+    written = np.fromiter(flat, object, len(flat))
+    if len(flat) == len(lines) * width:
+        cells = written.reshape(len(lines), width)
+    else:
+        cells = np.full((len(lines), width), "", dtype=object)
+        cells[np.arange(width) < widths[:, None]] = written
+    return Grid(
+        cells, cells.astype(bool), np.array(lines, dtype=int), widths, delimiter, tuple(notes)
+    )
 
 
 def check_size(name: str, n_cells: int) -> None:

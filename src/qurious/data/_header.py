@@ -26,7 +26,7 @@ def top_row(survey: Survey, rows: np.ndarray) -> int:
             candidates.append(row)
     # A header names every used column, except perhaps an index, and seldom holds a number.
     named = survey.filled[candidates][:, survey.used]
-    named[:, 0] |= named[:, 1:].all(axis=1)
+    named[:, :1] |= named[:, 1:].all(axis=1, keepdims=True)
     scores = named.sum(axis=1) - [0.5 * any(map(is_value, survey.cells[r])) for r in candidates]
     if not candidates or 2 * scores.max() < survey.used.sum():
         return _first_of_data(survey, wide, head)

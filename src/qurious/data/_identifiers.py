@@ -11,6 +11,12 @@ _ID_NAME = re.compile(
     r"customer|obs|observation|item|key)([\W_]*(code[\W_]*)?(no\.?|nr\.?|num|number|id|code|#)?)",
     re.I,
 )
+# A sweep in steps of one looks like a numbering, so a quantity's name or a [unit] decides.
+_QUANTITY_NAME = re.compile(
+    r"(.*[\W_])?(age|year|days?|dose|count|size|length|width|height|weight|mass|depth|distance|"
+    r"angle|temp|temperature|voltage|power|wavelength|score|rank)([\W_].*)?|.*[(\[].+[)\]]",
+    re.I,
+)
 
 
 def is_index_name(name: str) -> bool:
@@ -33,7 +39,7 @@ def numbers_name_rows(name: str, values: np.ndarray, rows: np.ndarray, unnamed: 
     distinct = np.unique(values)
     if _ID_NAME.fullmatch(name):
         return 2 * len(distinct) > len(values) or len(distinct) > 32
-    if len(distinct) < len(values):
+    if len(distinct) < len(values) or _QUANTITY_NAME.fullmatch(name):
         return False
     in_step = len(values) >= 5 and 0 in (np.ptp(values - rows), np.ptp(values + rows))
     # Measured counts that crowd this closely would repeat; a numbering, even shuffled, does not.

@@ -24,7 +24,7 @@ class Layout:
     def __init__(self, name: str, grid: Grid, header: bool | None) -> None:
         self.name, self.grid, self.cells = name, grid, grid.cells
         self.notes: list[str] = []
-        self.rows = np.flatnonzero((grid.cells != "").any(axis=1))
+        self.rows = np.flatnonzero(grid.filled.any(axis=1))
         comments = self._comments()
         self._skip(comments, "comment")
         if not len(self.rows):
@@ -97,12 +97,13 @@ class Layout:
         sparse = survey.counts[row] < survey.width
         if _SUMMARY.fullmatch(first):
             return bool(numeric or sparse or len(set(earlier)) == len(earlier) > 5)
-        if survey.counts[row] == 1:
-            return bool(sparse and column <= np.argmax(survey.used))
         apart = self.grid.lines[row] - self.grid.lines[above[-1]] > 1
-        short = self.grid.widths[row] < survey.width
-        unlike = numeric or first.endswith(":") or survey.tally(row)[1] > 0
-        return bool(sparse and (short or apart or survey.counts[row] == 2) and unlike)
+        set_off = apart or self.grid.widths[row] < survey.width
+        unlike = numeric or ":" in first or survey.tally(row)[1] > 0
+        if survey.counts[row] == 1:
+            leading = column <= np.argmax(survey.used)
+            return bool(sparse and leading and (set_off or unlike or survey.width > 2))
+        return bool(sparse and unlike and (set_off or survey.counts[row] == 2))
 
     def _check_widths(self) -> None:
         """A row that has gained or lost a cell would put its values under the wrong names."""

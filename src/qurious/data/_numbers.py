@@ -6,7 +6,6 @@ from collections import Counter
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 
 _SIGNS = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
@@ -58,22 +57,36 @@ def is_unclear(cell: str) -> bool:
     return bool(AMBIGUOUS.match(cell)) and is_number(_UNIT.sub("", cell))
 
 
-def numbers(cells: np.ndarray, mark: str) -> np.ndarray:
-    """`number` of every cell, at C speed where they are plain."""
-    text = "\n".join(cells)
-    if "_" not in text and (mark == "." or "." not in text):  # float() would accept 1_2
-        plain = text.replace(",", ".").split("\n") if mark == "," else cells
-        with suppress(ValueError):
-            values = np.fromiter((float(cell or "nan") for cell in plain), float)
-            if len(values) == len(cells):  # not so if a cell holds a line break
-                return values
-    codes, distinct = pd.factorize(cells)
-    return np.array([number(cell, mark) for cell in distinct], dtype=float)[codes]
-
-
-def shown_mark(cells: np.ndarray) -> str | None:
-    """The decimal mark of the first cells that can be read in only one way; a slip is outvoted."""
+def as_lines(cells: np.ndarray) -> str:
+    """A column with each cell on one line."""
     column = "\n".join(cells)
+    if column.count("\n") >= len(cells):
+        return "\n".join(cell.replace("\n", "\t") for cell in cells)
+    return column
+
+
+def numbers(column: str, mark: str) -> np.ndarray:
+    """`number` of every line. Plain lines take a short cut, whatever the others hold."""
+    cells = column.split("\n")
+    if "_" in column or (mark == "," and "." in column):  # float() would accept 1_2, or misread 1.2
+        plain = [""] * len(cells)
+    else:
+        plain = column.replace(",", ".").split("\n") if mark == "," else cells
+    with suppress(ValueError):
+        return np.fromiter(map(float, plain), float)
+    values, others = [], dict[str, float]()
+    for cell, short in zip(cells, plain, strict=True):
+        if (value := others.get(cell)) is None:
+            try:
+                value = float(short)
+            except ValueError:
+                value = others[cell] = number(cell, mark)
+        values.append(value)
+    return np.array(values)
+
+
+def shown_mark(column: str) -> str | None:
+    """The decimal mark of the first cells that can be read in only one way; a slip is outvoted."""
     votes = Counter[str]()
     for match in _MARKED.finditer(column) if "." in column or "," in column else ():
         text = _UNIT.sub("", match[0]).translate(_SIGNS).strip("()%-' ")

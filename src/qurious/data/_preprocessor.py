@@ -53,7 +53,9 @@ class Preprocessor:
         The `label` column, which need not exist, is never read. Columns in `ignore` are left out,
         and those in `keep` are used even if they look like identifiers.
         """
-        fit_rows = np.unique(np.arange(len(table))[slice(None) if rows is None else _index(rows)])
+        fit_rows = np.arange(len(table))
+        if rows is not None:
+            fit_rows = np.sort(fit_rows[_index(rows)])
         label = label and (table.find(label) or label)
         kept = {table.require("keep", name) for name in keep}
         unread = {label, *(table.require("ignore", name) for name in ignore)}

@@ -1,5 +1,6 @@
 """Read a table as its author saved it."""
 
+from codecs import BOM_UTF8
 from collections import Counter
 from dataclasses import replace
 from os import PathLike
@@ -45,7 +46,7 @@ def read_table(
     titles = (
         np.full(grid.cells.shape[1], "") if layout.header is None else grid.cells[layout.header]
     )
-    wanted = layout.survey.filled[rows].any(axis=0) | (titles != "")
+    wanted = grid.filled[rows].any(axis=0) | (titles != "")
     if layout.header is None:  # only its position says what an empty column is
         wanted[np.argmax(wanted) : len(wanted) - np.argmax(wanted[::-1])] = True
     names = _names([tidy(title) for title in titles[wanted]], notes)
@@ -73,6 +74,8 @@ def _read_bytes(path: Path) -> bytes:
         raise InputError(f"Cannot read {quoted(str(path))}: {error.strerror}.") from None
     if too_large or len(raw) > MAX_BYTES:
         raise TooLargeError(f"{path.name} is over {MAX_BYTES // 10**6} MB. Use a sample of it.")
+    if not raw.removeprefix(BOM_UTF8):
+        raise InputError(f"{path.name} is empty: it has no rows of data.")
     return raw
 
 

@@ -23,7 +23,7 @@ class Survey:
 
     def __init__(self, grid: Grid, rows: np.ndarray) -> None:
         self.cells, self.lines = grid.cells, grid.lines
-        self.filled = grid.cells != ""
+        self.filled = grid.filled
         self.counts = self.filled.sum(axis=1)
         head = rows[:HEAD]
         # The third widest row, so that neither many titles nor a broken row sets the scale.

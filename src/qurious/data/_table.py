@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from qurious.data._dates import date_order, days
-from qurious.data._numbers import AMBIGUOUS, is_unclear, numbers, shown_mark
+from qurious.data._numbers import AMBIGUOUS, as_lines, is_unclear, numbers, shown_mark
 from qurious.data._words import listed, quoted, tidy
 from qurious.errors import InputError
 
@@ -66,10 +66,15 @@ class Table:
 
     def numbers(self, name: str, rows: np.ndarray | slice, unit: str = "") -> np.ndarray:
         """One column's values in `rows`, with NaN for a cell that is no number."""
-        cells = self.text(name)[rows]
-        if unit:
-            cells = np.array([cell.removesuffix(unit) for cell in cells], dtype=object)
-        return numbers(cells, self.decimal or shown_mark(self.text(name)) or self._mark(name))
+        if (name, unit) not in self._numbers:
+            cells = self.text(name)
+            if unit:
+                cells = np.array([cell.removesuffix(unit) for cell in cells], dtype=object)
+            # Cells lie scattered in memory, so visit them once and then work on one string.
+            column = as_lines(cells)
+            mark = self.decimal or shown_mark(column) or self._mark(name, column)
+            self._numbers[name, unit] = numbers(column, mark)
+        return self._numbers[name, unit][rows].copy()
 
     def days(self, name: str, rows: np.ndarray | slice, usual: bool | None = None) -> np.ndarray:
         """The same for dates. `usual` is the day order to take if this file does not show one."""
@@ -98,12 +103,13 @@ class Table:
     @cached_property
     def marks(self) -> frozenset[str]:
         """The decimal marks that the file's first rows show beyond doubt."""
-        return frozenset(filter(None, (shown_mark(cells[:1000]) for cells in self._text.values())))
+        return frozenset(
+            filter(None, (shown_mark(as_lines(cells[:1000])) for cells in self._text.values()))
+        )
 
-    def _mark(self, name: str) -> str:
+    def _mark(self, name: str, column: str) -> str:
         """The decimal mark for a column that does not show its own."""
         cells = self.text(name)
-        column = "\n".join(cells)
         unclear = AMBIGUOUS.search(column) if "." in column or "," in column else None
         if not unclear:
             return "."
@@ -122,6 +128,10 @@ class Table:
             "could hold a decimal mark or a thousands separator, and no other number shows "
             "which. Set decimal to '.' or ',', whichever is this file's decimal mark.",
         )
+
+    @cached_property
+    def _numbers(self) -> dict[tuple[str, str], np.ndarray]:
+        return {}
 
     @cached_property
     def _text(self) -> dict[str, np.ndarray]:
