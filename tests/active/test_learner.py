@@ -20,6 +20,7 @@ def make(**options):
     return ActiveLearner(**{"model": GaussianNB(), "random_state": 0, **options})
 
 
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
 @parametrize_with_checks([make(batch_size=15, budget=Budget(labels=30))])
 def test_passes_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -204,3 +205,8 @@ def test_a_shot_budget_ends_the_loop_with_a_usable_model(strategy, holder):
     assert "budget" in learner.stop_reason_
     assert learner.cost_.labels < 60
     assert set(learner.predict(X)) <= {0, 1}
+
+
+def test_the_models_own_limit_on_labels_holds_too():
+    learner = make(model=VariationalClassifier(budget=Budget(labels=4))).fit(X, y, 9)
+    assert (learner.cost_.labels, learner.model_.cost_.labels) == (4, 4)

@@ -14,6 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 from qurious import ActiveLearner
 from qurious.active import STRATEGIES
 from qurious.active._committee import vote_entropy
+from qurious.data import spin_chain
 
 X, y = make_blobs(60, centers=3, cluster_std=3, random_state=0)
 TOLD = np.arange(12)
@@ -108,3 +109,10 @@ def test_committee_asks_where_the_papers_members_disagree_in_any_units(units):
 def test_a_function_can_be_the_strategy():
     learner = started(lambda pool, n: np.sort(pool.candidates)[-n:])
     assert list(learner.fit(X, y, max_labels=3).queried_) == [59, 58, 57]
+
+
+def test_exploring_quantum_states_ignores_their_overall_phase():
+    states, _ = spin_chain(3, 40, random_state=0)
+    phases = np.exp(2j * np.pi * np.random.default_rng(0).random((40, 1)))
+    plain, turned = (started("auto", pool=pool).ask(6) for pool in (states + 0j, states * phases))
+    assert list(plain) == list(turned)

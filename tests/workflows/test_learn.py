@@ -34,5 +34,5 @@ def test_a_tiny_table_with_gaps_and_a_lone_class_works_and_says_what_to_doubt(tm
     result = learn(table, "kind", out=tmp_path, on_note=heard.append)
     assert sorted(result.active.learner.labels_) == ["a", "b", "c"]
     assert heard == list(result.notes)
-    for note in "no label in 1 row", "'c' to hold any out", "2 rows held out":
+    for note in "no label in 1 row", "not scored: 'c'", "held out (2)":
         assert note in " ".join(heard)

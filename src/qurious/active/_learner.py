@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from qurious.active._inputs import Rows, as_answers, as_oracle, as_rows, as_table, check_count
 from qurious.active._pool import Pool
 from qurious.active._refit import probabilities
-from qurious.active._stopping import EXHAUSTED, SPENT, WatchedBudget, label_limit, measuring_stopped
+from qurious.active._stopping import EXHAUSTED, SPENT, label_limit, measuring_stopped, watch
 from qurious.active._strategies import STRATEGIES, Strategy
 from qurious.devices import Budget, Cost, Ledger
 from qurious.errors import BudgetExceededError, InputError, check_choice
@@ -79,11 +78,9 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         check_count("batch_size", self.batch_size)
         if not callable(self.strategy):
             check_choice("strategy", self.strategy, STRATEGIES)
-        if not isinstance(self.budget, Budget | None):
-            raise InputError(f"budget must be a Budget or None, but it was {self.budget!r}.")
         seed = int(check_random_state(self.random_state).randint(2**31))
         model, X = self._seeded_model(seed), as_table(X)
-        self._budget = WatchedBudget(**asdict(self.budget or Budget()))
+        self._budget = watch(self.budget, model)
         self._ledger = Ledger(self._budget)
         with self._ledger:
             self._pool = Pool(X, model, seed)
@@ -224,6 +221,7 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
                 yield
         except BudgetExceededError as refusal:
             self.stop_reason_ = str(refusal)
+            self._budget.refusals.append(str(refusal))
         finally:
             self._publish()
 
@@ -234,5 +232,5 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         if pool.labels and hasattr(pool.fitted, "classes_"):
             self.model_, self.classes_ = pool.fitted, pool.fitted.classes_
         else:
-            vars(self).pop("model_", None)
-            vars(self).pop("classes_", None)
+            self.__dict__.pop("model_", None)
+            self.__dict__.pop("classes_", None)

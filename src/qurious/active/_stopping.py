@@ -1,8 +1,11 @@
 """When the loop ends, and why."""
 
+from dataclasses import asdict
+from typing import Any
+
 from qurious.active._pool import Pool
 from qurious.devices import Budget, Cost
-from qurious.errors import BudgetExceededError
+from qurious.errors import BudgetExceededError, InputError
 
 SPENT = "It used its budget of {:,} labels."
 EXHAUSTED = "No row is left to ask about."
@@ -27,6 +30,18 @@ class WatchedBudget(Budget):
             if self.labels is None or cost.labels <= self.labels:
                 self.refusals.append(str(refusal))
             raise
+
+
+def watch(budget: Budget | None, model: Any) -> WatchedBudget:
+    """Return the learner's budget, held also to the model's limit on labels."""
+    if not isinstance(budget, Budget | None):
+        raise InputError(f"budget must be a Budget or None, but it was {budget!r}.")
+    limits = asdict(budget or Budget())
+    if isinstance(own := getattr(model, "budget", None), Budget) and own.labels is not None:
+        limits["labels"] = (
+            own.labels if limits["labels"] is None else min(limits["labels"], own.labels)
+        )
+    return WatchedBudget(**limits)
 
 
 def measuring_stopped(pool: Pool, budget: WatchedBudget) -> str | None:

@@ -8,11 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.devices import Simulator
-from qurious.errors import check_choice
+from qurious.errors import InputError, check_choice
 from qurious.models import VariationalClassifier
 
 
 def _variational(X: NDArray[Any], circuit: str | None = None, **options: Any) -> Any:
+    if circuit and np.iscomplexobj(X):
+        raise InputError(
+            f"model must be 'variational' for rows of complex amplitudes, but it was {circuit!r}."
+        )
     circuit = circuit or ("amplitude" if np.iscomplexobj(X) else "reuploading")
     return VariationalClassifier(circuit=circuit, **options)
 

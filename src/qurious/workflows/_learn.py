@@ -11,7 +11,7 @@ import numpy as np
 from qurious.active import STRATEGIES, ActiveLearner
 from qurious.data import load_dataset
 from qurious.devices import Budget, Cost, Ledger
-from qurious.errors import check_choice
+from qurious.errors import InputError, check_choice
 from qurious.store import save, write_atomically
 from qurious.workflows._baseline import logistic_accuracy
 from qurious.workflows._catalogue import MODELS, make_device, make_model
@@ -67,6 +67,8 @@ def learn(
     estimator = make_model(model, data.X[data.pool], device=hardware, n_qubits=n_qubits)
     train = partial(run, data, estimator, batch_size=batch_size, budget=budget)
     active = train(strategy, max_labels=max_labels, callback=partial(on_round, _ACTIVE))
+    if len(active.learner.classes_) > 1 and not active.cost.circuits:
+        raise InputError(f"The budget is too small to train at all. {active.learner.stop_reason_}")
     random = active
     if strategy != "random":
         with Ledger(apart=True):
@@ -91,19 +93,19 @@ def learn(
     )
     # Another run may have claimed the folder since the first check.
     save(active.learner.model_, model_path, preprocessor=data.preprocessor, overwrite=force)
-    write_atomically(report_path, result.to_html().encode())
+    write_atomically(report_path, result.to_html().encode(errors="backslashreplace"))
     return result
 
 
 def _scores(data: Split, active: Run, random: Run) -> dict[str, Score]:
     def logistic(which: str, rows: Any) -> Score:
-        name = f"Logistic regression, {which} labels"
+        name = f"Logistic regression, {which} {len(rows):,} labels"
         return Score(name, logistic_accuracy(data, rows), Cost(labels=len(rows)))
 
     return {
         "active": Score(_ACTIVE, active.accuracy, active.cost),
         "random": Score(_RANDOM, random.accuracy, random.cost),
-        "logistic_same_labels": logistic("same", active.queried),
+        "logistic_same_labels": logistic("the same", active.queried),
         "logistic_all_labels": logistic("all", np.setdiff1d(data.pool, data.unlabelled)),
     }
 
@@ -117,8 +119,8 @@ def _caveats(data: Split, active: Run) -> Iterator[str]:
 
     classes = np.unique(np.delete(data.y, data.unlabelled))
     if len(unmet := np.setdiff1d(classes, data.y[active.queried])):
-        yield f"No label asked for was {listed(unmet)}, so the model never predicts that."
+        yield f"Never met among the labels asked for, so never predicted: {listed(unmet)}."
     if len(unscored := np.setdiff1d(classes, data.y[data.held_out])):
-        yield f"Too few rows are {listed(unscored)} to hold any out, so that is not scored."
+        yield f"Too rare to hold a row out, so not scored: {listed(unscored)}."
     if len(data.held_out) < _FEW_HELD_OUT:
-        yield f"With {len(data.held_out)} rows held out, the accuracy is only a rough guide."
+        yield f"Few rows are held out ({len(data.held_out)}), so the accuracy is a rough guide."

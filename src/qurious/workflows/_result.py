@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.metrics import confusion_matrix
 
 from qurious.devices import Cost
 from qurious.workflows._run import Run
@@ -83,7 +82,8 @@ class LearnResult:
         runs = {"active": self.active, "random": self.random}
         truth = self.data.y[self.data.held_out]
         classes = np.union1d(truth, self.active.predictions)
-        codes = [np.searchsorted(classes, y) for y in (truth, self.active.predictions)]
+        counts = np.zeros((len(classes), len(classes)), dtype=int)
+        np.add.at(counts, tuple(np.searchsorted(classes, [truth, self.active.predictions])), 1)
         circuit = getattr(self.active.learner.model_, "circuit_", None)
         return learn_report(
             title=self.name,
@@ -93,6 +93,6 @@ class LearnResult:
                 score.name: score.accuracy for key, score in self.scores.items() if key not in runs
             },
             notes=self.notes,
-            confusion=(classes.tolist(), confusion_matrix(*codes)),
+            confusion=(classes.tolist(), counts),
             drawing=None if circuit is None else circuit.draw(),
         )
