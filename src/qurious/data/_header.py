@@ -83,7 +83,7 @@ def is_header(survey: Survey, rows: np.ndarray) -> bool:
         return 2 * sum(strangers) >= len(strangers)
     # Names may be numbers: pandas' 0, 1, 2, or wavelengths in order beside a named label.
     names = np.array([number(cell) for cell in survey.cells[row] if is_number(cell)])
-    steps = np.diff(names)
+    steps = np.diff(names[np.isfinite(names)])
     if len(names) > 2 and names[0] == 0 and (steps == 1).all():
         return True
     ordered = bool((steps > 0).all() or (steps < 0).all())
