@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 _INK, _RULE = "#4a5261", "#e3e6ec"
@@ -78,7 +78,7 @@ def curve_figure(
     _scale_x(axes, np.concatenate([[], *(np.ravel(line.x) for line in lines)]))
     if percent:
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6) + 0:g}%")
         bottom, top = axes.get_ylim()
         axes.set_ylim(max(bottom, -0.005), min(top, 1.005))
     axes.spines[:].set_visible(False)

@@ -74,7 +74,7 @@ def load_bundle(path: str | os.PathLike[str]) -> Bundle:
     """Read the model in a model file, with its preprocessor."""
     failed = f"{str(path)!r} could not be loaded"
     try:
-        file = Path(path).expanduser().open("rb")  # noqa: SIM115
+        file = Path(path).expanduser().open("rb")
     except OSError as error:
         raise InputError(f"{failed}: {error.strerror}.") from error
     try:

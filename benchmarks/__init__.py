@@ -1,0 +1,1 @@
+"""Times qurious beside its peers. See README.md in this folder."""

@@ -1,0 +1,1 @@
+"""Each package here is a suite: it has a list of `Case`s named `CASES`."""

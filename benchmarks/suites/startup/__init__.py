@@ -1,0 +1,27 @@
+"""How long a new process takes to be of use."""
+
+from dataclasses import replace
+
+from benchmarks.spec import Case, Contender
+from benchmarks.suites import gradient
+
+
+def _first_gradient(cache: str) -> Case:
+    case = gradient.case(8, 4, 256)
+    # The JAX peers are the ones that compile, as we do. A scan is the form that compiles fastest.
+    ours, *peers = case.contenders
+    unrolled = [peer for peer in peers if peer.options.get("form") == "unrolled"]
+    scans = [replace(peer, options={"form": "scan"}) for peer in unrolled]
+    contenders = [ours, *unrolled, *scans]
+    return Case(f"{cache}-cache", case.settings, contenders, clock="first", cache=cache)
+
+
+def _command(program: str, *arguments: str) -> Contender:
+    return Contender(program, f"{__name__}.command", options={"command": [program, *arguments]})
+
+
+CASES = [
+    _first_gradient("warm"),
+    _first_gradient("empty"),
+    Case("help", {}, [_command("qurious", "--help"), _command("python", "-c", "pass")]),
+]

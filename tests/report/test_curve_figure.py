@@ -1,0 +1,38 @@
+from io import BytesIO
+
+import pytest
+
+from qurious.report import Line, curve_figure
+
+
+def plot(*lines, **options):
+    figure = curve_figure(lines, **{"x_label": "x", "y_label": "y"} | options)
+    figure.savefig(BytesIO(), format="svg")
+    return figure.axes[0]
+
+
+def test_lines_bands_and_references_stand_at_their_values():
+    axes = plot(Line("a", [1, 2], [5, 6], low=[4, 5], high=[7, 8]), references={"r": 9})
+    line, reference = axes.lines
+    assert line.get_xydata().tolist() == [[1, 5], [2, 6]]
+    assert list(reference.get_ydata()) == [9, 9]
+    corners = axes.collections[0].get_paths()[0].vertices
+    assert set(map(tuple, corners)) == {(1, 4), (2, 5), (1, 7), (2, 8)}
+
+
+def test_an_empty_line_keeps_its_colour_from_the_next():
+    a, b = Line("a", [1], [1]), Line("b", [1], [1])
+    assert plot(Line("a", [], []), b).lines[1].get_color() == plot(a, b).lines[1].get_color()
+
+
+def test_names_are_neither_mathematics_nor_hidden():
+    broken = r"$\nonsense{$"
+    axes = plot(Line("_a", [1], [1]), references={broken: 1}, x_label=broken, legend=True)
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["_a", broken]
+
+
+@pytest.mark.parametrize(
+    ("x", "scale"), [([1, 30], "linear"), ([10, 10**6], "log"), ([0, 10**6], "linear")]
+)
+def test_a_wide_range_is_logarithmic_unless_that_would_hide_a_point(x, scale):
+    assert plot(Line("a", x, [0, 1])).get_xscale() == scale
