@@ -26,17 +26,22 @@ def main(request: dict, answer: Path) -> None:
         seconds = time.perf_counter() - start
         best, repeats, spent = min(best, seconds), repeats + 1, spent + seconds
 
-    peak = max(
-        resource.getrusage(who).ru_maxrss
-        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    )
     measured = {
         "seconds": best if repeats else first,
         "first_seconds": first,
-        "peak_bytes": peak * (1 if sys.platform == "darwin" else 1024),
+        "peak_bytes": _peak_bytes(),
         "results": results,
     }
     answer.write_text(json.dumps(measured, default=lambda array: array.tolist()))
+
+
+def _peak_bytes() -> int:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    if sys.platform == "darwin":
+        return max(children, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    # Linux starts our own ru_maxrss at the size of the harness that launched us.
+    own = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    return 1024 * max(children, int(own))
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ def _contenders(qubits: int, layers: int, ring: bool) -> list[Contender]:
     def peer(name: str, environment: str, threads: int | None = None, **options: str) -> Contender:
         return Contender(name, f"{__name__}.with_{name}", environment, options, threads)
 
-    # Unrolled deep circuits take JAX minutes to compile. On rings, a scan also runs faster.
-    forms = ["scan"] if layers > 8 else ["unrolled", "scan"] if ring else ["unrolled"]
+    # Unrolled, a deep or wide circuit can take JAX minutes to compile. On rings a scan runs faster.
+    forms = ["unrolled"] * (layers <= 8) + ["scan"] * (layers > 8 or qubits > 8 or ring)
     # This form never builds the state, which can pay on a shallow chain whatever is observed.
     cone = ["light-cone"] if layers + 1 < qubits and not ring else []
     # On tiny states, threads can cost JAX more than they give.
