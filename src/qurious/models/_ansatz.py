@@ -1,0 +1,126 @@
+"""From a circuit's name and the unlabelled rows to a circuit that is ready to train."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from math import pi
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qurious import circuits
+from qurious.circuits import Circuit, check_index
+from qurious.engine import require_qubits
+from qurious.errors import InputError, check_choice
+from qurious.models._scaling import Direction, Scaler, Unscaled
+
+NAMES = ("reuploading", "vqc", "nevqc", "angle", "zz", "amplitude")
+_LEAST_QUBITS, _MOST_QUBITS = 4, 10
+_PAPER = {("vqc", 2, 1), ("nevqc", 2, 1)}
+
+
+@dataclass(frozen=True, eq=False)
+class Ansatz:
+    """A circuit, the scaler that feeds it, and a prior over its weights.
+
+    Training starts from the best of `n_starts` draws about `centre`, with deviation `spread`. It is
+    pulled back by sum(stiffness * (weights - centre)^2) / 2. `leverage` is the mean square of what
+    a weight multiplies, and `bends` is 1 for the weights that only curve the boundary.
+    """
+
+    circuit: Circuit
+    scaler: Scaler | Direction | Unscaled
+    centre: NDArray
+    stiffness: NDArray
+    leverage: NDArray
+    bends: NDArray
+    spread: float
+    n_starts: int
+
+
+def design(
+    choice: str | Circuit,
+    X: NDArray,
+    sample_weight: NDArray | None,
+    *,
+    n_classes: int,
+    n_qubits: int | None,
+    n_layers: int | None,
+    entangle: bool,
+    scale: bool,
+) -> Ansatz:
+    """None for `n_qubits` or `n_layers` chooses them to suit the data."""
+    width = X.shape[1]
+
+    def scaler(n_components: int | None, gain: float, shift: float = 0.0) -> Scaler | Unscaled:
+        if not scale:
+            return Unscaled()
+        return replace(Scaler.fit(X, sample_weight, n_components), gain=gain, shift=shift)
+
+    if isinstance(choice, Circuit):
+        if width < choice.n_features:
+            raise InputError(f"The circuit reads {choice.n_features} features, but X has {width}.")
+        return _free(choice, Unscaled() if takes_states(choice) else scaler(None, 1.0))
+    check_choice("circuit, if not a Circuit,", choice, NAMES)
+    for name, value in (("n_qubits", n_qubits), ("n_layers", n_layers)):
+        if value is not None:
+            check_index(name, value, least=1)
+    n = n_qubits or min(max(n_classes, _LEAST_QUBITS), _MOST_QUBITS)
+    require_qubits(n)
+
+    if choice == "reuploading":
+        circuit = circuits.reuploading(width, n, n_layers or 3, entangle)
+        return _near_linear(circuit, scaler(None, width**-0.5), width)
+    if choice == "amplitude":
+        encoding = circuits.amplitude_encoding(width)
+        if (n_qubits or encoding.n_qubits) < encoding.n_qubits:
+            raise InputError(f"{width} amplitudes need n_qubits of {encoding.n_qubits} or more.")
+        return _free(_with_layers(encoding, n_qubits, n_layers, entangle), Unscaled())
+    if choice == "angle":
+        encoding = circuits.angle_encoding(min(width, n), n, entangle)
+        return _free(
+            _with_layers(encoding, n, n_layers, entangle), scaler(min(width, n), 0.5, pi / 2)
+        )
+    if not entangle:
+        raise InputError(f"circuit={choice!r} has no entanglement-free form; keep entangle=True.")
+    if not scale and (n_qubits or width) != width and (choice, width, n_qubits) not in _PAPER:
+        raise InputError(f"Without scaling, circuit={choice!r} needs one qubit for each feature.")
+    n = n if scale else width
+    if choice == "zz":
+        encoding = circuits.zz_encoding(n, n_layers=1, all_pairs=False)
+        return _free(_with_layers(encoding, n, n_layers, entangle), scaler(n, 0.25, pi))
+    build = circuits.vqc if choice == "vqc" else circuits.nevqc
+    if (choice, width, n_qubits or 1) in _PAPER:
+        return _free(build(1, n_layers or 1), Direction())
+    return _free(build(n, n_layers or 3), scaler(n, 0.25, pi / 4))
+
+
+def takes_states(choice: str | Circuit) -> bool:
+    """Whether rows are amplitudes, and so may be complex and must not be scaled."""
+    if isinstance(choice, Circuit):
+        return any(gate.features for gate in choice.gates)
+    return isinstance(choice, str) and choice == "amplitude"
+
+
+def _free(circuit: Circuit, scaler: Scaler | Direction | Unscaled) -> Ansatz:
+    """No angle is likelier than another."""
+    zeros = np.zeros(circuit.n_weights)
+    return Ansatz(circuit, scaler, zeros, zeros, zeros + 1, zeros, spread=1.0, n_starts=8)
+
+
+def _near_linear(circuit: Circuit, scaler: Scaler | Unscaled, width: int) -> Ansatz:
+    """Centred on the equator, where <Z> is linear in the features; later layers bend it."""
+    centre = np.zeros(circuit.n_weights).reshape(-1, circuit.n_qubits, width + 1)
+    centre[0, :, 0] = pi / 2
+    leverage, bends = np.full_like(centre, 1 / width), np.ones_like(centre)
+    stiffness = 3 * leverage
+    leverage[:, :, 0], stiffness[:, :, 0], bends[0] = 1, 0.3, 0
+    prior = centre.ravel(), stiffness.ravel(), leverage.ravel(), bends.ravel()
+    return Ansatz(circuit, scaler, *prior, spread=0.3, n_starts=1)
+
+
+@lru_cache(maxsize=16)
+def _with_layers(
+    encoding: Circuit, n_qubits: int | None, n_layers: int | None, entangle: bool
+) -> Circuit:
+    n = n_qubits or encoding.n_qubits
+    return Circuit(n).then(encoding).then(circuits.layered(n, n_layers or n + 1, entangle))

@@ -1,0 +1,140 @@
+"""What all the classifiers share: input checks, the device, the ledger and the predictions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
+
+from qurious.devices import Budget, Cost, Device, Ledger, Simulator
+from qurious.errors import BudgetExceededError, InputError
+
+
+class QuantumClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """Subclasses take `device`, `budget` and `random_state`, and give a score for each class."""
+
+    device: Device | None
+    budget: Budget | None
+    random_state: Any
+    classes_: NDArray
+
+    def decision_function(self, X: ArrayLike) -> NDArray:
+        """A score for each class; with two classes, one that is positive for `classes_[1]`."""
+        scores = self._checked_scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict_proba(self, X: ArrayLike) -> NDArray:
+        """The probability of each class, in the order of `classes_`."""
+        return self._probabilities(self._checked_scores(X))
+
+    def predict(self, X: ArrayLike) -> NDArray:
+        """The likeliest class of each row."""
+        best = self._checked_scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
+
+    @abstractmethod
+    def _scores(self, X: NDArray, rng: np.random.Generator) -> NDArray:
+        """Measure (n_rows, n_classes) scores for checked rows."""
+
+    def _probabilities(self, scores: NDArray) -> NDArray:
+        return softmax(scores, axis=1)
+
+    def _takes_complex_rows(self) -> bool:
+        return False
+
+    def _checked_scores(self, X: ArrayLike) -> NDArray:
+        check_is_fitted(self)
+        # The same seed for each call, so that simulated shots give all three methods one answer.
+        return self._scores(self._check_rows(X), np.random.default_rng([self.seed_, 1]))
+
+    def _reset(self) -> None:
+        """Leave nothing of an earlier fit."""
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        if not isinstance(self.device, Device | None):
+            raise InputError(f"device must be a device such as Simulator(), not {self.device!r}.")
+        if isinstance(self.random_state, np.random.Generator):
+            self.seed_ = int(self.random_state.integers(2**31))
+        else:
+            self.seed_ = int(check_random_state(self.random_state).randint(2**31))
+        self.cost_ = Cost()
+
+    @property
+    def _device(self) -> Device:
+        return self.device or Simulator()
+
+    def _generator(self) -> np.random.Generator:
+        """Fresh random numbers for each step of training, fixed by the seed and the work so far."""
+        return np.random.default_rng([self.seed_, 0, self.cost_.labels, self.cost_.circuits])
+
+    @contextmanager
+    def _spending(self, n_labels: int | None = None) -> Iterator[None]:
+        """Hold the block to `budget`, and add it to `cost_`. `n_labels` is the new total."""
+        ledger = Ledger(self.budget)
+        ledger.cost = self.cost_ if n_labels is None else replace(self.cost_, labels=n_labels)
+        if (
+            self.budget
+            and self.budget.labels is not None
+            and ledger.cost.labels > self.budget.labels
+        ):
+            raise BudgetExceededError(
+                f"The budget allows {self.budget.labels:,} labels, but {ledger.cost.labels:,} "
+                "were given. ActiveLearner chooses which rows to spend them on."
+            )
+        try:
+            with ledger:
+                yield
+        finally:
+            self.cost_ = ledger.cost
+
+    def _check_rows(self, X: ArrayLike, reset: bool = False) -> NDArray:
+        if not (self._takes_complex_rows() and np.iscomplexobj(X)):
+            return validate_data(self, X, reset=reset, dtype=np.float64, order="C")
+        rows = np.asarray(X, np.complex128)
+        if rows.ndim != 2 or not rows.size:
+            raise InputError(f"X must have the shape (n_rows, n_features), but was {rows.shape}.")
+        assert_all_finite(rows, input_name="X")
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return rows
+
+    def _check_training_set(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool
+    ) -> tuple[NDArray, NDArray, NDArray]:
+        """Return distinct (row, label) pairs in a fixed order, each with its total weight.
+
+        So a repeated row is measured once, and a weight of 2 is exactly a repeated row.
+        """
+        rows, labels = self._check_rows(X, reset), check_labels(y)
+        check_consistent_length(rows, labels)
+        weights = np.ones(len(rows)) if sample_weight is None else np.asarray(sample_weight, float)
+        if weights.shape != (len(rows),) or not (np.isfinite(weights) & (weights >= 0)).all():
+            raise InputError(f"sample_weight must be {len(rows)} finite numbers, none negative.")
+        if not weights.any():
+            raise InputError("sample_weight must have at least one weight that is not zero.")
+        rows, labels, weights = rows[weights > 0], labels[weights > 0], weights[weights > 0]
+        pairs = np.column_stack([rows, np.unique(labels, return_inverse=True)[1]])
+        as_bytes = np.ascontiguousarray(pairs).view(f"V{pairs[0].nbytes}").ravel()
+        _, first, groups = np.unique(as_bytes, return_index=True, return_inverse=True)
+        return rows[first], labels[first], np.bincount(groups, weights)
+
+
+def check_labels(y: ArrayLike | None) -> NDArray:
+    """Return `y` as a vector of class labels."""
+    if y is None:
+        raise InputError("fit requires y to be passed, but the target y is None.")
+    labels = column_or_1d(y, warn=True)
+    if labels.dtype.kind not in "biuUS":
+        assert_all_finite(labels, input_name="y")
+        check_classification_targets(labels)
+    return labels

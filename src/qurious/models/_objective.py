@@ -1,0 +1,142 @@
+"""The variational classifier's loss, as a function of one vector of parameters."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qurious.devices import Device, Estimates
+from qurious.errors import InputError
+from qurious.models._ansatz import Ansatz
+from qurious.models._readout import Readout
+
+# The read-out's starting scale. Scores of cross-entropy are logits; those of squared error are
+# the expectations themselves, with targets of -1 and 1, and their read-out is not trained.
+_GAIN = 4.0
+GAINS = {"cross_entropy": _GAIN, "squared_error": 1.0}
+_READOUT_STIFFNESS = 0.3
+_CURVED_EASE = 0.1
+_CURVATURE = 0.02  # of the loss by a score, typical near a good fit
+
+Rows = NDArray | slice
+ALL = slice(None)
+
+
+@dataclass(frozen=True)
+class Objective:
+    """(sum of weight * loss over the rows, plus the prior's penalty) / sum of weight.
+
+    The parameters are the circuit's weights, then the read-out's scales and offsets if trained.
+    Unless `curved`, the weights that would curve the boundary are held back, however many the rows.
+    """
+
+    device: Device
+    ansatz: Ansatz
+    readout: Readout
+    loss: str
+    alpha: float
+    X: NDArray
+    codes: NDArray
+    sample_weight: NDArray
+    rng: np.random.Generator
+    curved: bool = True
+
+    def pack(self, weights: NDArray, readout: Readout) -> NDArray:
+        if self.loss == "squared_error":
+            return weights
+        return np.concatenate([weights, readout.scale, readout.offset])
+
+    def unpack(self, theta: NDArray) -> tuple[NDArray, Readout]:
+        n = self.ansatz.circuit.n_weights
+        if self.loss == "squared_error":
+            return theta, self.readout
+        scale, offset = theta[n:].reshape(2, -1)
+        return theta[:n], replace(self.readout, scale=scale, offset=offset)
+
+    def value(self, theta: NDArray, rows: Rows = ALL, shots: int | None = None) -> float:
+        """The objective, estimated from `rows`."""
+        return self._forward(theta, rows, shots)[0]
+
+    def value_and_gradient(
+        self, theta: NDArray, rows: Rows = ALL, shots: int | None = None
+    ) -> tuple[float, NDArray]:
+        value, at, by_score = self._forward(theta, rows, shots)
+        weights, readout = self.unpack(theta)
+        by_value = (by_score * readout.scale) @ np.eye(len(readout.observables))[readout.columns]
+        gradient = self.device.pull_back(
+            self.ansatz.circuit, readout.observables, self.X[rows], weights, at, by_value,
+            shots=shots, rng=self.rng,
+        )  # fmt: skip
+        if self.loss == "cross_entropy":
+            by_scale = (by_score * at.values[:, readout.columns]).sum(axis=0)
+            gradient = np.concatenate([gradient, by_scale, by_score.sum(axis=0)])
+        centre, stiffness = self._prior
+        return value, gradient + stiffness * (theta - centre)
+
+    def subset(self, rows: Rows) -> "Objective":
+        return replace(
+            self, X=self.X[rows], codes=self.codes[rows], sample_weight=self.sample_weight[rows]
+        )
+
+    def mistakes(self, theta: NDArray) -> float:
+        """The weight of the rows that are classified wrongly."""
+        scores = self.unpack(theta)[1].scores(self._forward(theta, ALL, None)[1].values)
+        return self.sample_weight @ (scores.argmax(axis=1) != self.codes)
+
+    def draw(self) -> NDArray:
+        """Random parameters to start from."""
+        spread = self.ansatz.spread * (1.0 if self.curved else 0.03 * (1 - self.ansatz.bends))
+        return self.pack(self.rng.normal(self.ansatz.centre, spread), self.readout)
+
+    def _forward(
+        self, theta: NDArray, rows: Rows, shots: int | None
+    ) -> tuple[float, Estimates, NDArray]:
+        """The value, the measurements, and the value's derivative by each row's scores."""
+        weights, readout = self.unpack(theta)
+        circuit, X = self.ansatz.circuit, self.X[rows]
+        at = self.device.measure(
+            circuit, readout.observables, X, weights, shots=shots, rng=self.rng
+        )
+        scores, truth = readout.scores(at.values), self._one_hot[rows]
+        if self.loss == "squared_error":
+            errors = scores - (2 * truth - 1)
+            losses, slopes = (errors**2).mean(axis=1), 2 * errors / errors.shape[1]
+        else:
+            totals = np.logaddexp.reduce(scores, axis=1, keepdims=True)
+            losses, slopes = (
+                (truth * (totals - scores)).sum(axis=1),
+                np.exp(scores - totals) - truth,
+            )
+        shares = self.sample_weight[rows] / (self.sample_weight.mean() * len(X))
+        centre, stiffness = self._prior
+        value = float(shares @ losses + stiffness @ (theta - centre) ** 2 / 2)
+        if not np.isfinite(value):
+            raise InputError(f"The loss became {value}. Lower learning_rate, or scale the rows.")
+        return value, at, slopes * shares[:, None]
+
+    @cached_property
+    def _one_hot(self) -> NDArray:
+        return np.eye(len(self.readout.columns))[self.codes]
+
+    @cached_property
+    def step_sizes(self) -> NDArray:
+        """Steps that change the objective about equally: one over the root of its curvature."""
+        return (
+            _CURVATURE * self._with_readout(_GAIN**2 * self.ansatz.leverage, 1.0) + self._prior[1]
+        ) ** -0.5
+
+    @cached_property
+    def _prior(self) -> tuple[NDArray, NDArray]:
+        # Scores are gain * angle near the centre, so alpha means what it does for a linear model.
+        gain, signs = GAINS[self.loss], self.readout.signs
+        start = replace(self.readout, scale=gain * signs, offset=0 * signs)
+        pull = self.alpha / self.sample_weight.sum()
+        stiffness = pull * _GAIN**2 * self.ansatz.stiffness
+        stiffness = _CURVED_EASE * stiffness if self.curved else stiffness + self.ansatz.bends
+        centre = self.pack(self.ansatz.centre, start)
+        return centre, self._with_readout(stiffness, pull * _READOUT_STIFFNESS)
+
+    def _with_readout(self, by_weight: NDArray, value: float) -> NDArray:
+        filler = np.full(len(self.readout.signs), value)
+        return self.pack(by_weight, replace(self.readout, scale=filler, offset=filler))

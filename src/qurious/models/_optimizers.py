@@ -1,0 +1,95 @@
+"""Optimisers. Each calls `report(theta, loss)` after every step, with its best parameters so far.
+
+`report` raises StopIteration to end the training.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import OptimizeResult, minimize
+
+from qurious.models._objective import ALL, Objective, Rows
+
+Report = Callable[[NDArray, float], None]
+
+
+class Schedule(NamedTuple):
+    optimizer: str
+    max_iter: int
+    tol: float
+    learning_rate: float
+    batch_size: int | None
+    shots: int | None
+
+
+def lbfgs(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
+    """Limited-memory BFGS on all the rows, in units of the objective's step sizes."""
+    # The first step is one unit long; a long one would wrap angles round, into a poor minimum.
+    units = 0.02 * objective.step_sizes
+
+    def value_and_gradient(point: NDArray) -> tuple[float, NDArray]:
+        value, gradient = objective.value_and_gradient(point * units, shots=schedule.shots)
+        return value, gradient * units
+
+    def after_step(intermediate_result: OptimizeResult) -> None:
+        report(intermediate_result.x * units, intermediate_result.fun)
+
+    options = {"maxiter": schedule.max_iter, "ftol": schedule.tol, "gtol": 0}
+    minimize(
+        value_and_gradient,
+        theta / units,
+        jac=True,
+        method="L-BFGS-B",
+        callback=after_step,
+        options=options,
+    )
+
+
+def adam(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
+    """Adam (Kingma and Ba). Noisy steps are averaged, the later ones weighing more."""
+    first, second, average = np.zeros((3, len(theta)))
+    for step, rows in enumerate(_batches(objective, schedule), start=1):
+        loss, gradient = objective.value_and_gradient(theta, rows, schedule.shots)
+        first = 0.9 * first + 0.1 * gradient
+        second = 0.999 * second + 0.001 * gradient**2
+        direction = first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.999**step)) + 1e-8)
+        theta = theta - schedule.learning_rate * direction
+        noiseless = rows is ALL and objective.device.exact
+        average = theta if noiseless else average + (theta - average) * 4 / (step + 3)
+        report(average, loss)
+        if noiseless and abs(gradient).max() < schedule.tol:
+            return
+
+
+def spsa(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
+    """Simultaneous perturbation (Spall): two losses a step, however many parameters there are."""
+    size, patience = 0.0, 0.1 * schedule.max_iter
+    for step, rows in enumerate(_batches(objective, schedule), start=1):
+        signs, reach = objective.rng.choice([-1.0, 1.0], len(theta)), 0.1 / step**0.101
+        up, down = (
+            objective.value(theta + d * signs, rows, schedule.shots) for d in (reach, -reach)
+        )
+        slope = (up - down) / (2 * reach)
+        # Dividing by the typical slope makes the rate an angle, whatever the loss's scale.
+        size += (slope**2 - size) / min(step, 50)
+        rate = schedule.learning_rate * ((1 + patience) / (step + patience)) ** 0.602
+        theta = theta - rate * slope / (np.sqrt(size) + 1e-12) * signs
+        report(theta, (up + down) / 2)
+
+
+def _batches(objective: Objective, schedule: Schedule) -> Iterator[Rows]:
+    n_rows, size = len(objective.X), schedule.batch_size
+    queue = np.empty(0, int)
+    for _ in range(schedule.max_iter):
+        if size is None or size >= n_rows:
+            yield ALL
+            continue
+        if len(queue) < size:
+            queue = np.concatenate([queue, objective.rng.permutation(n_rows)])
+        yield queue[:size]
+        queue = queue[size:]
+
+
+OPTIMIZERS = {"lbfgs": lbfgs, "adam": adam, "spsa": spsa}

@@ -1,0 +1,19 @@
+"""What the active loop asks of a model that can learn one label at a time."""
+
+from typing import Protocol, runtime_checkable
+
+from numpy.typing import ArrayLike, NDArray
+
+
+@runtime_checkable
+class PoolModel(Protocol):
+    """A classifier that keeps what it has measured on a pool of rows between labels."""
+
+    def start_pool(self, X: ArrayLike) -> None:
+        """Forget everything, and fix the scaling from these unlabelled rows."""
+
+    def update_pool(self, rows: ArrayLike, y: ArrayLike) -> None:
+        """Learn from all the pool rows labelled so far. Afterwards the model counts as fitted."""
+
+    def pool_proba(self, rows: ArrayLike) -> NDArray:
+        """The probabilities of these pool rows, in the order of `classes_`."""
