@@ -1,7 +1,6 @@
 """Observables: strings with one letter a qubit, from I, X, Y, Z and the projectors 0 and 1."""
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +51,10 @@ def support(observables: Sequence[str]) -> set[int]:
 
 def eigenvalues(diagonal: str, qubits: Sequence[int]) -> NDArray[np.float64]:
     """The factor that `qubits` give to a diagonal observable, for each of their 2^m outcomes."""
-    return reduce(np.outer, [_EIGENVALUES[diagonal[q]] for q in qubits], np.ones(1)).ravel()
+    values: NDArray = np.ones(1)
+    for q in qubits:
+        values = np.outer(values, _EIGENVALUES[diagonal[q]]).ravel()
+    return values
 
 
 def _rotated(circuit: Circuit, axes: dict[int, str]) -> Circuit:

@@ -36,7 +36,8 @@ class ComplexLanes(types.Type):
     pass
 
 
-REAL, COMPLEX = RealLanes("real_lanes"), ComplexLanes("complex_lanes")
+REAL: Any = RealLanes("real_lanes")
+COMPLEX: Any = ComplexLanes("complex_lanes")
 
 
 @register_model(RealLanes)
