@@ -1,13 +1,14 @@
 """Quantum classifiers trained with few labels and few measurements."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from qurious._lazy import lazy_names
 
 if TYPE_CHECKING:
     from qurious.active import ActiveLearner
     from qurious.circuits import Circuit, feature, weight
     from qurious.devices import Budget, Cost, Ledger, Simulator
-    from qurious.models import VariationalClassifier
+    from qurious.models import HHLClassifier, KernelClassifier, VariationalClassifier
     from qurious.store import load, save
 
 __all__ = [
@@ -15,6 +16,8 @@ __all__ = [
     "Budget",
     "Circuit",
     "Cost",
+    "HHLClassifier",
+    "KernelClassifier",
     "Ledger",
     "Simulator",
     "VariationalClassifier",
@@ -25,14 +28,14 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    # Lightest layer first, so that a name imports only the libraries that it needs.
-    if name in __all__:
-        for layer in ("circuits", "devices", "models", "active", "store"):
-            module = import_module(f"qurious.{layer}")
-            if name in module.__all__:
-                return getattr(module, name)
-    raise AttributeError(f"module 'qurious' has no attribute {name!r}")
+__getattr__ = lazy_names(
+    __name__,
+    **dict.fromkeys(["Circuit", "feature", "weight"], "circuits"),
+    **dict.fromkeys(["Budget", "Cost", "Ledger", "Simulator"], "devices"),
+    **dict.fromkeys(["HHLClassifier", "KernelClassifier", "VariationalClassifier"], "models"),
+    **dict.fromkeys(["load", "save"], "store"),
+    ActiveLearner="active",
+)
 
 
 def __dir__() -> list[str]:

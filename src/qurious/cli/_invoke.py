@@ -17,7 +17,8 @@ def invoke(name: str, args: list[str]) -> None:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.command()(command)
+    for function in command if isinstance(command, list) else [command]:
+        app.command()(function)
     try:
         app(args, prog_name=f"qurious {name}")
     except QuriousError as error:

@@ -2,10 +2,17 @@
 
 import sys
 
-# Each is the function of that name in `_NAME.py`, whose signature Typer turns into options.
+# Each is the function of that name in `_NAME.py`, whose signature Typer turns into options,
+# or a list of such functions, which are its sub-commands.
 COMMANDS = {
     "learn": "Train a quantum classifier on a table, asking for few labels.",
     "predict": "Print a saved model's prediction for each row of a table.",
+    "label": "Answer the most useful questions yourself, in the terminal or the browser.",
+    "ocr": "Print the characters in images.",
+    "study": "Compare models and strategies over many seeds.",
+    "reproduce": "Rerun the photonic or the NMR paper.",
+    "calibrate": "Measure a photonic bench's plates.",
+    "pulse": "Design an NMR pulse for a gate.",
 }
 
 

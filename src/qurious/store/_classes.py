@@ -6,7 +6,11 @@ from typing import Any
 
 from qurious.errors import InputError
 
-_LAYERS = ("circuits", "devices", "models", "active", "data")
+_LAYERS = (
+    *("circuits", "devices", "models", "active", "data"),
+    *("models.kernel", "models.hhl", "data.images"),
+    *("devices.photonic", "devices.nmr", "devices.qiskit"),
+)
 
 
 def find_class(name: str) -> type | None:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.devices import Simulator
+from qurious import devices, models
+from qurious._toml import read_toml
 from qurious.errors import InputError, check_choice
-from qurious.models import VariationalClassifier
 
 
 def _variational(X: NDArray[Any], circuit: str | None = None, **options: Any) -> Any:
@@ -18,7 +18,17 @@ def _variational(X: NDArray[Any], circuit: str | None = None, **options: Any) ->
             f"model must be 'variational' for rows of complex amplitudes, but it was {circuit!r}."
         )
     circuit = circuit or ("amplitude" if np.iscomplexobj(X) else "reuploading")
-    return VariationalClassifier(circuit=circuit, **options)
+    return models.VariationalClassifier(circuit=circuit, **options)
+
+
+def _kernel(X: NDArray[Any], **options: Any) -> Any:
+    return models.KernelClassifier(**options)
+
+
+def _hhl(X: NDArray[Any], n_qubits: int | None = None, **options: Any) -> Any:
+    if n_qubits is not None:
+        raise InputError("The hhl model's qubits follow from the data; leave their number out.")
+    return models.HHLClassifier(**options)
 
 
 # A model's entry takes the unlabelled rows, then `device` and any options that the user set.
@@ -26,9 +36,12 @@ MODELS: dict[str, Callable[..., Any]] = {
     "variational": _variational,
     "vqc": partial(_variational, circuit="vqc"),
     "nevqc": partial(_variational, circuit="nevqc"),
+    "kernel": _kernel,
+    "hhl": _hhl,
 }
 
-DEVICES: dict[str, Callable[..., Any]] = {"simulator": Simulator}
+DEVICES = {"simulator": "Simulator", "photonic": "PhotonicBench", "nmr": "NMRProcessor"}
+_QISKIT_NAMES = ("aer", "fake_", "ibm_")
 
 
 def make_model(name: str, X: NDArray[Any], **options: Any) -> Any:
@@ -39,8 +52,14 @@ def make_model(name: str, X: NDArray[Any], **options: Any) -> Any:
 
 def make_device(name: str, **options: Any) -> Any:
     """Build the device called `name`. Options that are None keep its defaults."""
-    check_choice("device", name, DEVICES)
-    return DEVICES[name](**_given(options))
+    options = _given(options)
+    if name.lower().endswith(".toml"):
+        kind = "NMRProcessor" if "spins" in read_toml(name) else "PhotonicBench"
+        return getattr(devices, kind).from_toml(name, **options)
+    if name.startswith(_QISKIT_NAMES):
+        return devices.QiskitDevice.from_name(name, **options)
+    check_choice("device", name, [*DEVICES, "aer", "fake_NAME", "ibm_NAME", "FILE.toml"])
+    return getattr(devices, DEVICES[name])(**options)
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,2 @@
+def nmr() -> None:
+    """Rerun the NMR paper."""

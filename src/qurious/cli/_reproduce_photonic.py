@@ -1,0 +1,2 @@
+def photonic() -> None:
+    """Rerun the photonic paper."""
