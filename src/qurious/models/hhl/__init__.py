@@ -1,1 +1,27 @@
-__all__: list[str] = []
+"""The least-squares support vector machine, solved by the HHL circuit."""
+
+from qurious.models.hhl._paper import (
+    HANDWRITTEN_DIGITS,
+    HANDWRITTEN_VECTORS,
+    IDEAL_F,
+    MEASURED_F,
+    PAPER_GAMMA,
+    TRAINING_DIGITS,
+    TRAINING_VECTORS,
+    four_qubit_blocks,
+    four_qubit_circuit,
+)
+from qurious.models.hhl._parts import kernel_circuit
+
+__all__ = [
+    "HANDWRITTEN_DIGITS",
+    "HANDWRITTEN_VECTORS",
+    "IDEAL_F",
+    "MEASURED_F",
+    "PAPER_GAMMA",
+    "TRAINING_DIGITS",
+    "TRAINING_VECTORS",
+    "four_qubit_blocks",
+    "four_qubit_circuit",
+    "kernel_circuit",
+]

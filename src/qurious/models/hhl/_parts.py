@@ -1,0 +1,103 @@
+"""The pieces of a quantum support vector machine, each a circuit of its own."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from qurious.circuits import Circuit, Gate
+from qurious.errors import InputError
+
+
+def qubits_for(size: int) -> int:
+    """The qubits that hold `size` amplitudes."""
+    return max(1, (size - 1).bit_length())
+
+
+def prepare(vector: NDArray) -> Circuit:
+    """Take |0...0> to a real vector, padded and normalised. A zero vector leaves it alone."""
+    n = qubits_for(len(vector))
+    target = np.zeros(2**n)
+    target[: len(vector)] = vector
+    if not target.any():
+        return Circuit(n)
+    if n == 1:
+        return Circuit(1).ry(0, 2 * np.arctan2(target[1], target[0]))
+    # A reflection, in whichever of the two bisecting mirrors is free of cancellation.
+    sign = np.copysign(1.0, target[0])
+    mirror = target / np.linalg.norm(target)
+    mirror[0] += sign
+    matrix = sign * (np.outer(mirror, mirror / abs(mirror[0])) - np.eye(2**n))
+    return Circuit(n, (_dense(range(n), matrix),))
+
+
+def multiplex(branches: Sequence[Circuit]) -> Circuit:
+    """Run `branches[i]` on the last qubits where the first ones hold the number i."""
+    n, width = qubits_for(len(branches)), branches[0].n_qubits
+    gates = [
+        replace(
+            gate,
+            qubits=tuple(n + q for q in gate.qubits),
+            controls=tuple((q, i >> (n - 1 - q) & 1) for q in range(n)),
+        )
+        for i, branch in enumerate(branches)
+        for gate in branch.gates
+    ]
+    return Circuit(n + width, tuple(gates))
+
+
+def oracle(rows: NDArray) -> Circuit:
+    """The training-data oracle: |i>|0> to |i>|x_i>, where |x_i> is row i at unit length."""
+    return multiplex([prepare(row) for row in rows])
+
+
+def kernel_circuit(rows: ArrayLike) -> Circuit:
+    """Prepare sum_i |x_i| |i>|x_i>. The state of its first register alone is K / tr K.
+
+    The first register has ceil(log2 n_rows) qubits, and one at least.
+    """
+    table = np.asarray(rows, float)
+    if table.ndim != 2 or not table.any() or not np.isfinite(table).all():
+        raise InputError("rows must be a finite (n_rows, n_features) array that is not all zeros.")
+    write = oracle(table)
+    return Circuit(write.n_qubits).then(prepare(np.linalg.norm(table, axis=1))).then(write)
+
+
+def phase_estimation(matrix: NDArray, n_clock_qubits: int, step: float) -> Circuit:
+    """Write each eigenvalue / `step` of a symmetric matrix on a clock, modulo its size.
+
+    The clock comes first. The exponentials are computed classically, and enter as dense gates.
+    """
+    n = qubits_for(len(matrix))
+    values, vectors = np.linalg.eigh(matrix)
+    circuit = Circuit(n_clock_qubits + n)
+    for q in range(n_clock_qubits):
+        circuit = circuit.h(q)
+    powers = []
+    for q in range(n_clock_qubits):
+        angles = np.pi * values / (step * 2**q)
+        power = np.eye(2**n, dtype=complex)
+        power[: len(matrix), : len(matrix)] = (vectors * np.exp(1j * angles)) @ vectors.T
+        powers.append(_dense(range(n_clock_qubits, circuit.n_qubits), power, ((q, 1),)))
+    return circuit.then(Circuit(circuit.n_qubits, tuple(powers))).then(
+        _inverse_fourier(n_clock_qubits)
+    )
+
+
+def _inverse_fourier(n: int) -> Circuit:
+    circuit = Circuit(n)
+    for q in range(n // 2):
+        circuit = circuit.swap(q, n - 1 - q)
+    for q in reversed(range(n)):
+        for control in range(n - 1, q, -1):
+            circuit = circuit.cp(control, q, -np.pi / 2 ** (control - q))
+        circuit = circuit.h(q)
+    return circuit
+
+
+def _dense(
+    qubits: Iterable[int], matrix: NDArray, controls: tuple[tuple[int, int], ...] = ()
+) -> Gate:
+    """`Circuit.unitary` without its cubic check, for matrices that are unitary by construction."""
+    return Gate("unitary", tuple(qubits), None, controls, matrix.astype(complex).tobytes())
