@@ -3,11 +3,11 @@
 import numpy as np
 
 from qurious.active._inputs import Rows
-from qurious.active._opening import after_opening
+from qurious.active._opening import once_informed
 from qurious.active._pool import Pool
 
 
-@after_opening
+@once_informed
 def auto(pool: Pool, n: int) -> Rows:
     """Smallest gap between the two likeliest classes, which is `uncertainty` for two classes."""
     ranked = np.sort(pool.proba(), axis=1)

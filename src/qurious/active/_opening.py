@@ -28,6 +28,17 @@ def after_opening(strategy: Strategy) -> Strategy:
     return opened
 
 
+def once_informed(strategy: Strategy) -> Strategy:
+    """As `after_opening`, but a true posterior knows what it has not met, and needs no opening."""
+    opened = after_opening(strategy)
+
+    @wraps(strategy)
+    def informed(pool: Pool, n: int) -> Rows:
+        return (strategy if pool.is_bayesian else opened)(pool, n)
+
+    return informed
+
+
 def _is_opening(pool: Pool) -> bool:
     _, first_seen = np.unique(pool.y, return_index=True)
     if len(first_seen) < 2 or pool.failure:

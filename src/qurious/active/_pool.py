@@ -65,11 +65,17 @@ class Pool:
         """Why the model cannot fit the labels so far, if it cannot."""
         return self.model.failure if isinstance(self.model, Refitted) else None
 
+    @property
+    def is_bayesian(self) -> bool:
+        """Whether `proba` is a posterior that is useful before two classes have been met."""
+        return getattr(self.model, "pool_is_bayesian", False)
+
     def proba(self) -> NDArray[np.float64]:
         """Return class probabilities for `candidates`, measured once per training."""
         candidates = self.candidates
         if self._scan is None:
-            self._scan = np.full((len(self.order), len(self.fitted.classes_)), np.nan)
+            n_classes = max(len(getattr(self.fitted, "classes_", ())), 2 * self.is_bayesian)
+            self._scan = np.full((len(self.order), n_classes), np.nan)
         if len(unseen := candidates[np.isnan(self._scan[candidates, 0])]):
             self._scan[unseen] = self.model.pool_proba(unseen)
         return self._scan[candidates]

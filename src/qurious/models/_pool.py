@@ -7,7 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 
 @runtime_checkable
 class PoolModel(Protocol):
-    """A classifier that keeps what it has measured on a pool of rows between labels."""
+    """A classifier that keeps what it has measured on a pool of rows between labels.
+
+    It may also set `pool_is_bayesian`. Then `pool_proba` is a posterior that needs no labels, and
+    has two columns at least: those past `classes_` stand for classes not yet met.
+    """
 
     def start_pool(self, X: ArrayLike) -> None:
         """Forget everything, and fix the scaling from these unlabelled rows."""
