@@ -2,7 +2,9 @@
 
 from qurious.circuits._angles import Angle, AngleTable, check_index, feature, weight
 from qurious.circuits._circuit import Circuit, per_circuit
+from qurious.circuits._export import to_qasm, to_qiskit
 from qurious.circuits._gates import Gate
+from qurious.circuits._import import from_qasm, from_qiskit
 from qurious.circuits._library import (
     amplitude_encoding,
     angle_encoding,
@@ -30,6 +32,8 @@ __all__ = [
     "eigenvalues",
     "expand_loads",
     "feature",
+    "from_qasm",
+    "from_qiskit",
     "layered",
     "light_cone",
     "nevqc",
@@ -38,6 +42,8 @@ __all__ = [
     "reuploading",
     "support",
     "template",
+    "to_qasm",
+    "to_qiskit",
     "vqc",
     "weight",
     "zz_encoding",

@@ -1,0 +1,68 @@
+"""Circuits out to Qiskit and OpenQASM 3. Qubit k is Qiskit's qubit k."""
+
+from math import pi, prod
+from typing import Any
+
+from qurious._lazy import import_extra
+from qurious.circuits._circuit import Circuit
+from qurious.circuits._gates import Gate
+from qurious.circuits._transforms import defer
+from qurious.errors import InputError
+
+
+def to_qiskit(circuit: Circuit) -> Any:
+    """A `QuantumCircuit` whose parameters, w0... and x0..., are padded to sort by index.
+
+    Post-selected qubits are measured last, into registers named keep0 and keep1.
+    """
+    qiskit = import_extra("qiskit", "qiskit")
+
+    def parameters(letter: str, count: int) -> list[Any]:
+        digits = len(str(count - 1))
+        return [qiskit.circuit.Parameter(f"{letter}{i:0{digits}}") for i in range(count)]
+
+    w, x = parameters("w", circuit.n_weights), parameters("x", circuit.n_features)
+    unitary, keep = defer(circuit)
+    result = qiskit.QuantumCircuit(unitary.n_qubits)
+    for gate in unitary.gates:
+        angle = sum(
+            prod([*(w[i] for i in weights), *(x[i] for i in features)], start=coefficient)
+            for coefficient, weights, features in (gate.angle.terms if gate.angle else ())
+        )
+        pattern = "".join(str(value) for _, value in reversed(gate.controls))
+        # Qiskit's matrices have their first qubit as the rightmost bit.
+        qubits = [*(q for q, _ in gate.controls), *reversed(gate.qubits)]
+        for step in _steps(gate, angle, qiskit.circuit.library):
+            whole = step.control(len(pattern), None, pattern, annotated=False) if pattern else step
+            result.append(whole, qubits)
+    for value in "01":
+        if kept := [q for q, letter in enumerate(keep) if letter == value]:
+            result.add_register(bits := qiskit.ClassicalRegister(len(kept), f"keep{value}"))
+            result.measure(kept, bits)
+    return result
+
+
+def to_qasm(circuit: Circuit) -> str:
+    """OpenQASM 3 text in standard gates, with the features and weights as inputs."""
+    qiskit = import_extra("qiskit", "qiskit")
+    standard = [name for name in QISKIT_GATES if name != "rzz"]
+    plain = qiskit.transpile(to_qiskit(circuit), basis_gates=standard, optimization_level=0)
+    return import_extra("qiskit.qasm3", "qiskit").dumps(plain, disable_constants=True)
+
+
+# The gates that Qiskit and `Circuit` call by the same name.
+QISKIT_GATES = [
+    *("h", "x", "y", "z", "s", "sdg", "t", "tdg", "swap", "rx", "ry", "rz", "p", "rzz"),
+    *("cx", "cy", "cz", "ccx", "crx", "cry", "crz", "cp"),
+]
+
+
+def _steps(gate: Gate, angle: Any, library: Any) -> list[Any]:
+    if gate.features:
+        raise InputError("Amplitude encoding depends on the row, so it cannot be exported.")
+    if gate.name == "unitary":
+        return [library.UnitaryGate(gate.matrix())]
+    if gate.name == "hwp":
+        return [library.PhaseGate(pi), library.RYGate(2 * angle)]
+    kind = library.get_standard_gate_name_mapping()[gate.name].base_class
+    return [kind(angle) if gate.angle else kind()]
