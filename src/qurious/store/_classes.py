@@ -33,6 +33,8 @@ def take_apart(instance: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     """The constructor's arguments, less callbacks, and the fitted attributes."""
     if hasattr(instance, "get_params"):
         parameters = instance.get_params(deep=False)
+    elif hasattr(instance, "stored_settings"):
+        parameters = instance.stored_settings()
     else:
         parameters = {f.name: getattr(instance, f.name) for f in fields(instance) if f.init}
     # Callbacks go by name: any other function may shape predictions, so it must be refused.

@@ -1,0 +1,94 @@
+"""Tell Qiskit's backends and samplers apart, find them by name, and seed them."""
+
+from copy import copy
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from qurious._lazy import import_extra
+from qurious.errors import DeviceError, InputError, check_choice
+
+_SIMULATORS = ("qiskit_aer.", ".fake_provider.", ".basic_provider.")
+
+
+def find(name: str) -> Any:
+    """The backend called aer, fake_NAME or, in the user's saved account, ibm_NAME."""
+    if name == "aer":
+        return import_extra("qiskit_aer", "qiskit").AerSimulator()
+    if name.startswith("fake_"):
+        provider = import_extra("qiskit_ibm_runtime.fake_provider", "qiskit")
+        kinds: list[Any] = [kind for kind in vars(provider).values() if isinstance(kind, type)]
+        fakes = {kind.backend_name: kind for kind in kinds if getattr(kind, "backend_name", None)}
+        check_choice("A fake backend", name, sorted(fakes))
+        return fakes[name]()
+    if not name.startswith("ibm_"):
+        raise DeviceError(
+            f"The Qiskit backend {name!r} cannot be found by name; aer, fake_NAME and ibm_NAME "
+            "can. Give a loaded model its device with model.set_params(device=...), or --device."
+        )
+    runtime = import_extra("qiskit_ibm_runtime", "qiskit")
+    try:
+        return runtime.QiskitRuntimeService().backend(name)
+    except Exception as error:  # the account, the network and the look-up each have their own
+        raise DeviceError(
+            f"{name} could not be reached with your saved IBM Quantum account "
+            f"(see QiskitRuntimeService.save_account): {error}"
+        ) from error
+
+
+def backend_of(target: Any) -> Any:
+    """`target` if it is a backend; else the backend of that sampler, or None if it shows none."""
+    if isinstance(target, import_extra("qiskit.providers", "qiskit").BackendV2):
+        return target
+    if not isinstance(target, import_extra("qiskit.primitives", "qiskit").BaseSamplerV2):
+        raise InputError(f"backend must be a Qiskit backend or V2 sampler, but it was {target!r}.")
+    # Qiskit's samplers have a property, IBM's a method, and Aer's only a private attribute.
+    backend = getattr(target, "backend", None) or getattr(target, "_backend", None)
+    return backend() if callable(backend) else backend
+
+
+def name_of(target: Any) -> str:
+    """A name that `find` accepts, if there is one that behaves the same."""
+    if isinstance(target, str):
+        return target
+    backend = backend_of(target)
+    if backend is None:
+        return "aer" if _is(target, ".statevector_sampler.") else type(target).__name__
+    if _is(backend, "qiskit_aer.") and getattr(backend.options, "noise_model", None) is None:
+        return "aer"
+    return backend.name
+
+
+def is_hardware(target: Any) -> bool:
+    """Whether there is a backend, and it is not one of the simulators that run here."""
+    if isinstance(target, str):
+        return target.startswith("ibm_")
+    backend = backend_of(target)
+    return backend is not None and not any(_is(backend, module) for module in _SIMULATORS)
+
+
+def sampler_for(target: Any, rng: np.random.Generator) -> Any:
+    """A sampler for one job. A fixed seed would repeat the shot noise, so each gets a new one."""
+    primitives = import_extra("qiskit.primitives", "qiskit")
+    seed = None if is_hardware(target) else int(rng.integers(2**31))
+    if backend_of(target) is target:
+        if _is(target, "qiskit_ibm_runtime.ibm_backend."):
+            return import_extra("qiskit_ibm_runtime", "qiskit").SamplerV2(mode=target)
+        return primitives.BackendSamplerV2(backend=target, options={"seed_simulator": seed})
+    sampler = copy(target)
+    # None of the three has a public way to change its seed.
+    if isinstance(target, primitives.StatevectorSampler):
+        sampler._seed = rng
+    elif _is(target, "qiskit_aer."):
+        sampler._seed = seed
+    elif isinstance(target, primitives.BackendSamplerV2):
+        sampler._options = type(target.options)(**asdict(target.options) | {"seed_simulator": seed})
+    else:
+        return target
+    return sampler
+
+
+def _is(value: object, module: str) -> bool:
+    """Whether `value` is of a class from that module, which need not be installed."""
+    return any(module in f"{kind.__module__}." for kind in type(value).__mro__)

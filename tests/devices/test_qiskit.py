@@ -1,0 +1,195 @@
+import copy
+import pickle
+from unittest.mock import Mock, patch
+
+import numpy as np
+import pytest
+import twin
+from hypothesis import given, settings
+from numpy.testing import assert_allclose, assert_array_equal
+from qiskit import transpile
+from qiskit.primitives import BackendSamplerV2, BaseSamplerV2, StatevectorSampler
+from qiskit.providers import BackendV2, Options
+from qiskit_aer import AerSimulator
+from qiskit_aer.primitives import SamplerV2
+from qiskit_ibm_runtime import SamplerV2 as RuntimeSampler
+from qiskit_ibm_runtime.fake_provider import FakeGuadalupeV2, FakeManilaV2
+
+from qurious import Budget, Circuit, Ledger, Simulator, VariationalClassifier, feature, load, save
+from qurious.circuits import amplitude_encoding, nevqc
+from qurious.devices import QiskitDevice
+from qurious.errors import BudgetExceededError, DeviceError, InputError
+
+TURN = Circuit(1).ry(0, feature(0))
+X = np.linspace(0, 3, 10)[:, None]
+
+
+class Watched(BaseSamplerV2):
+    """Records each job. `faults` gives a job's status after its result has failed once."""
+
+    def __init__(self, backend=None, faults=()):
+        self.backend, self.faults, self.pubs = backend, dict(faults), []
+
+    def run(self, pubs, *, shots=None):
+        inner = BackendSamplerV2(backend=self.backend or AerSimulator())
+        status, result = self.faults.get(len(self.pubs)), inner.run(pubs).result()
+        self.pubs += pubs
+        replies = [ConnectionError("no answer")] * bool(status) + [result]
+        return Mock(result=Mock(side_effect=replies), status=lambda: status)
+
+
+class Hardware(BackendV2):
+    """A provider's backend, as far as qurious can tell."""
+
+    target, max_circuits = AerSimulator().target, None
+    _default_options = classmethod(lambda _: Options())
+
+    def run(self, circuits, **options):
+        return AerSimulator().run(circuits, **options)
+
+
+@pytest.fixture(autouse=True)
+def no_pauses():
+    with patch("qurious.devices.qiskit._device._FIRST_PAUSE_SECONDS", 0):
+        yield
+
+
+@settings(max_examples=12)
+@given(twin.problems(most_qubits=4, most_gates=10, most_checks=1))
+def test_aer_agrees_with_the_exact_simulator(problem):
+    circuit, observable, X, w = problem
+    arguments = circuit, [observable, "Z" * circuit.n_qubits], X[:2], w
+    sampled = QiskitDevice(AerSimulator(), shots=4000, random_state=0).measure(*arguments)
+    assert (
+        abs(sampled.values - Simulator().measure(*arguments).values) < 5 * sampled.variance**0.5
+    ).all()
+
+
+def test_gradients_and_complex_amplitudes():
+    device = QiskitDevice("aer", shots=4000, random_state=0)
+    arguments = nevqc(), "ZI", X[:2], [0.9, 0.7]
+    assert_allclose(device.gradient(*arguments)[1], Simulator().gradient(*arguments)[1], atol=0.35)
+    arguments = amplitude_encoding(4), ["YI", "ZX"], [[1, 2j, 1 + 1j, -1]]
+    assert_allclose(
+        device.measure(*arguments).values, Simulator().measure(*arguments).values, atol=0.07
+    )
+
+
+def test_bit_order_holds_past_one_byte():
+    values = QiskitDevice("aer", shots=5).measure(
+        Circuit(10).x(0).x(7), ["1000000100", "0010000001"]
+    )
+    assert_array_equal(values.values, [[1, 0]])
+
+
+@pytest.mark.parametrize(
+    "backend",
+    [
+        AerSimulator(seed_simulator=1),
+        StatevectorSampler(seed=1),
+        SamplerV2(seed=1),
+        BackendSamplerV2(backend=AerSimulator(), options={"seed_simulator": 1}),
+    ],
+    ids=lambda backend: type(backend).__name__,
+)
+def test_shot_noise_is_fresh_for_each_row_and_job_and_follows_the_seed(backend):
+    def twice():
+        device = QiskitDevice(backend, shots=200, random_state=0)
+        return np.array([device.expectation(TURN, "Z", np.ones((6, 1))) for _ in range(2)])
+
+    first, second = values = twice()
+    assert len(set(first)) > 3
+    assert (first != second).sum() > 3
+    assert_array_equal(twice(), values)
+
+
+def test_a_noisy_backend_with_a_layout_drops_no_shot():
+    sampler = Watched(backend := FakeGuadalupeV2())
+    device = QiskitDevice(sampler, layout=[7, 5], shots=300)
+    values = device.measure(Circuit(2).x(0).cx(0, 1).x(0), ["00", "01", "10", "11"]).values[0]
+    assert values.sum() == pytest.approx(1)
+    assert 0.7 < values[1] < 1
+    ((native, _, _),) = sampler.pubs
+    assert native.layout.initial_index_layout()[:2] == [7, 5]
+    for step in native.data:
+        qubits = tuple(native.find_bit(qubit).index for qubit in step.qubits)
+        assert backend.target.instruction_supported(step.name, qubits)
+
+
+def test_ibms_own_sampler_runs_on_a_fake_backend():
+    device = QiskitDevice(RuntimeSampler(mode=FakeManilaV2()), shots=500)
+    assert_allclose(device.expectation(TURN, "Z", X[::4]), np.cos(X[::4, 0]), atol=0.3)
+    assert_allclose(device.expectation(Circuit(1).x(0), "Z", X[:2]), [-1, -1], atol=0.3)
+    assert (device.paid, device.description) == (False, "Qiskit simulator fake_manila")
+
+
+def test_jobs_are_split_at_the_limits_and_transpiled_once():
+    sampler = Watched()
+    device = QiskitDevice(sampler, shots=100, max_executions=450, max_circuits=7)
+    with patch("qiskit.transpile", side_effect=transpile) as spy:
+        assert_allclose(device.expectation(TURN, "Z", X), np.cos(X[:, 0]), atol=0.5)
+        device.expectation(Circuit(1).ry(0, feature(0)), "Z", X, shots=10)
+    assert [len(values) for _, values, _ in sampler.pubs] == [4, 4, 2, 7, 3]
+    assert (spy.call_count, device.cost.shots) == (1, 1100)
+
+
+def test_only_a_failed_job_is_sent_again_and_both_tries_are_charged():
+    for status, n_jobs in [("RUNNING", 1), ("ERROR", 2)]:
+        device = QiskitDevice(sampler := Watched(faults={0: status}), shots=10)
+        assert device.expectation(TURN, "Z", X)[0] == 1
+        assert (len(sampler.pubs), device.cost.shots) == (n_jobs, 100 * n_jobs)
+    device = QiskitDevice(Watched(faults={0: "ERROR"}), shots=10, budget=Budget(shots=150))
+    with pytest.raises(BudgetExceededError):
+        device.expectation(TURN, "Z", X)
+
+
+def test_finished_jobs_survive_a_failure():
+    sampler = Watched(faults=dict.fromkeys([2, 3, 4], "ERROR"))
+    device = QiskitDevice(sampler, max_circuits=4)
+    with pytest.raises(DeviceError, match="failed 3 times; last with: no answer"):
+        device.expectation(TURN, "Z", X)
+    assert_allclose(device.expectation(TURN, "Z", X), np.cos(X[:, 0]), atol=0.2)
+    assert [len(values) for _, values, _ in sampler.pubs] == [4, 4, 2, 2, 2, 2]
+
+
+def test_hardware_needs_a_budget_and_stays_in_this_process():
+    for device in (QiskitDevice("ibm_nowhere"), QiskitDevice(Hardware(name="cloud"))):
+        with pytest.raises(DeviceError, match="needs a budget"), Ledger(Budget(labels=5)):
+            device.expectation(TURN, "Z", X)
+        with pytest.raises(DeviceError, match="cannot be pickled"):
+            pickle.dumps(device)
+        assert copy.deepcopy(device) is device
+    with Ledger(Budget(shots=2000)):
+        assert device.expectation(TURN, "Z", X[:1]) == 1
+
+
+def test_a_real_backend_is_looked_up_in_the_saved_account():
+    with patch("qiskit_ibm_runtime.QiskitRuntimeService") as service:
+        service().backend.side_effect = {"ibm_here": FakeManilaV2()}.__getitem__
+        device = QiskitDevice.from_name("ibm_here", budget=Budget(circuits=1))
+        assert device.expectation(TURN, "Z", X[:1]) > 0.8
+        assert device.cost.device_seconds > 2
+        with pytest.raises(DeviceError, match="saved IBM Quantum account"):
+            QiskitDevice("ibm_gone", budget=Budget(circuits=1)).expectation(TURN, "Z", X[:1])
+
+
+def test_a_saved_model_holds_no_connection_and_no_licence_to_spend(tmp_path):
+    labels, path = X[:, 0] > 1.5, tmp_path / "model.qurious"
+    model = VariationalClassifier(random_state=0).fit(X, labels)
+    save(model.set_params(device=QiskitDevice(AerSimulator())), path)
+    assert_array_equal(load(path).predict(X), labels)
+    save(model.set_params(device=QiskitDevice("ibm_nowhere", budget=Budget(shots=10**9))), path)
+    with pytest.raises(DeviceError, match="needs a budget"):
+        load(path).predict(X)
+    save(model.set_params(device=QiskitDevice(Watched())), path)
+    with pytest.raises(DeviceError, match="set_params"):
+        load(path).predict(X)
+
+
+def test_mistakes_are_named():
+    with pytest.raises(InputError, match="Did you mean 'fake_manila'"):
+        QiskitDevice.from_name("fake_manilla")
+    with pytest.raises(InputError, match="backend or V2 sampler"):
+        QiskitDevice(3)
+    with pytest.raises(DeviceError, match="cannot run this circuit of 6 qubits"):
+        QiskitDevice("fake_manila").expectation(Circuit(6).h(0), "Z" * 6)
