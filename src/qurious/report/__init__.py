@@ -1,7 +1,8 @@
 """Plots and self-contained HTML pages from results."""
 
+from qurious.report._bootstrap import Interval, bootstrap
 from qurious.report._learn import Curve, learn_report
 from qurious.report._page import render_page
 from qurious.report._plots import Line, curve_figure
 
-__all__ = ["Curve", "Line", "curve_figure", "learn_report", "render_page"]
+__all__ = ["Curve", "Interval", "Line", "bootstrap", "curve_figure", "learn_report", "render_page"]

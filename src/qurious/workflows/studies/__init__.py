@@ -1,1 +1,6 @@
-__all__: list[str] = []
+"""Many-seed studies, and the harness that runs any list of tasks so that it can resume."""
+
+from qurious.workflows.studies._harness import run_tasks
+from qurious.workflows.studies._task import Attachment, Outcome, Task
+
+__all__ = ["Attachment", "Outcome", "Task", "run_tasks"]

@@ -1,0 +1,51 @@
+"""Intervals from resampling seeds."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtr, stdtrit
+
+from qurious.errors import InputError
+
+_RESAMPLES, _CHUNK = 2000, 100
+
+
+class Interval(NamedTuple):
+    """An estimate and its bounds: numbers, or arrays of one shape."""
+
+    estimate: Any
+    low: Any
+    high: Any
+
+
+def bootstrap(
+    values: ArrayLike,
+    of_mean: Callable[[NDArray], ArrayLike] = lambda means: means,
+    *,
+    confidence: float = 0.95,
+) -> Interval:
+    """The mean of `values` over their first axis, which runs over seeds, with its interval.
+
+    For a paired comparison, pass the differences. `of_mean` turns a stack of means into a stack of
+    some other figure, such as where each mean curve crosses a target; it may return infinity.
+
+    Plain percentiles are too narrow for few seeds, so these are widened to match Student's t.
+    The same values give the same interval. That of a single seed has no width, and no meaning.
+    """
+    values = np.asarray(values, dtype=float)
+    if not values.ndim or not (n := len(values)):
+        raise InputError("values must hold an entry for each seed, but there was none.")
+    if not 0 < confidence < 1:
+        raise InputError(f"confidence must lie between 0 and 1, but it was {confidence!r}.")
+    rng, mean = np.random.default_rng(0), values.mean(axis=0)
+    centred, resampled = values - mean, []
+    for _ in range(_RESAMPLES // _CHUNK):
+        draws = rng.integers(n, size=(_CHUNK, n)) + n * np.arange(_CHUNK)[:, None]
+        shares = np.bincount(draws.ravel(), minlength=_CHUNK * n).reshape(_CHUNK, n) / n
+        resampled.append(of_mean(mean + np.tensordot(shares, centred, 1)))
+    tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, (1 - confidence) / 2)) if n > 1 else 0
+    low, high = np.quantile(np.concatenate(resampled), [tail, 1 - tail], axis=0, method="nearest")
+    figures = np.asarray(of_mean(mean[None]))[0], low, high
+    return Interval(*(figure if figure.ndim else float(figure) for figure in figures))

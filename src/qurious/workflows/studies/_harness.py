@@ -1,0 +1,66 @@
+"""Run many tasks, and keep what is finished."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from numbers import Integral
+
+from joblib import effective_n_jobs
+
+from qurious.errors import InputError
+from qurious.store import ResultFolder
+from qurious.workflows.studies._cluster import on_cluster
+from qurious.workflows.studies._local import Replies, in_this_process, on_cores
+from qurious.workflows.studies._task import Outcome, Task, to_json
+
+
+def run_tasks(
+    tasks: Iterable[Task],
+    folder: str | os.PathLike[str] | None = None,
+    *,
+    n_jobs: int = -1,
+    scheduler: str | None = None,
+    on_progress: Callable[[int, int], object] = lambda done, total: None,
+) -> list[Outcome]:
+    """Return an outcome for each task, in order. One that fails does not stop the others.
+
+    This process saves each outcome in `folder` as it arrives. A later call runs only the tasks
+    that are missing or that failed. `n_jobs` counts local processes as joblib does, so -1 is every
+    core; `scheduler` is the address of a Dask scheduler to use in their place.
+    """
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise InputError(
+            f"n_jobs must be a number of processes, or -1 for every core, but it was {n_jobs!r}."
+        )
+    tasks = list(tasks)
+    distinct = {task.name: task for task in tasks}
+    saved = None if folder is None else ResultFolder(folder)
+    outcomes = {}
+    for name, task in distinct.items():
+        if saved and "value" in (record := saved.read(name) or {}):
+            outcomes[name] = Outcome(task, record["value"], resumed=True)
+    on_progress(len(outcomes), len(distinct))
+
+    missing = [task for name, task in distinct.items() if name not in outcomes]
+    for replies in _share_out(missing, n_jobs, scheduler):
+        with closing(replies):
+            for task, reply in replies:
+                record = json.loads(reply)
+                if saved:
+                    settings = json.loads(to_json(dict(task.settings)))
+                    saved.write(task.name, {"function": task.path, "settings": settings, **record})
+                outcomes[task.name] = Outcome(task, record.get("value"), record.get("error"))
+                on_progress(len(outcomes), len(distinct))
+    return [outcomes[task.name] for task in tasks]
+
+
+def _share_out(tasks: list[Task], n_jobs: int, scheduler: str | None) -> Iterator[Replies]:
+    portable = [task for task in tasks if task.portable]
+    if portable and scheduler is not None:
+        yield on_cluster(portable, scheduler)
+    elif portable and (n_workers := effective_n_jobs(n_jobs)) > 1:
+        yield on_cores(portable, max(2, min(n_workers, len(portable))))
+    else:
+        yield in_this_process(portable)
+    yield in_this_process([task for task in tasks if not task.portable])
