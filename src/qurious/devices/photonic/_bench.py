@@ -1,0 +1,252 @@
+"""The photonic processor as a device."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from threading import RLock
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from qurious.circuits import check_index
+from qurious.devices._device import Device, Generator
+from qurious.devices._estimates import Estimates, Job
+from qurious.devices._ledger import Cost
+from qurious.devices.photonic._checks import check_bench, check_fixed_plates
+from qurious.devices.photonic._compile import Program, Table, compile_circuit
+from qurious.devices.photonic._parts import RACK, Detectors, Imperfections, Motion, Plate
+from qurious.devices.photonic._rig import Rig, Scan
+from qurious.devices.photonic._routes import given_route, plan_route, u_route
+from qurious.devices.photonic._settings import read_bench
+from qurious.devices.photonic._twin import Twin
+from qurious.errors import DeviceError, InputError, check_choice
+
+_ROUTES = {"shortest": plan_route, "u": u_route, "given": given_route}
+_PAPER_SHOTS, _PAPER_PAIR_SHOTS = 2_000, 20_000
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PhotonicBench(Device):
+    """Two photons, wave plates on rotation stages, and a coincidence counter.
+
+    Without `detectors` it is a twin. A shot is a photon pair on offer, at `rate_hz`, whether or
+    not post-selection keeps it. By default a setting gets the paper's time: 0.1 s (2,000 shots),
+    or 1 s (`pair_shots`) when the beam splitter is in use. Giving `shots` sets both.
+
+    Parameters
+    ----------
+    plates, beam_splitter : what is in the beam; with None, the twin mounts what a circuit needs
+    zeros_deg : measured zeros by plate name, used in place of each plate's `zero_deg`
+    motion, route : the stages' speed, and "shortest", "u" (the paper's) or "given"
+    imperfections, offset_error_deg : the twin's flaws, and the most that a plate's zero is off
+    build_seed : fixes the twin's hidden errors; None takes `random_state`, or else 0
+    detectors : the real counter; each plate then names its stage's port
+    rehearse : drive emulated instruments, with the twin behind them, and not the real ones
+    """
+
+    pair_shots: int | None = None
+    rate_hz: float = 20_000.0
+    plates: tuple[Plate, ...] = RACK
+    beam_splitter: bool | None = None
+    zeros_deg: dict[str, float] | None = None
+    motion: Motion = Motion()  # noqa: RUF009
+    route: str = "shortest"
+    imperfections: Imperfections = Imperfections()  # noqa: RUF009
+    offset_error_deg: float = 0.2
+    build_seed: int | None = None
+    detectors: Detectors | None = None
+    rehearse: bool = False
+
+    def __post_init__(self) -> None:
+        if self.shots is None:
+            object.__setattr__(self, "shots", _PAPER_SHOTS)
+            if self.pair_shots is None:
+                object.__setattr__(self, "pair_shots", _PAPER_PAIR_SHOTS)
+        object.__setattr__(self, "plates", tuple(self.plates))
+        super().__post_init__()
+        check_choice("route", self.route, _ROUTES)
+        check_bench(self)
+
+    @classmethod
+    def from_toml(cls, path: str | os.PathLike[str], **options: Any) -> Self:
+        """The bench that the file describes, with any saved zeros. `options` override the file."""
+        return cls(**read_bench(path, options))
+
+    @classmethod
+    def ideal(cls, visibility: float = 1.0, **options: Any) -> Self:
+        """A twin with every imperfection off, which leaves the Poisson noise of its counts."""
+        flawless = {"imperfections": Imperfections.none(visibility=visibility)}
+        return cls(**(flawless | {"offset_error_deg": 0.0} | options))
+
+    @property
+    def description(self) -> str:
+        if self.detectors is None:
+            return "photonic twin"
+        return "photonic twin behind emulated instruments" if self.rehearse else "photonic bench"
+
+    @property
+    def physical(self) -> bool:
+        """Whether real instruments give the counts."""
+        return self.detectors is not None and not self.rehearse
+
+    @property
+    def travel_deg(self) -> float:
+        """How far the stages have turned, all together."""
+        return self._rig.travel_deg
+
+    def quote(self, n_circuits: int, shots: int | None = None) -> Cost:
+        """The shots and their exposure. Stage time and `pair_shots` wait for the circuit."""
+        total = n_circuits * self._shots(self._effort(shots), bool(self.beam_splitter))
+        return Cost(0, n_circuits, total, total / self.rate_hz)
+
+    def count(
+        self,
+        plates: Sequence[str],
+        angles_deg: ArrayLike,
+        *,
+        shots: int | None = None,
+        route: str | None = None,
+        rng: Generator | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> NDArray:
+        """The coincidences HH, HV, VH and VV with the named plates at each row of `angles_deg`.
+
+        Angles are from each plate's zero. Other plates that are in the beam stay at 0.
+        """
+        names = [plate.name for plate in self.plates]
+        for name in plates:
+            check_choice("A plate", name, names)
+        given, chosen = np.asarray(angles_deg, float), [names.index(name) for name in plates]
+        if given.shape[1:] != (len(set(chosen)),) or not np.isfinite(given).all():
+            raise InputError(
+                "angles_deg must be finite, with a column for each of the distinct plates "
+                f"{list(plates)}, but its shape was {given.shape}."
+            )
+        angles = np.tile([plate.fixed_deg or 0.0 for plate in self.plates], (len(given), 1))
+        angles[:, chosen] = given
+        mounted, splitter = list(range(len(names))), self.beam_splitter
+        if splitter is None:
+            mounted, splitter = sorted(chosen), any(self.plates[k].arm != "a" for k in chosen)
+        effort = self._shots(self._effort(shots), splitter)
+        with self._lock:
+            scan = self._scan(tuple(mounted), splitter, angles[:, mounted], effort, route)
+            self._ledger.check(self._bound(scan, effort))
+            counts, cost = self._acquire(scan, effort, rng or self._rng, progress)
+            self._ledger.charge(cost)
+        return counts
+
+    def close(self) -> None:
+        """Let go of the instruments. The next job connects again."""
+        with self._lock:
+            self._rig.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self.physical:
+            raise DeviceError(
+                "A real bench cannot be sent to another process. Use n_jobs=1, "
+                "and qurious.save to store a model."
+            )
+        return super().__getstate__()
+
+    def _effort(self, shots: int | None) -> int:
+        # The default depends on the circuit, so 0 stands for it until that is known.
+        return 0 if shots is None else check_index("shots", shots, least=1)
+
+    def _shots(self, effort: int, splitter: bool) -> int:
+        return int(effort or (splitter and self.pair_shots) or self.shots or 0)
+
+    def _submit(self, job: Job, rng: Generator | None) -> Estimates:
+        with self._lock:
+            try:
+                return super()._submit(job, rng)
+            finally:
+                self._plans.clear()
+
+    def _quote(self, job: Job) -> Cost:
+        return self._bound(*self._plan(job)[1:])
+
+    def _run(self, job: Job, rng: Generator) -> Estimates:
+        program, scan, shots = self._plans.pop(id(job), None) or self._plan(job)
+        counts, cost = self._acquire(scan, shots, rng)
+        offered = scan.exposure_seconds * self.rate_hz
+        return Estimates.from_counts(counts[:, program.kept], program.outcomes, offered, cost)
+
+    def _plan(self, job: Job) -> tuple[Program, Scan, int]:
+        """Compile and route a job, and keep the result for the run that follows its quote."""
+        program = compile_circuit(job.circuit, job.observables, self._table)
+        shots, angles = self._shots(job.shots, program.splitter), program.angles_deg(job.settings)
+        self._plans.clear()
+        scan = self._scan(program.mounted, program.splitter, angles, shots)
+        return self._plans.setdefault(id(job), (program, scan, shots))
+
+    def _scan(
+        self,
+        mounted: tuple[int, ...],
+        splitter: bool,
+        angles_deg: NDArray,
+        shots: int,
+        route: str | None = None,
+    ) -> Scan:
+        check_choice("route", route := route or self.route, _ROUTES)
+        plates, zeros = [self.plates[k] for k in mounted], self.zeros_deg or {}
+        start = self._rig.positions_deg()[list(mounted)]
+        readings = angles_deg + [zeros.get(plate.name, plate.zero_deg) for plate in plates]
+        if fixed := [k for k, plate in enumerate(plates) if plate.fixed_deg is not None]:
+            check_fixed_plates([plates[k] for k in fixed], angles_deg[:, fixed])
+            readings[:, fixed] = start[fixed]
+        way = _ROUTES[route](readings, start, [plate.period_deg for plate in plates], self.motion)
+        exposure = shots / self.rate_hz
+        if self.detectors is not None:  # counters gate in whole milliseconds
+            exposure = max(1, round(1000 * exposure)) / 1000
+        return Scan(mounted, splitter, readings, way, exposure)
+
+    def _bound(self, scan: Scan, shots: int) -> Cost:
+        n = len(scan.readings_deg)
+        return Cost(0, n, n * shots, self._rig.most_seconds(scan))
+
+    def _acquire(
+        self, scan: Scan, shots: int, rng: Generator, progress: Callable[[int], None] | None = None
+    ) -> tuple[NDArray, Cost]:
+        spent = Cost()
+
+        def watch(n_done: int, seconds: float, next_seconds: float) -> None:
+            nonlocal spent
+            spent = Cost(0, n_done, n_done * shots, seconds)
+            if next_seconds:
+                self._ledger.check(replace(spent, device_seconds=seconds + next_seconds))
+            if progress:
+                progress(n_done)
+
+        try:
+            return self._rig.run(scan, rng, watch), spent
+        except BaseException:
+            self._ledger.charge(spent)  # a job that fails has still used the bench
+            raise
+
+    @cached_property
+    def _table(self) -> Table:
+        n_detectors = len(self.detectors.channels) if self.detectors else 4
+        return Table(self.plates, self.beam_splitter, n_detectors)
+
+    @cached_property
+    def _rig(self) -> Rig:
+        seed = (self.random_state or 0) if self.build_seed is None else self.build_seed
+        return Twin(self.plates, self.imperfections, self.rate_hz, self.offset_error_deg, seed)
+
+    @cached_property
+    def _lock(self) -> RLock:
+        return RLock()
+
+    @cached_property
+    def _plans(self) -> dict[int, tuple[Program, Scan, int]]:
+        return {}

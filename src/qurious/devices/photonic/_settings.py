@@ -1,0 +1,91 @@
+"""A bench as a TOML file, and the measured zeros that are kept beside it."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import MISSING, fields
+from pathlib import Path
+from typing import Any
+
+from qurious._toml import check_keys, read_toml
+from qurious.devices.photonic._parts import Detectors, Imperfections, Motion, Plate
+from qurious.errors import InputError
+
+_PLAIN = ("shots", "pair_shots", "rate_hz", "beam_splitter", "route", "rehearse")
+_TABLES = ("plates", "counter", "motion", "twin")
+_HIDDEN = ("offset_error_deg", "build_seed")
+_ZEROS_FORMAT = 1
+
+
+def read_bench(path: str | os.PathLike[str], options: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of the `PhotonicBench` that the file describes, overridden by `options`."""
+    file = read_toml(path)
+    try:
+        found = _arguments(file)
+    except InputError as error:
+        raise InputError(f"In {os.fspath(path)!r}: {error}") from None
+    if "shots" in options:
+        found.pop("pair_shots", None)
+    found |= options
+    saved = zeros_path(path, found.get("rehearse") is True)
+    if "zeros_deg" not in found and saved.exists():
+        found["zeros_deg"] = _read_zeros(saved)
+    return found
+
+
+def zeros_path(bench_path: str | os.PathLike[str], rehearse: bool = False) -> Path:
+    """Where a bench's zeros are kept. A rehearsal has its own, so it never spoils real ones."""
+    path = Path(bench_path).expanduser()
+    return path.with_name(f"{path.stem}.{'rehearsal-' * rehearse}zeros.toml")
+
+
+def zeros_text(zeros_deg: Mapping[str, float]) -> str:
+    """The contents of a file of zeros."""
+    lines = [f"{json.dumps(name, ensure_ascii=False)} = {z:.4f}" for name, z in zeros_deg.items()]
+    head = ["# Measured by qurious calibrate --short.", f"format = {_ZEROS_FORMAT}", ""]
+    return "\n".join([*head, "[zeros_deg]", *lines, ""])
+
+
+def _read_zeros(path: Path) -> dict[str, float]:
+    file = read_toml(path)
+    if file.get("format") != _ZEROS_FORMAT or not isinstance(file.get("zeros_deg"), dict):
+        raise InputError(
+            f"{str(path)!r} must hold zeros in format {_ZEROS_FORMAT}, but it does not. "
+            "Delete it, and run qurious calibrate --short again."
+        )
+    return file["zeros_deg"]
+
+
+def _arguments(file: dict[str, Any]) -> dict[str, Any]:
+    check_keys("a bench", file, [*_PLAIN, *_TABLES])
+    twin = dict(_table("[twin]", file.get("twin", {})))
+    check_keys("[twin]", twin, [*_HIDDEN, *(field.name for field in fields(Imperfections))])
+    # The file is one bench, whichever seed a run has: else its saved zeros would be wrong.
+    found = {"build_seed": 0} | {key: twin.pop(key) for key in _HIDDEN if key in twin}
+    found |= {key: file[key] for key in _PLAIN if key in file}
+    found["imperfections"] = Imperfections(**twin)
+    found["motion"] = _build(Motion, "[motion]", file.get("motion", {}))
+    if "counter" in file:
+        found["detectors"] = _build(Detectors, "[counter]", file["counter"])
+    if "plates" in file:
+        if not isinstance(file["plates"], list):
+            raise InputError("Each plate must stand under a [[plates]] heading of its own.")
+        found["plates"] = tuple(_build(Plate, "[[plates]]", plate) for plate in file["plates"])
+        found.setdefault("beam_splitter", any(plate.arm != "a" for plate in found["plates"]))
+    elif "counter" in file:
+        raise InputError("A bench with a [counter] must list its [[plates]].")
+    return found
+
+
+def _table(where: str, table: object) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise InputError(f"{where} must be a table of settings, but it was {table!r}.")
+    return table
+
+
+def _build(kind: Any, where: str, table: Any) -> Any:
+    check_keys(where, _table(where, table), [field.name for field in fields(kind)])
+    for field in fields(kind):
+        if field.default is MISSING and field.name not in table:
+            raise InputError(f"{where} must give its {field.name}.")
+    return kind(**table)
