@@ -21,8 +21,8 @@ def learn(
         str | None, Option(metavar="COLUMN", help="The column that holds the classes.")
     ] = None,
     model: Annotated[
-        str, Option(metavar="NAME", help="variational, vqc or nevqc.")
-    ] = "variational",
+        str | None, Option(metavar="NAME", help="variational, kernel, hhl, vqc or nevqc.")
+    ] = None,
     qubits: Annotated[int | None, Option(min=1, metavar="N", help="The circuit's width.")] = None,
     strategy: Annotated[
         str, Option(metavar="NAME", help="auto, uncertainty, committee or random.")
@@ -53,6 +53,9 @@ def learn(
     force: Annotated[
         bool, Option("--force", help="Replace the results of an earlier run.")
     ] = False,
+    resume: Annotated[
+        bool, Option("--resume", help="Start, continue or just report the run in DIR.")
+    ] = False,
     as_json: shared.Json = False,
     ignore: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Leave a column out. May be repeated.")
@@ -70,7 +73,8 @@ def learn(
     """Train a quantum classifier on DATA, revealing labels only as it asks for them.
 
     Prints its held-out accuracy and cost beside random selection and logistic regression, and
-    writes DIR/model.qurious and DIR/report.html.
+    writes DIR/model.qurious and DIR/report.html. Measurements are kept in DIR/run.sqlite as they
+    arrive, so --resume pays for none twice.
     """
     from qurious import Budget, workflows
     from qurious.cli._progress import progress_bars
@@ -80,7 +84,7 @@ def learn(
         result = workflows.learn(
             data,
             label,
-            model=model,
+            model=model or workflows.DEFAULT_MODEL,
             n_qubits=qubits,
             strategy=strategy,
             max_labels=max_labels,
@@ -92,6 +96,7 @@ def learn(
             held_out=held_out,
             out=out,
             force=force,
+            resume=resume,
             read_options={**options, "keep": keep or (), "ignore": ignore or ()},
             on_note=lambda note: say(f"Note: {note}"),
             on_round=lambda stage, run: update(stage, len(run.queried_), run.max_labels_),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from qurious._lazy import lazy_names
 from qurious.devices._device import Device, Timing
 from qurious.devices._estimates import Estimates, Job, readout
+from qurious.devices._journal import Journal, journalled
 from qurious.devices._ledger import Budget, Cost, Ledger
 from qurious.devices._simulator import Simulator
 
@@ -19,12 +20,14 @@ __all__ = [
     "Device",
     "Estimates",
     "Job",
+    "Journal",
     "Ledger",
     "NMRProcessor",
     "PhotonicBench",
     "QiskitDevice",
     "Simulator",
     "Timing",
+    "journalled",
     "readout",
 ]
 

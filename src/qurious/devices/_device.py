@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from qurious.circuits import Basis, Circuit, bases, check_index, expand_loads, template
 from qurious.devices._estimates import Estimates, Job
 from qurious.devices._inputs import check_inputs
+from qurious.devices._journal import run_once
 from qurious.devices._ledger import Budget, Cost, Ledger
 from qurious.devices._shift import shifts
 from qurious.engine import row_chunks
@@ -180,11 +181,13 @@ class Device(ABC):
 
     def _submit(self, job: Job, rng: Generator | None) -> Estimates:
         """The one place that every sampled job passes."""
-        self._ledger.check(self._quote(job))
+        self._ledger.check(quote := self._quote(job))
         # One draw a job, so the caller's later numbers do not depend on the device's appetite.
-        seed = (rng or self._rng).integers(2**63)
-        estimates = self._run(job, np.random.default_rng(seed))
-        self._ledger.charge(estimates.cost)
+        seed = int((rng or self._rng).integers(2**63))
+        estimates, resumed = run_once(
+            job, seed, quote, lambda: self._run(job, np.random.default_rng(seed))
+        )
+        self._ledger.charge(estimates.cost, resumed=resumed)
         return estimates
 
     def _measure(

@@ -64,6 +64,7 @@ class Ledger:
     Each device has its own. Any other is charged for all that is spent inside its `with` block,
     on whichever device, and may be entered again later. Blocks nest, and the outer ledgers are
     charged too unless the inner one is `apart`, as for scoring a held-out set.
+    `resumed_circuits` counts those in `cost` that a journal answered.
     """
 
     def __init__(self, budget: Budget | None = None, *, apart: bool = False) -> None:
@@ -72,6 +73,7 @@ class Ledger:
         self.budget = budget
         self.apart = apart
         self.cost = Cost()
+        self.resumed_circuits = 0
 
     def __enter__(self) -> Self:
         _open.set((*_open.get(), self))
@@ -86,11 +88,12 @@ class Ledger:
             if ledger.budget is not None:
                 ledger.budget.check(ledger.cost + cost)
 
-    def charge(self, cost: Cost) -> None:
+    def charge(self, cost: Cost, *, resumed: bool = False) -> None:
         """Add what was really spent to this ledger and to every open one."""
         with _lock:
             for ledger in self._payers():
                 ledger.cost += cost
+                ledger.resumed_circuits += cost.circuits * resumed
 
     def _payers(self) -> set[Ledger]:
         payers = {self}

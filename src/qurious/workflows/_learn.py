@@ -15,10 +15,12 @@ from qurious.errors import InputError, check_choice
 from qurious.store import save, write_atomically
 from qurious.workflows._baseline import logistic_accuracy
 from qurious.workflows._catalogue import MODELS, make_device, make_model
-from qurious.workflows._output import check_output
 from qurious.workflows._result import LearnResult, Score
+from qurious.workflows._resume import open_run, train_once
 from qurious.workflows._run import Run, run
 from qurious.workflows._split import Split, split
+
+DEFAULT_MODEL = "variational"
 
 _ACTIVE, _RANDOM = "Active learning", "Random selection"
 _FEW_HELD_OUT = 30
@@ -28,7 +30,7 @@ def learn(
     source: str | os.PathLike[str],
     label: str | None = None,
     *,
-    model: str = "variational",
+    model: str = DEFAULT_MODEL,
     n_qubits: int | None = None,
     strategy: str = "auto",
     max_labels: int | None = None,
@@ -40,6 +42,7 @@ def learn(
     held_out: float = 0.3,
     out: str | os.PathLike[str] | None = None,
     force: bool = False,
+    resume: bool = False,
     read_options: Mapping[str, Any] | None = None,
     on_note: Callable[[str], object] = lambda note: None,
     on_round: Callable[[str, ActiveLearner], object] = lambda stage, learner: None,
@@ -49,52 +52,82 @@ def learn(
     `out` defaults to the source's name followed by `-run`. Random selection trains the same model
     on as many labels, under a budget of the same size but counted apart. `on_note` hears each
     note as it arises, and `on_round` follows each round of either run.
+
+    Each sampled measurement goes into `out`/run.sqlite as it arrives. With `resume`, a run that
+    is there is continued, or only reported if it has finished.
     """
     check_choice("model", model, MODELS)
     check_choice("strategy", strategy, STRATEGIES)
     hardware = make_device(device, shots=shots)
     folder = Path(f"{Path(source).stem}-run" if out is None else out).expanduser()
     model_path, report_path = folder / "model.qurious", folder / "report.html"
-    check_output(model_path, force)
-    check_output(report_path, force)
+    settings = {
+        "label": label,
+        "model": model,
+        "qubits": n_qubits,
+        "strategy": strategy,
+        "batch_size": batch_size,
+        "device": device,
+        "shots": shots,
+        "seed": seed,
+        "held_out": held_out,
+        **{f"max_{name}": limit for name, limit in vars(budget or Budget()).items()},
+        "max_labels_in_budget": budget and budget.labels,
+        "max_labels": max_labels,
+        **(read_options or {}),
+    }
+    with open_run(folder, [model_path, report_path], resume=resume, force=force) as file:
+        dataset = load_dataset(source, label, **(read_options or {}))
+        data = split(dataset, seed, held_out)
+        notes = [*dataset.notes, *(data.preprocessor.notes if data.preprocessor else ())]
+        for note in notes:
+            on_note(note)
 
-    dataset = load_dataset(source, label, **(read_options or {}))
-    data = split(dataset, seed, held_out)
-    notes = [*dataset.notes, *(data.preprocessor.notes if data.preprocessor else ())]
-    for note in notes:
-        on_note(note)
+        estimator = make_model(model, data.X[data.pool], device=hardware, n_qubits=n_qubits)
+        train = partial(run, data, estimator, batch_size=batch_size, budget=budget)
+        both = partial(_train_both, train, strategy, max_labels, on_round)
+        trained = train_once(file, both, dataset, settings, resume=resume, on_note=on_note)
+        active, random = trained.runs
+        for note in _caveats(data, active):
+            notes.append(note)
+            on_note(note)
 
-    estimator = make_model(model, data.X[data.pool], device=hardware, n_qubits=n_qubits)
-    train = partial(run, data, estimator, batch_size=batch_size, budget=budget)
+        result = LearnResult(
+            name=dataset.name,
+            label=str(dataset.label),
+            model=model,
+            device=hardware.description,
+            data=data,
+            active=active,
+            random=random,
+            scores=_scores(data, active, random),
+            notes=tuple(notes),
+            model_path=model_path,
+            report_path=report_path,
+            resumed_circuits=trained.resumed_circuits,
+            lost_cost=trained.lost_cost,
+        )
+        if not (trained.reported and model_path.exists() and report_path.exists()):
+            save(active.learner.model_, model_path, preprocessor=data.preprocessor)
+            write_atomically(report_path, result.to_html().encode(errors="backslashreplace"))
+            file.note("reported", True)
+    return result
+
+
+def _train_both(
+    train: Callable[..., Run],
+    strategy: str,
+    max_labels: int | None,
+    on_round: Callable[[str, ActiveLearner], object],
+) -> tuple[Run, Run]:
     active = train(strategy, max_labels=max_labels, callback=partial(on_round, _ACTIVE))
     if len(active.learner.classes_) > 1 and not active.cost.circuits:
         raise InputError(f"The budget is too small to train at all. {active.learner.stop_reason_}")
-    random = active
-    if strategy != "random":
-        with Ledger(apart=True):
-            n_labels = len(active.queried)
-            random = train("random", max_labels=n_labels, callback=partial(on_round, _RANDOM))
-    for note in _caveats(data, active):
-        notes.append(note)
-        on_note(note)
-
-    result = LearnResult(
-        name=dataset.name,
-        label=str(dataset.label),
-        model=model,
-        device=hardware.description,
-        data=data,
-        active=active,
-        random=random,
-        scores=_scores(data, active, random),
-        notes=tuple(notes),
-        model_path=model_path,
-        report_path=report_path,
-    )
-    # Another run may have claimed the folder since the first check.
-    save(active.learner.model_, model_path, preprocessor=data.preprocessor, overwrite=force)
-    write_atomically(report_path, result.to_html().encode(errors="backslashreplace"))
-    return result
+    if strategy == "random":
+        return active, active
+    with Ledger(apart=True):
+        n_labels = len(active.queried)
+        return active, train("random", max_labels=n_labels, callback=partial(on_round, _RANDOM))
 
 
 def _scores(data: Split, active: Run, random: Run) -> dict[str, Score]:

@@ -1,6 +1,6 @@
 """What `learn` found, and its forms as data and as a page."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +21,11 @@ class Score(NamedTuple):
 
 @dataclass(frozen=True)
 class LearnResult:
-    """`scores` sets `active` beside its controls: `random`, and logistic regression twice."""
+    """`scores` sets `active` beside its controls: `random`, and logistic regression twice.
+
+    `resumed_circuits` of the active run's were paid for before an interruption, and reused.
+    `lost_cost` comes on top of all other costs: it was sent then, and gave nothing that was used.
+    """
 
     name: str
     label: str
@@ -34,18 +38,28 @@ class LearnResult:
     notes: tuple[str, ...]
     model_path: Path
     report_path: Path
+    resumed_circuits: int = 0
+    lost_cost: Cost = field(default_factory=Cost)
 
     @property
     def summary(self) -> dict[str, str]:
         """The run in a few lines."""
         data, learner = self.data, self.active.learner
-        return {
+        summary = {
             "Data": f"{self.name}, {len(data.y):,} rows, labels from {self.label!r}",
             "Split": f"{len(data.pool):,} in the pool, {len(data.held_out):,} held out",
             "Model": f"{self.model}, on the {self.device}",
             "Strategy": f"{learner.strategy}, seed {data.seed}",
             "Stopped": str(learner.stop_reason_),
         }
+        if self.resumed_circuits:
+            summary["Resumed"] = f"{self.resumed_circuits:,} circuits came from the run file"
+        if (lost := self.lost_cost).circuits:
+            summary["Lost"] = (
+                f"{lost.circuits:,} circuits and {lost.shots:,} shots were spent on top of the "
+                "costs shown, on batches that an interruption left unused"
+            )
+        return summary
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain data, for JSON."""
@@ -60,7 +74,8 @@ class LearnResult:
             "pool_rows": len(self.data.pool),
             **scores,
             "scoring_cost": asdict(self.active.scoring_cost),
-            "resumed_circuits": 0,  # no run keeps a journal of measurements, so none can be reused
+            "resumed_circuits": self.resumed_circuits,
+            "lost_cost": asdict(self.lost_cost),
             "data": self.name,
             "label": self.label,
             "classes": learner.classes_.tolist(),

@@ -1,0 +1,144 @@
+"""A run's one SQLite file: how it is opened, locked and written."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from threading import RLock
+from typing import Any, Self
+
+from qurious.errors import InputError, QuriousError
+
+FORMAT = 1
+
+_APPLICATION = int.from_bytes(b"QRUN")
+_TABLES = {
+    "facts": "name TEXT PRIMARY KEY, json TEXT NOT NULL",
+    "batches": "id INTEGER PRIMARY KEY, key BLOB UNIQUE, circuits INTEGER NOT NULL,"
+    " shots INTEGER NOT NULL, seconds REAL NOT NULL, answer BLOB",
+    "results": "name TEXT PRIMARY KEY, packed BLOB NOT NULL",
+    "events": "id INTEGER PRIMARY KEY, time TEXT NOT NULL, json TEXT NOT NULL",
+}
+_FOREIGN = "is not a qurious run file. Move it away, or choose another folder with --out."
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: "is in use by another process. Let that one finish, or stop it.",
+    sqlite3.SQLITE_NOTADB: _FOREIGN,
+    sqlite3.SQLITE_CORRUPT: "is damaged. Restore a copy, or choose another folder with --out.",
+}
+
+
+class RunFile:
+    """An open run file. One process at a time holds it, and any of that one's threads may use it.
+
+    A new or restarted run stays a draft until its first write. So a run that is refused leaves
+    no file, and does no harm to the one that it would have replaced.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        self._lock = RLock()
+        self._made = [folder for folder in self.path.parents if not folder.exists()]
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"{str(path)!r} cannot be written: {error.strerror}.") from error
+        with self._explained():
+            self._db = sqlite3.connect(
+                self.path, timeout=0.2, isolation_level=None, check_same_thread=False
+            )
+            try:
+                self._open()
+            except BaseException:
+                self._db.close()
+                raise
+
+    def read(self, query: str, *arguments: object) -> list[Any]:
+        with self._explained():
+            return self._db.execute(query, arguments).fetchall()
+
+    def write(self, statement: str, *arguments: object, sync: bool = True) -> int:
+        """Commit, and return the new row's id. Without `sync`, only a power cut can undo it."""
+        with self._explained():
+            if not self._db.in_transaction:
+                self._db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
+            row = self._db.execute(statement, arguments).lastrowid
+            self._db.commit()
+            return row or 0
+
+    def fact(self, name: str) -> Any:
+        """The plain data kept under `name`, or None."""
+        found = self.read("SELECT json FROM facts WHERE name = ?", name)
+        return json.loads(found[0][0]) if found else None
+
+    def note(self, name: str, value: Any) -> None:
+        """Keep plain data under `name`."""
+        self.write("REPLACE INTO facts VALUES (?, ?)", name, json.dumps(value))
+
+    def restart(self, **facts: Any) -> None:
+        """Draft a new run, which holds only `facts`."""
+        with self._explained():
+            self._db.execute("BEGIN")
+            for table in _TABLES:
+                self._db.execute(f"DELETE FROM {table}")
+            rows = [(name, json.dumps(value)) for name, value in facts.items()]
+            self._db.executemany("INSERT INTO facts VALUES (?, ?)", rows)
+
+    def close(self) -> None:
+        """Release the file, and remove it if no run was ever written to it."""
+        with self._lock:
+            with suppress(sqlite3.Error, OSError):
+                self._db.rollback()
+                if not any(
+                    self._db.execute(f"SELECT 1 FROM {t} LIMIT 1").fetchall() for t in _TABLES
+                ):
+                    # While the lock is held, so that no other process has begun a run in it.
+                    self._db.execute("PRAGMA journal_mode = OFF")
+                    self.path.unlink()
+                    for folder in self._made:
+                        folder.rmdir()
+            self._db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _open(self) -> None:
+        def pragma(text: str) -> Any:
+            return self._db.execute(f"PRAGMA {text}").fetchone()[0]
+
+        # The lock is the operating system's, so it dies with the process. Holding it throughout
+        # also lets the write-ahead log do without shared memory, which network drives lack.
+        pragma("locking_mode = EXCLUSIVE")
+        self._db.executescript("BEGIN EXCLUSIVE; COMMIT")
+        if pragma("application_id") != _APPLICATION:
+            if pragma("schema_version"):
+                raise InputError(f"{str(self.path)!r} {_FOREIGN}")
+            self._db.executescript(
+                f"BEGIN; PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {FORMAT};"
+                + "".join(f"CREATE TABLE {name} ({columns});" for name, columns in _TABLES.items())
+                + "COMMIT"
+            )
+        if (found := pragma("user_version")) > FORMAT:
+            raise InputError(
+                f"{str(self.path)!r} has format {found}, and this qurious reads up to {FORMAT}. "
+                "Run `pip install --upgrade qurious`."
+            )
+        pragma("journal_mode = WAL")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except sqlite3.DatabaseError as error:
+            if cause := _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
+                raise InputError(f"{str(self.path)!r} {cause}") from error
+            # Not an InputError, which as a ValueError could pass for a model that cannot fit.
+            raise QuriousError(
+                f"{str(self.path)!r} could not be written: {error}. All that was saved is safe. "
+                "Make sure that the disk has room and is writable, then resume the run."
+            ) from error

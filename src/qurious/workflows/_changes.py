@@ -1,0 +1,79 @@
+"""Notice and name what differs between the start of a run and its resumption."""
+
+import json
+from collections.abc import Iterator, Mapping
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+
+from qurious._toml import read_toml
+from qurious.data import Dataset
+
+# Where an instrument is plugged in may change when it is repaired, and shapes no measurement.
+_WIRING = ("port", "address", "host", "timeout")
+
+
+def plain_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that were given, as flat JSON data. A device's file counts by what it says."""
+    if str(device := settings.get("device")).lower().endswith(".toml"):
+        settings = {**settings, "device": read_toml(str(device))}
+    return json.loads(json.dumps(dict(_flat(settings)), default=str))
+
+
+def changed_settings(then: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, str]:
+    """A phrase for each setting that differs."""
+
+    def shown(value: Any) -> str:
+        return "not set" if value is None else repr(value)
+
+    return {
+        name: f"{name} was {shown(then.get(name))} and is now {shown(now.get(name))}"
+        for name in {**then, **now}
+        if then.get(name) != now.get(name)
+    }
+
+
+def fingerprint(dataset: Dataset) -> dict[str, Any]:
+    """Digests of what was read, so a file may be moved, or saved again in another form."""
+    if (table := dataset.table) is not None:
+        ignored = set(map(table.find, dataset.ignore))
+        columns = {n: _digest(table.text(n)) for n in table.columns if n not in ignored}
+    else:
+        columns = {"features": _digest(dataset.array), "labels": _digest(dataset.y)}
+    return {"rows": len(dataset), "columns": columns}
+
+
+def changed_data(then: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
+    """Say how two fingerprints differ, if they do."""
+    if then["rows"] != now["rows"]:
+        return f"it had {then['rows']:,} rows and now has {now['rows']:,}"
+    old, new = then["columns"], now["columns"]
+    changes = [
+        f"{name!r} {'is new' if name not in old else 'differs' if name in new else 'is gone'}"
+        for name in {**old, **new}
+        if old.get(name) != new.get(name)
+    ]
+    if changes:
+        more = f" and {len(changes) - 5:,} more have changed" if len(changes) > 5 else ""
+        return "column " + ", ".join(changes[:5]) + more
+    return None if list(old) == list(new) else "its columns are in another order"
+
+
+def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in settings.items():
+        if isinstance(value, list) and value and isinstance(value[0], Mapping):
+            value = {str(position): item for position, item in enumerate(value, 1)}
+        if isinstance(value, Mapping):
+            yield from _flat(value, f"{prefix}{name}.")
+        elif isinstance(value, np.generic):
+            yield prefix + name, value.item()
+        elif value is not None and value not in ((), []) and not name.endswith(_WIRING):
+            yield prefix + name, value
+
+
+def _digest(values: Any) -> str:
+    array = np.asarray(values)
+    if array.dtype.kind in "fc":  # computed features may differ in their last bits
+        return sha256((array.round(8) + 0.0).tobytes()).hexdigest()[:32]
+    return sha256(json.dumps(array.tolist()).encode()).hexdigest()[:32]

@@ -1,0 +1,167 @@
+import resource
+import signal
+from collections import Counter
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from killing import kill_after
+from sklearn.datasets import make_blobs
+
+from qurious import Budget, Ledger, Simulator, load
+from qurious.errors import DeviceError, InputError, QuriousError
+from qurious.workflows import MODELS, LearnResult, learn
+from qurious.workflows._changes import changed_settings, plain_settings
+
+X, y = make_blobs(40, centers=[[0, 0], [4, 4]], random_state=0)
+TABLE = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "kind": y})
+RUN = Simulator._run
+
+
+@pytest.fixture
+def go(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(LearnResult, "to_html", lambda self: str(self.summary))
+    monkeypatch.setitem(MODELS, "variational", partial(MODELS["variational"], max_iter=6))
+    TABLE.to_csv("t.csv", index=False)
+    settings = {"model": "variational", "n_qubits": 1, "max_labels": 6, "batch_size": 3}
+    return partial(learn, "t.csv", "kind", shots=16, **settings)
+
+
+def watch(monkeypatch, report):
+    """Report the size and the seed of each job that really reaches the device."""
+
+    def watched(self, job, rng):
+        report(f"{len(job.settings)} {rng.bit_generator.seed_seq.entropy}")
+        return RUN(self, job, rng)
+
+    monkeypatch.setattr(Simulator, "_run", watched)
+
+
+def circuits(jobs):
+    return sum(int(job.split()[0]) for job in jobs)
+
+
+def assert_same(result, unbroken):
+    assert result.model_path.read_bytes() == unbroken.model_path.read_bytes()
+    assert result.scores == unbroken.scores
+    assert result.active.costs == unbroken.active.costs
+
+
+def test_a_run_killed_fifty_times_repeats_only_what_was_in_flight(go, monkeypatch):
+    watch(monkeypatch, (needed := []).append)
+    unbroken, rng, kills = go(out="unbroken"), np.random.default_rng(0), 0
+
+    def work(out, report):
+        watch(monkeypatch, report)
+        go(out=out, resume=True)
+
+    while kills < 50:
+        out, sent, before, killed = f"killed-{kills}", [], kills, True
+        while killed:
+            n_jobs = rng.integers(len(needed) // 4)
+            jobs, killed = kill_after(partial(work, out), n_jobs, rng.uniform(0, 0.003))
+            sent += jobs
+            kills += killed
+        result = go(out=out, resume=True)
+        assert_same(result, unbroken)
+        assert not Counter(needed) - Counter(sent)
+        assert len(sent) - len(needed) <= kills - before
+        # A kill between the note of a job and its sending is charged too, to be on the safe side.
+        repeated, largest = circuits(sent) - circuits(needed), max(circuits([j]) for j in needed)
+        assert repeated <= result.lost_cost.circuits <= (kills - before) * largest
+
+
+def test_a_failed_device_costs_one_batch_and_a_budget_stops_at_the_same_place(go, monkeypatch):
+    go = partial(go, strategy="random")
+    go = partial(go, budget=Budget(circuits=go(out="free").active.cost.circuits * 3 // 4))
+    unbroken, sent = go(out="unbroken"), []
+    assert "The budget allows" in unbroken.active.learner.stop_reason_
+
+    def fail_on_the_fourth(job):
+        sent.append(job)
+        if len(sent) == 4:
+            raise DeviceError("The laser is off.")
+
+    watch(monkeypatch, fail_on_the_fourth)
+    with pytest.raises(DeviceError):
+        go()
+    with pytest.raises(InputError, match="Continue it with --resume"):
+        go()
+    with Ledger() as ledger:
+        result = go(resume=True)
+    assert_same(result, unbroken)
+    assert sent[4] == sent[3]
+    assert result.resumed_circuits == circuits(sent[:3])
+    assert result.lost_cost.circuits == circuits(sent[3:4])
+    assert ledger.cost == result.active.cost + result.lost_cost
+
+
+def test_a_full_disk_stops_the_run_and_loses_nothing(go):
+    unbroken = go(out="unbroken")
+
+    def work(report):
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
+        with pytest.raises(QuriousError, match="could not be written") as stop:
+            go()
+        report(stop.value)
+
+    assert "resume the run" in kill_after(work, 1, 0)[0][0]
+    result = go(resume=True)
+    assert result.resumed_circuits > 0
+    assert_same(result, unbroken)
+
+
+@pytest.mark.parametrize("shots", [None, 16])
+def test_a_finished_run_is_only_reported(go, shots):
+    first = go(shots=shots, resume=True)
+    written = first.model_path.stat().st_mtime_ns
+    first.report_path.write_text("annotated")
+    again = go(shots=shots, resume=True, on_round=lambda *_: pytest.fail("it trained"))
+    assert (first.resumed_circuits, again.resumed_circuits) == (0, first.active.cost.circuits)
+    assert again.to_dict() == first.to_dict() | {"resumed_circuits": again.resumed_circuits}
+    assert first.model_path.stat().st_mtime_ns == written
+    assert first.report_path.read_text() == "annotated"
+    first.model_path.unlink()
+    assert load(go(shots=shots, resume=True).model_path).cost_ == first.active.learner.model_.cost_
+
+
+def test_a_raised_limit_goes_on_from_what_was_paid_for(go):
+    short = go(max_labels=3)
+    longer = go(resume=True)
+    assert longer.resumed_circuits == short.active.cost.circuits
+    assert_same(longer, go(out="unbroken"))
+
+
+def test_changes_are_named_and_cost_nothing(go, tmp_path):
+    go(max_labels=3)
+    kept = (tmp_path / "t-run/run.sqlite").read_bytes()
+    for change, named in [
+        ({"seed": 1}, "seed was 0 and is now 1"),
+        ({"max_labels": 2}, "max_labels was 3 and is now 2"),
+        ({"budget": Budget(shots=9)}, "max_shots was not set and is now 9"),
+        ({"read_options": {"ignore": ["a"]}}, r"ignore was not set and is now \['a'\]"),
+    ]:
+        with pytest.raises(InputError, match=named):
+            go(**{"max_labels": 3} | change, resume=True)
+    for table, named in [(TABLE[1:], "40 rows and now has 39"), (TABLE.assign(b=1), "'b' differs")]:
+        table.to_csv("t.csv", index=False)
+        with pytest.raises(InputError, match=f"t.csv has changed.*{named}"):
+            go(max_labels=3, resume=True)
+    with pytest.raises(InputError, match="40 qubits"):
+        go(n_qubits=40, shots=None, force=True)
+    assert (tmp_path / "t-run/run.sqlite").read_bytes() == kept
+    TABLE.to_csv("t.csv", index=False, sep="\t", lineterminator="\r\n")
+    assert go(max_labels=3, resume=True).resumed_circuits
+
+
+def test_a_devices_file_counts_by_its_contents_but_not_its_wiring(tmp_path):
+    def read(text):
+        (tmp_path / "bench.toml").write_text(text)
+        return plain_settings({"device": str(tmp_path / "bench.toml")})
+
+    then = read('rate = 1\n[[stage]]\nport = "COM1"')
+    now = read('rate = 2 # faster\n[[stage]]\nport = "COM2"')
+    assert list(changed_settings(then, now).values()) == ["device.rate was 1 and is now 2"]
