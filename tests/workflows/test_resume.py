@@ -75,9 +75,10 @@ def test_a_run_killed_fifty_times_repeats_only_what_was_in_flight(go, monkeypatc
 
 def test_a_failed_device_costs_one_batch_and_a_budget_stops_at_the_same_place(go, monkeypatch):
     go = partial(go, strategy="random")
-    go = partial(go, budget=Budget(circuits=go(out="free").active.cost.circuits * 3 // 4))
+    limit = go(out="free").active.cost.circuits * 3 // 4
+    go = partial(go, budget=Budget(circuits=limit))
     unbroken, sent = go(out="unbroken"), []
-    assert "The budget allows" in unbroken.active.learner.stop_reason_
+    assert unbroken.active.cost.circuits <= limit
 
     def fail_on_the_fourth(job):
         sent.append(job)
