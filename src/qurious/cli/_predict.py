@@ -12,7 +12,9 @@ from qurious.cli._terminal import say, show
 
 def predict(
     model: Annotated[str, Argument(metavar="MODEL", help="A file such as DIR/model.qurious.")],
-    data: Annotated[str, Argument(metavar="DATA", help="A table, or a built-in set.")],
+    data: Annotated[
+        str, Argument(metavar="DATA", help="A table, a folder of images, or a built-in set.")
+    ],
     as_json: shared.Json = False,
     sheet: shared.Sheet = None,
     delimiter: shared.Delimiter = None,
@@ -23,7 +25,8 @@ def predict(
 ) -> None:
     """Print DATA as CSV, with a prediction and its confidence added to each row.
 
-    Columns are matched by name, and prepared as they were for training.
+    Columns are matched by name, and prepared as they were for training. Each image is
+    taken for one character, and gets a row with its path.
     """
     from qurious import workflows
     from qurious.data import write_csv
@@ -35,8 +38,8 @@ def predict(
     if as_json:
         show(json.dumps(result.to_dict()))
     else:
-        # The locale's encoding may lack some of the table's characters.
-        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        # The locale's encoding may lack some of the table's characters, or of a file's name.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
         write_csv(result.to_frame(), sys.stdout)
         sys.stdout.flush()
         say(f"Spent {result.cost.circuits:,} circuits and {result.cost.shots:,} shots.")

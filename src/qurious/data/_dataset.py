@@ -17,6 +17,8 @@ from qurious.data._labels import check_classes, read_labels
 from qurious.data._preprocessor import Preprocessor
 from qurious.data._read import read_table
 from qurious.data._table import Table
+from qurious.data._words import counted, listed
+from qurious.data.images import Character, GlyphFeatures, is_images, read_folder
 from qurious.errors import InputError
 
 
@@ -24,7 +26,8 @@ from qurious.errors import InputError
 class Dataset:
     """Rows and their labels. `y` means something only where `labelled` is true.
 
-    The rows are a `table`, or else an `array` of features that need no preprocessing.
+    The rows are a `table`, the `characters` of a folder of images, or else an `array` of features
+    that need no preprocessing.
     """
 
     name: str
@@ -36,12 +39,25 @@ class Dataset:
     array: np.ndarray | None = None
     keep: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    characters: tuple[Character, ...] = ()
 
     def __len__(self) -> int:
         return len(self.y)
 
-    def features(self, fit_rows: ArrayLike | None = None) -> tuple[np.ndarray, Preprocessor | None]:
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """Each row's image file, if the rows are images."""
+        return tuple(character.path for character in self.characters)
+
+    def features(
+        self, fit_rows: ArrayLike | None = None
+    ) -> tuple[np.ndarray, Preprocessor | GlyphFeatures | None]:
         """The features of every row, and the preprocessing, which is learnt from `fit_rows`."""
+        if self.characters:
+            glyphs = [character.glyph for character in self.characters]
+            rows = np.arange(len(self))[slice(None) if fit_rows is None else np.asarray(fit_rows)]
+            extractor = GlyphFeatures.fit([glyphs[row] for row in rows])
+            return extractor.transform(glyphs), extractor
         if self.table is None:
             return np.array(self.array), None
         fitted = Preprocessor.fit(
@@ -59,16 +75,20 @@ def load_dataset(
     ignore: Sequence[str] = (),
     **read_options: Any,
 ) -> Dataset:
-    """Load a table file, or a built-in set by name.
+    """Load a table file, a folder of images with a sub-folder for each class, or a built-in set.
 
     With `require_labels=False` the label column may be absent, empty or of one class so far.
     `keep` and `ignore` go to `Preprocessor.fit`, and other options to `read_table`.
     """
+    if is_images(source):
+        return _load_images(Path(source).expanduser(), label, require_labels)
     if isinstance(source, str) and is_built_in(source) and not Path(source).is_file():
         rows, usual_label, y = built_in(source)
         if not isinstance(rows, Table):
             return Dataset(source, usual_label, y, np.ones(len(y), dtype=bool), array=rows)
         table, label = rows, label or usual_label
+    elif Path(source).expanduser().is_dir():
+        return _load_images(Path(source).expanduser(), label, require_labels)
     elif Path(source).expanduser().exists():
         table = read_table(source, **read_options)
     else:
@@ -87,3 +107,19 @@ def load_dataset(
         if require_labels:
             check_classes(table, label, y[labelled])
     return Dataset(table.name, label, y, labelled, notes, table, None, tuple(keep), tuple(ignore))
+
+
+def _load_images(source: Path, label: str | None, require_labels: bool) -> Dataset:
+    characters, labels, notes = read_folder(source)
+    y = np.array(labels, dtype=object)
+    if require_labels:
+        if len(classes := sorted(set(labels) - {""})) < 2:
+            raise InputError(
+                f"{str(source)!r} must be a folder with a sub-folder of images for each of two "
+                f"classes or more, but it has {f'only {listed(classes)}' if classes else 'none'}. "
+                "Sort the images into sub-folders, or label them with `qurious label`."
+            )
+        if n_loose := labels.count(""):
+            notes.append(f"In no sub-folder, so without a label: {counted(n_loose, 'image')}.")
+    name = source.resolve().name
+    return Dataset(name, label or "folder", y, y != "", tuple(notes), characters=tuple(characters))

@@ -1,4 +1,4 @@
-"""Apply a saved model to a table."""
+"""Apply a saved model to a table, or to a folder of images."""
 
 import os
 from collections.abc import Mapping
@@ -10,9 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qurious.data import Dataset, Table, load_dataset
+from qurious.data.images import GlyphFeatures
 from qurious.devices import Cost, Ledger
 from qurious.errors import InputError
-from qurious.store import load_bundle
+from qurious.store import Bundle, load_bundle
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Predictions:
     confidences: NDArray[np.float64]
     cost: Cost
     notes: tuple[str, ...]
+    paths: tuple[str, ...] = ()
 
     def to_frame(self) -> pd.DataFrame:
         """The input's columns, then `prediction` and `confidence`."""
@@ -39,6 +41,7 @@ class Predictions:
     def to_dict(self) -> dict[str, Any]:
         """The result as plain data, for JSON."""
         return {
+            **({"paths": list(self.paths)} if self.paths else {}),
             "predictions": self.predictions.tolist(),
             "confidences": self.confidences.tolist(),
             "cost": asdict(self.cost),
@@ -52,21 +55,47 @@ def predict(
     *,
     read_options: Mapping[str, Any] | None = None,
 ) -> Predictions:
-    """Predict each row of a file or a built-in set, on the device that the model was saved with."""
-    model, preprocessor = load_bundle(model_path)
-    if not hasattr(model, "classes_"):
-        raise InputError(f"{str(model_path)!r} must hold a fitted classifier. Fit, then save it.")
+    """Predict each row of a file or a built-in set, or each image in a folder.
+
+    The circuits run on the device that the model was saved with.
+    """
+    model, preprocessor = load_classifier(model_path)
     dataset = load_dataset(source, require_labels=False, **(read_options or {}))
     X = _features(dataset, model, preprocessor)
     with Ledger() as ledger:
         # One measurement gives both columns, so they agree on a sampled device too.
         proba = model.predict_proba(X)
-    inputs = pd.DataFrame(index=range(len(X))) if dataset.table is None else dataset.table.cells
     predictions = model.classes_[proba.argmax(axis=1)]
-    return Predictions(inputs, predictions, proba.max(axis=1), ledger.cost, dataset.notes)
+    confidences, paths = proba.max(axis=1), tuple(map(str, dataset.paths))
+    return Predictions(
+        _inputs(dataset), predictions, confidences, ledger.cost, dataset.notes, paths
+    )
+
+
+def load_classifier(path: str | os.PathLike[str]) -> Bundle:
+    """Load a model file, and refuse one that cannot predict."""
+    bundle = load_bundle(path)
+    if not hasattr(bundle.model, "classes_"):
+        raise InputError(f"{str(path)!r} must hold a fitted classifier. Fit, then save it.")
+    return bundle
+
+
+def _inputs(dataset: Dataset) -> pd.DataFrame:
+    if dataset.characters:
+        columns = {"path": [str(path) for path in dataset.paths], "folder": dataset.y}
+        return pd.DataFrame(columns).iloc[:, : 2 if dataset.labelled.any() else 1]
+    return pd.DataFrame(index=range(len(dataset))) if dataset.table is None else dataset.table.cells
 
 
 def _features(dataset: Dataset, model: Any, preprocessor: Any) -> Any:
+    if isinstance(preprocessor, GlyphFeatures) != bool(dataset.characters):
+        trained = "was not trained" if dataset.characters else "was trained"
+        raise InputError(
+            f"The model {trained} on a folder of images, so it cannot read {dataset.name!r}. "
+            "Give it data of the kind that it learnt from."
+        )
+    if dataset.characters:
+        return preprocessor.transform([character.glyph for character in dataset.characters])
     table = dataset.table
     if table is None:
         X, _ = dataset.features()

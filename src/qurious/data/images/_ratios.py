@@ -36,23 +36,25 @@ def _halves(profile: NDArray) -> float:
 
 @dataclass(frozen=True, eq=False)
 class InkRatios:
-    """v = M r / |M r|, where r is a glyph's `ink_ratios` and M is `matrix`."""
+    """v = gain * r + offset, at unit length, where r is a glyph's `ink_ratios`."""
 
-    matrix: NDArray[np.float64]
+    gain: NDArray[np.float64]
+    offset: NDArray[np.float64]
 
     @classmethod
     def fit(cls, glyphs: Iterable[ArrayLike], vectors: ArrayLike = _PAPER_VECTORS) -> InkRatios:
-        """The linear map that takes two glyphs to two vectors, by default the paper's."""
-        ratios = ink_ratios(glyphs)
-        if len(ratios) != 2 or np.linalg.cond(ratios) > 1e6:
+        """A straight line for each ratio that takes two glyphs to two vectors, the paper's."""
+        ratios, targets = ink_ratios(glyphs), np.asarray(vectors, float)
+        if len(ratios) != 2 or np.isclose(*ratios).any():
             raise InputError(
                 f"glyphs must be two whose ink ratios differ, but theirs were {ratios.tolist()}."
             )
-        return cls(np.linalg.solve(ratios, np.asarray(vectors, float)).T)
+        gain = (targets[0] - targets[1]) / (ratios[0] - ratios[1])
+        return cls(gain, targets[0] - gain * ratios[0])
 
     def transform(self, glyphs: Iterable[ArrayLike]) -> NDArray[np.float64]:
         """A unit two-vector for each glyph."""
-        vectors = ink_ratios(glyphs) @ self.matrix.T
+        vectors = self.gain * ink_ratios(glyphs) + self.offset
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 

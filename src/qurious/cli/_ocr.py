@@ -1,0 +1,55 @@
+"""`qurious ocr`."""
+
+import json
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from qurious.cli import _options as shared
+from qurious.cli._terminal import say, show
+
+
+def ocr(
+    images: Annotated[
+        list[str], Argument(metavar="IMAGE...", help="Image files, or folders of them.")
+    ],
+    model: Annotated[
+        str | None, Option(metavar="FILE", help="A model from `qurious learn FOLDER`.")
+    ] = None,
+    device: Annotated[
+        str | None,
+        Option(metavar="NAME", help="What runs the circuits. Default: the model's, or simulator."),
+    ] = None,
+    shots: Annotated[
+        int | None, Option(min=1, metavar="N", help="Shots per circuit. Default: the device's.")
+    ] = None,
+    seed: Annotated[
+        int, Option(min=0, metavar="N", help="Fixes simulated shots. A model keeps its own.")
+    ] = 0,
+    as_json: shared.Json = False,
+) -> None:
+    """Print the characters in each image, one line per line of text.
+
+    Without --model, every character is read as a 6 or a 9, by the four-qubit support vector
+    machine of the NMR paper. If an image cannot be read the others still are, and the status is 2.
+    """
+    from qurious.workflows.reading import read_images
+
+    reading = read_images(
+        images,
+        model,
+        device=device,
+        shots=shots,
+        seed=seed,
+        on_page=lambda page: as_json or show("\n".join(page.lines)),
+        on_error=lambda message: say(f"Error: {message}"),
+    )
+    if reading.pages and as_json:
+        show(json.dumps(reading.to_dict()))
+    elif reading.pages:
+        if model is None:
+            say("Note: without --model, every character is read as a 6 or a 9.")
+        cost = reading.cost
+        say(f"Spent {cost.circuits:,} circuits and {cost.shots:,} shots on the {reading.device}.")
+    if reading.errors:
+        raise Exit(2)

@@ -1,0 +1,148 @@
+"""Segmentation, second half: a line's characters, and the spaces between them."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from qurious.data.images._pieces import Piece, level, usual_height
+
+
+def join_strokes(line: list[Piece]) -> list[Piece]:
+    """Join the pieces of each character, and return the characters from the left."""
+    # Parts that stand one above another come first, since they set the line's true height.
+    height = usual_height(line)
+    stacks: list[Piece] = []
+    for piece in sorted(line, key=_middle):
+        while stacks and _are_stacked(stacks[-1], piece, height):
+            piece = Piece.join([stacks.pop(), piece])
+        stacks.append(piece)
+
+    height = usual_height(stacks)
+    gaps = _gaps(stacks)
+    whole = [piece for piece in stacks if piece.height >= 0.7 * height]
+    # A break in a stroke is narrow, both for the writing's size and for its spacing.
+    widest_break = 0.15 * height
+    if len(whole) > 1 and stacks[-1].right - stacks[0].left > 1.1 * height:
+        widest_break = min(widest_break, 0.35 * float(np.median(_gaps(whole))))
+    characters = stacks[:1]
+    for k, piece in enumerate(stacks[1:]):
+        last = characters[-1]
+        fragment = min(last.height, piece.height) < 0.6 * height
+        fits = piece.right - last.left <= (1.4 if fragment else 1.1) * height
+        nearer_next = k + 1 < len(gaps) and piece.height < 0.6 * height and gaps[k + 1] < gaps[k]
+        if piece.left - last.right <= widest_break and fits and not nearer_next:
+            characters[-1] = Piece.join([last, piece])
+        else:
+            characters.append(piece)
+    return [piece for piece in characters if piece.size >= 0.35 * height]
+
+
+def add_dots(characters: list[Piece], dots: list[Piece], pen: float) -> list[Piece]:
+    """Give each dot to the character that it belongs to. The rest are dirt, and are dropped."""
+    if not dots:
+        return characters
+    middles = KDTree([_centre(piece) for piece in characters])
+    nearest = middles.query([_centre(dot) for dot in dots], range(1, min(4, len(characters)) + 1))
+    parts = [[piece] for piece in characters]
+    for dot, candidates in zip(dots, nearest[1], strict=True):
+        owners = [k for k in candidates if _belongs(dot, characters[k], pen)]
+        if owners:
+            parts[min(owners, key=lambda k: _distance(dot, characters[k]))].append(dot)
+    return [Piece.join(pieces) for pieces in parts]
+
+
+def split_touching(line: list[Piece], widest: float, pen: float) -> list[Piece]:
+    """Cut pieces that are wider than `widest` times their height, at their thinnest columns."""
+    height = usual_height(line)
+    wide = [piece.width > widest * max(piece.height, height) for piece in line]
+    widths = [p.width for p, w in zip(line, wide, strict=True) if not w and p.width > 0.4 * height]
+    width = float(np.median(widths)) if len(widths) > 2 else 0.72 * height
+    return [
+        part
+        for piece, is_wide in zip(line, wide, strict=True)
+        for part in (_cut(piece, width, pen) if is_wide else [piece])
+    ]
+
+
+def find_spaces(line: list[Piece]) -> list[bool]:
+    """Whether a space comes before each character: a gap far wider than the line's usual one."""
+    if len(line) < 3:
+        return [False] * len(line)
+    height, gaps, pitches = usual_height(line), _gaps(line), np.diff([*map(_middle, line)])
+    gap, pitch = (np.quantile(values, 0.5, method="lower") for values in (gaps, pitches))
+    # A narrow 1 among evenly set digits leaves wide gaps, but does not change the pitch.
+    spaces = (gaps > max(2 * gap, gap + 0.25 * height)) & (pitches > pitch + 0.1 * height)
+    return [False, *spaces.tolist()]
+
+
+def _middle(piece: Piece) -> float:
+    return (piece.left + piece.right) / 2
+
+
+def _centre(piece: Piece) -> tuple[float, float]:
+    return _middle(piece), (piece.top + piece.bottom) / 2
+
+
+def _gaps(line: list[Piece]) -> NDArray:
+    return np.array([second.left - first.right for first, second in pairwise(line)])
+
+
+def _overlaps(first: Piece, second: Piece) -> tuple[float, float]:
+    """The length that two boxes share along the line and across it; negative for a gap."""
+    return (
+        min(first.right, second.right) - max(first.left, second.left),
+        min(first.bottom, second.bottom) - max(first.top, second.top),
+    )
+
+
+def _are_stacked(first: Piece, second: Piece, height: float) -> bool:
+    along, across = _overlaps(first, second)
+    # Slanted or kerned neighbours overhang each other too, but stand side by side.
+    side_by_side = across > 0.6 * height
+    return along > (0.8 if side_by_side else 0.4) * min(first.width, second.width)
+
+
+def _distance(dot: Piece, character: Piece) -> float:
+    """From a dot's edge to the character's nearest ink."""
+    to_middle = np.hypot(character.rows - dot.rows.mean(), character.columns - dot.columns.mean())
+    return float(to_middle.min() - dot.size / 2)
+
+
+def _belongs(dot: Piece, character: Piece, pen: float) -> bool:
+    """True of the end of a broken stroke, and of a dot above or below a letter."""
+    along, across = _overlaps(dot, character)
+    if min(along, across) < -0.5 * character.height:
+        return False
+    distance = _distance(dot, character)
+    if along > 0 and across <= 0:
+        return (
+            distance
+            <= (0.5 if character.width < 0.6 * character.height else 0.3) * character.height
+        )
+    return distance <= min(pen, 0.15 * character.height) and along > -1
+
+
+def _cut(piece: Piece, width: float, pen: float) -> list[Piece]:
+    """Cut about every `width`, but only through a neck of two strokes or less."""
+    x = (level(piece.rows, piece.columns, piece.tilt)[0] - piece.left).astype(int)
+    profile = np.bincount(x)
+    cuts = [0]
+    n_left = max(2, round(piece.width / width))
+    while n_left > 1:
+        step = (len(profile) - cuts[-1]) / n_left
+        columns = np.arange(cuts[-1] + max(1, int(0.5 * step)), cuts[-1] + int(1.5 * step))
+        if not len(columns):
+            break
+        costs = profile[columns] / pen + 3 * abs(columns - cuts[-1] - step) / step
+        cuts.append(int(columns[costs.argmin()]))
+        n_left = min(n_left - 1, round((len(profile) - cuts[-1]) / width))
+    necks = [cut for cut in cuts[1:] if profile[cut] <= 2.5 * pen]
+    order = np.argsort(x, kind="stable")
+    members = np.split(order, np.searchsorted(x[order], necks))
+    parts = [Piece.of(piece.rows[m], piece.columns[m], piece.tilt) for m in members if len(m)]
+    # A dash is wide too, and is all neck.
+    return parts if piece.height > 2.5 * pen else [piece]

@@ -1,0 +1,94 @@
+"""Cleaning: from a grey page to the ink on it, whatever its polarity, lighting and noise."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+# Ink must differ from its paper by this many grey levels, and by this many times the noise.
+_FAINTEST, _ABOVE_NOISE = 12, 4.0
+# A pixel is in a stroke at this share of the strength of the ink near it.
+_STROKE_LEVEL = 0.35
+_SAMPLE = 250_000
+
+
+class Ink(NamedTuple):
+    """How strong the ink is at each pixel, and which pixels are in a stroke."""
+
+    strength: NDArray[np.float32]
+    strokes: NDArray[np.bool_]
+
+
+def find_ink(grey: NDArray[np.uint8]) -> Ink:
+    """Separate ink from paper.
+
+    The paper is what a morphological closing leaves. Its window must be wider than a stroke and
+    narrower than a shadow, so a first pass with a wide one measures the strokes for the second.
+    """
+    if _is_light_on_dark(grey):
+        grey = 255 - grey
+    window = max(min(grey.shape) // 2, min(max(grey.shape), 64))
+    ink = _lift(grey, window)
+    if ink.strokes.any():
+        narrower = int(8 * stroke_width(ink.strokes)) + 9
+        if narrower < window and max(grey.shape) > 64:
+            return _lift(grey, narrower)
+    return ink
+
+
+def stroke_width(strokes: NDArray[np.bool_]) -> float:
+    """Twice the area over the outline, which is the width of a long stroke."""
+    n_runs = sum(
+        np.count_nonzero(side[1:] > side[:-1]) + np.count_nonzero(side[0])
+        for side in (strokes, strokes.T)
+    )
+    # Counting runs along the two axes overstates a winding outline by 4 / pi.
+    return float(4 / np.pi * np.count_nonzero(strokes) / n_runs)
+
+
+def _is_light_on_dark(grey: NDArray[np.uint8]) -> bool:
+    """Ink is the minority, so it skews the departures from the local mean towards itself."""
+    step = int(np.sqrt(grey.size / (4 * _SAMPLE))) + 1
+    levels = grey[::step, ::step].astype(np.float32)
+    # A sheet on a dark desk is the minority too. The finer scale sees only the writing on it.
+    windows = [min(levels.shape), *([min(levels.shape) // 6] if min(levels.shape) > 96 else [])]
+    skew = max((_skew(levels - ndimage.uniform_filter(levels, w)) for w in windows), key=abs)
+    if abs(skew) > 0.5 or max(grey.shape) > 4 * min(grey.shape):
+        return bool(skew > 0)
+    # A bold character, closely cropped, covers half its picture. The rim is mostly paper.
+    rim = np.concatenate([levels[0], levels[-1], levels[:, 0], levels[:, -1]])
+    return bool(rim.mean() < levels.mean())
+
+
+def _skew(values: NDArray) -> float:
+    squares = values * values
+    return float(np.mean(squares * values) / (np.mean(squares) ** 1.5 + 1e-9))
+
+
+def _lift(grey: NDArray[np.uint8], window: int) -> Ink:
+    """Take the paper away, where no stroke is as wide as `window`."""
+    # The opening removes light specks, which would otherwise pass for the paper's own level.
+    smooth = ndimage.grey_opening(grey, 3) if min(grey.shape) >= 64 else grey
+    paper = ndimage.grey_closing(smooth, window).astype(np.float32)
+    strength = paper - grey
+    # Noise lifts a closing above the paper's mean. The lower quartile is paper on any page.
+    step = int(np.sqrt(grey.size / _SAMPLE)) + 1
+    low, quartile, median = np.percentile(strength[::step, ::step], [5, 25, 50])
+    noise = quartile - low  # one standard deviation, were it Gaussian
+    strength -= min(median, quartile + noise)
+    clear = strength > max(_FAINTEST, _ABOVE_NOISE * noise)
+    strength *= 255 / np.maximum(paper, paper.max() / 3 + 1)  # shade dims ink and paper alike
+    if not clear.any():
+        return Ink(strength, clear)
+    nearby = ndimage.maximum_filter(strength, window)
+    usual = _usual_strength(strength[clear])
+    strokes = clear & (strength > _STROKE_LEVEL * nearby.clip(usual / 2, usual))
+    return Ink(strength.clip(0), strokes)
+
+
+def _usual_strength(strengths: NDArray) -> float:
+    """The strength at the heart of a stroke. Weighting keeps wide faint stains from setting it."""
+    return float(np.quantile(strengths, 0.75, weights=strengths**2, method="inverted_cdf"))

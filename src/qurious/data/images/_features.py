@@ -1,0 +1,90 @@
+"""Features for any alphabet: which way the strokes run in each part of a glyph."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from scipy import ndimage
+
+from qurious.data.images._page import WIDEST
+
+_SIDE = 32
+_CHUNK = 128
+
+
+@dataclass(frozen=True)
+class GlyphFeatures:
+    """Edge strength in `n_directions` directions, pooled on a grid of `n_cells` by `n_cells`.
+
+    This is the preprocessor of a model that was trained on images. `widest` is the greatest width
+    over height in its alphabet, beyond which ink on a page is taken for touching characters.
+    """
+
+    n_cells: int = 5
+    n_directions: int = 8
+    widest: float = WIDEST
+
+    notes: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def fit(cls, glyphs: Sequence[NDArray[np.uint8]]) -> GlyphFeatures:
+        """Learn how wide the characters are. No label is seen."""
+        shapes = np.array([glyph.shape for glyph in glyphs])
+        aspects = shapes[:, 1] / shapes[:, 0]
+        # A dash is far wider than any letter, and is never cut anyway.
+        return cls(widest=1.1 * float(np.quantile([*aspects[aspects < 2], 1.0], 0.99).clip(1)))
+
+    def transform(self, glyphs: Sequence[NDArray[np.uint8]]) -> NDArray[np.float64]:
+        """A row for each glyph. Its size, place, slant and the weight of its ink drop out."""
+        X = np.empty((len(glyphs), self.n_directions * self.n_cells**2))
+        for start in range(0, len(glyphs), _CHUNK):
+            squares = np.array([_normalise(glyph) for glyph in glyphs[start : start + _CHUNK]])
+            X[start : start + _CHUNK] = self._directions(squares)
+        return X
+
+    def _directions(self, squares: NDArray) -> NDArray:
+        down, across = np.gradient(ndimage.gaussian_filter(squares, (0, 0.8, 0.8)), axis=(1, 2))
+        strength = np.hypot(down, across)
+        turns = np.arctan2(down, across) * np.float32(self.n_directions / (2 * np.pi))
+        # Each edge is shared between the two nearest directions, and among the nearest cells.
+        half = self.n_directions / 2
+        directions = np.arange(self.n_directions, dtype=np.float32)[:, None, None]
+        apart = abs(abs(turns[:, None] + half - directions) - half)
+        planes = strength[:, None] * (apart - (half - 1)).clip(0)
+        cell = (_SIDE - 4) / self.n_cells
+        middles = 2 + cell * (np.arange(self.n_cells) + 0.5)
+        pool = np.exp(-2 * ((np.arange(_SIDE) + 0.5 - middles[:, None]) / cell) ** 2)
+        pooled = (pool @ planes @ pool.T).reshape(len(squares), -1)
+        # The square root evens out the spread of strong and weak features.
+        return np.sqrt(pooled / pooled.sum(axis=1, keepdims=True))
+
+
+def _normalise(glyph: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """Centre a glyph on a square, upright, at a size and a stroke width that are the same for all."""
+    ink = glyph.astype(np.float32) / 255
+    total = ink.sum()
+    y, x = (np.arange(n) + 0.5 for n in ink.shape)
+    rows, columns = ink.sum(axis=1) / total, ink.sum(axis=0) / total
+    middle_y, middle_x = rows @ y, columns @ x
+    y, x = y - middle_y, x - middle_x
+    var_y, var_x, covariance = rows @ y**2 + 1 / 12, columns @ x**2 + 1 / 12, y @ ink @ x / total
+    slant = np.clip(covariance / var_y, -1, 1)
+    spreads = np.sqrt([var_y, var_x - 2 * slant * covariance + slant**2 * var_y])
+    # The narrower side is stretched only part of the way, so that a 1 stays narrower than a 0.
+    steps = np.sqrt(spreads * spreads.max()) * 4.2 / _SIDE
+    # Sampling finely and then averaging keeps hairlines from falling between the samples.
+    fine = int(np.ceil(steps.max()))
+    (step_y, step_x), half = steps / fine, _SIDE * fine / 2
+    matrix = (
+        *(step_x, slant * step_y, 1 + middle_x - half * (step_x + slant * step_y)),
+        *(0, step_y, 1 + middle_y - half * step_y),
+    )
+    image = Image.fromarray(np.pad(ink, 1)).transform(
+        (_SIDE * fine,) * 2, Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR
+    )
+    return np.asarray(image.reduce(fine))

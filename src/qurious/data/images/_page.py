@@ -1,0 +1,99 @@
+"""Cut pages into characters, or take a picture as one character, by the same steps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from qurious.data.images._characters import add_dots, find_spaces, join_strokes, split_touching
+from qurious.data.images._clean import find_ink
+from qurious.data.images._lines import find_lines, find_tilt
+from qurious.data.images._open import open_pages
+from qurious.data.images._pieces import SMALLEST, Piece, find_pieces
+from qurious.errors import InputError
+
+WIDEST = 1.6  # a W, in width over height
+_BLANK = f"is blank: no mark of {SMALLEST} pixels or more stands out from the background."
+
+
+@dataclass(frozen=True, eq=False)
+class Character:
+    """A character's ink, and where it was found. `page` and `line` count from 1.
+
+    `box` is (left, top, right, bottom) in pixels of the image, once turned as its EXIF tag says.
+    """
+
+    path: Path
+    page: int
+    line: int
+    box: tuple[int, int, int, int]
+    glyph: NDArray[np.uint8]
+    after_space: bool = False
+
+    @property
+    def picture(self) -> Image.Image:
+        """The cleaned character, dark on white with a margin. Saved, it is a training image."""
+        margin = max(self.glyph.shape) // 5 + 1
+        return ImageOps.expand(Image.fromarray(255 - self.glyph), margin, fill=255)
+
+
+def cut_pages(path: str | PathLike[str], widest: float = WIDEST) -> Iterator[list[Character]]:
+    """The characters of each page of an image file, in reading order. A blank page has none.
+
+    Ink that is more than `widest` times as wide as it is tall is taken for touching characters.
+    """
+    path = Path(path).expanduser()
+    for page, grey in enumerate(open_pages(path), 1):
+        yield list(_cut_page(grey, path, page, widest))
+
+
+def cut_characters(path: str | PathLike[str], widest: float = WIDEST) -> list[Character]:
+    """All the characters of `cut_pages` in one list. An image without any is refused."""
+    characters = [character for page in cut_pages(path, widest) for character in page]
+    if not characters:
+        raise blank_error(path)
+    return characters
+
+
+def read_character(path: str | PathLike[str]) -> Character:
+    """Take all the writing in an image for one character."""
+    path = Path(path).expanduser()
+    grey, *others = islice(open_pages(path), 2)
+    if others:
+        raise InputError(f"{str(path)!r} has several pages. Save each character by itself.")
+    ink = find_ink(grey)
+    bodies, dots, pen = find_pieces(ink.strokes)
+    if not bodies:
+        raise blank_error(path)
+    [piece] = add_dots([Piece.join(bodies)], dots, pen)
+    return Character(path, 1, 1, piece.box, piece.glyph(ink))
+
+
+def blank_error(path: str | PathLike[str]) -> InputError:
+    return InputError(f"{str(path)!r} {_BLANK}")
+
+
+def _cut_page(grey: NDArray[np.uint8], path: Path, page: int, widest: float) -> Iterator[Character]:
+    ink = find_ink(grey)
+    bodies, dots, pen = find_pieces(ink.strokes)
+    if not bodies:
+        return
+    if tilt := find_tilt(bodies):
+        bodies, dots = ([Piece.of(p.rows, p.columns, tilt) for p in ps] for ps in (bodies, dots))
+    lines = [join_strokes(line) for line in find_lines(bodies, pen)]
+    dotted = iter(add_dots([piece for line in lines for piece in line], dots, pen))
+    # One mark that fills a squarish picture is one character, however wide it is drawn.
+    alone = sum(map(len, lines)) == 1 and 0.8 < grey.shape[1] / grey.shape[0] < 1.25
+    for number, line in enumerate(lines, 1):
+        line = list(islice(dotted, len(line)))
+        if not alone:
+            line = split_touching(line, widest, pen)
+        for piece, after_space in zip(line, find_spaces(line), strict=True):
+            yield Character(path, page, number, piece.box, piece.glyph(ink), after_space)

@@ -1,0 +1,146 @@
+"""Connected pieces of ink, and which of them are writing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from qurious.data.images._clean import Ink, stroke_width
+from qurious.data.images._glyph import make_glyph
+
+SMALLEST = 6  # pixels along a character's longer side
+_NEIGHBOURS = np.ones((3, 3), bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """Some pixels of a page, and their bounds once the page is turned level by `tilt` radians."""
+
+    rows: NDArray[np.intp]
+    columns: NDArray[np.intp]
+    tilt: float
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def of(cls, rows: NDArray, columns: NDArray, tilt: float = 0.0) -> Piece:
+        x, y = level(rows, columns, tilt)
+        return cls(rows, columns, tilt, x.min(), y.min(), x.max() + 1, y.max() + 1)
+
+    @classmethod
+    def join(cls, pieces: list[Piece]) -> Piece:
+        if len(pieces) == 1:
+            return pieces[0]
+        rows = np.concatenate([piece.rows for piece in pieces])
+        return cls.of(rows, np.concatenate([piece.columns for piece in pieces]), pieces[0].tilt)
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def size(self) -> float:
+        return max(self.width, self.height)
+
+    @property
+    def area(self) -> int:
+        return len(self.rows)
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        """Left, top, right and bottom on the page itself, as Pillow's `crop` takes them."""
+        rows, columns = self.rows, self.columns
+        return int(columns.min()), int(rows.min()), int(columns.max()) + 1, int(rows.max()) + 1
+
+    def glyph(self, ink: Ink) -> NDArray[np.uint8]:
+        """The ink of these pixels and of their soft edges, without any neighbour's."""
+        left, top, right, bottom = self.box
+        left, top = max(left - 1, 0), max(top - 1, 0)
+        window = np.s_[top : bottom + 1, left : right + 1]
+        own = np.zeros_like(ink.strokes[window])
+        own[self.rows - top, self.columns - left] = True
+        own |= ndimage.binary_dilation(own, _NEIGHBOURS) & ~ink.strokes[window]
+        return make_glyph(ink.strength[window] * own, np.degrees(self.tilt))
+
+
+def level(rows: NDArray, columns: NDArray, tilt: float) -> tuple[NDArray, NDArray]:
+    """Positions along and across lines that rise to the right by `tilt`."""
+    if not tilt:
+        return columns, rows
+    cos, sin = np.cos(tilt), np.sin(tilt)
+    return columns * cos - rows * sin, columns * sin + rows * cos
+
+
+def usual_height(pieces: list[Piece]) -> float:
+    """The height of the piece that holds the median pixel, which fragments hardly move."""
+    heights, areas = [piece.height for piece in pieces], [piece.area for piece in pieces]
+    return float(np.quantile(heights, 0.5, weights=areas, method="inverted_cdf"))
+
+
+def find_pieces(strokes: NDArray[np.bool_]) -> tuple[list[Piece], list[Piece], float]:
+    """The bodies of characters, the dots that may belong to them, and the width of the pen.
+
+    Specks, rules and frames are in neither list.
+    """
+    labels, n_pieces = ndimage.label(strokes, _NEIGHBOURS)
+    rows, columns = np.nonzero(strokes)
+    owners = labels[rows, columns] - 1
+    areas = np.bincount(owners, minlength=n_pieces)
+    order, ends = np.argsort(owners, kind="stable"), np.cumsum(areas)
+    members = (order[ends[k] - areas[k] : ends[k]] for k in np.flatnonzero(areas > 1))
+    pieces = [Piece.of(rows[member], columns[member]) for member in members]
+
+    drawn = [piece for piece in pieces if _is_drawn(piece, strokes.shape)]
+    rules = _rules(drawn, strokes.shape)
+    drawn = [piece for piece in drawn if piece not in rules]
+    if not drawn:
+        return [], [], 0.0
+    height = usual_height(drawn)
+    writing = Piece.join([piece for piece in drawn if piece.height >= height / 2])
+    mask = np.zeros_like(strokes)
+    mask[writing.rows, writing.columns] = True
+    pen = stroke_width(mask)
+
+    bodies, dots = [], []
+    for piece in pieces:
+        if piece in rules:
+            continue
+        # Small writing beside large is told from dirt by being made of thin strokes.
+        thin = piece.size >= max(8, height / 8) and piece.size**2 > 2.2 * piece.area
+        if thin or piece.size >= max(0.45 * height, SMALLEST):
+            bodies.append(piece)
+        elif piece.area >= 0.4 * pen**2:
+            dots.append(piece)
+    return bodies, dots, pen
+
+
+def _is_drawn(piece: Piece, shape: tuple[int, ...]) -> bool:
+    """Whether a pen could have made it: a speck is small, or else solid and round."""
+    solid = piece.size**2 < 1.6 * piece.area and piece.size < 0.4 * min(shape)
+    return piece.size >= SMALLEST and not solid
+
+
+def _rules(pieces: list[Piece], shape: tuple[int, ...]) -> set[Piece]:
+    """Ruled lines, frames and the edges of the sheet: far longer than the writing, and hollow."""
+    if len(pieces) < 2:
+        return set()
+    longest = 4 * np.quantile([piece.size for piece in pieces], 0.5, method="lower")
+    return {
+        piece
+        for piece in pieces
+        if piece.size > longest
+        and max(piece.width / shape[1], piece.height / shape[0]) > 0.25
+        and (
+            piece.area < 0.04 * piece.size**2
+            or (piece.width > 0.8 * shape[1] and piece.height > 0.8 * shape[0] and len(pieces) > 4)
+        )
+    }

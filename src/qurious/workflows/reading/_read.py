@@ -1,0 +1,74 @@
+"""Character recognition: clean, segment, extract features, classify."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from qurious.data.images import Character, blank_error, cut_pages, list_images
+from qurious.devices import Ledger
+from qurious.errors import InputError
+from qurious.workflows._catalogue import make_device
+from qurious.workflows.reading._readers import ModelReader, PaperReader
+from qurious.workflows.reading._result import Page, Reading
+
+
+def read_images(
+    sources: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    model: str | os.PathLike[str] | None = None,
+    *,
+    device: str | None = None,
+    shots: int | None = None,
+    seed: int = 0,
+    on_page: Callable[[Page], object] = lambda page: None,
+    on_error: Callable[[str], object] = lambda message: None,
+) -> Reading:
+    """Read image files, and the images in folders, with a model file or else as sixes and nines.
+
+    A model runs on the device that it was saved with, unless `device` or `shots` is given. A file
+    that cannot be read gets a message in `errors`, and the rest are still read. `on_page` and
+    `on_error` hear of each as it comes.
+    """
+    hardware = None
+    if device is not None or shots is not None:
+        hardware = make_device(device or "simulator", shots=shots)
+    pages: list[Page] = []
+    errors: list[str] = []
+
+    def fail(error: InputError) -> None:
+        errors.append(str(error))
+        on_error(str(error))
+
+    with Ledger() as ledger:
+        reader = PaperReader(hardware, seed) if model is None else ModelReader(model, hardware)
+        for path in _paths([sources] if isinstance(sources, str | os.PathLike) else sources, fail):
+            for characters in _pages(path, reader.widest, fail):
+                labels, confidences = reader.classify([c.glyph for c in characters])
+                found = tuple(characters), tuple(map(str, labels)), tuple(confidences.tolist())
+                pages.append(Page(path, characters[0].page, *found))
+                on_page(pages[-1])
+    return Reading(tuple(pages), tuple(errors), reader.device.description, ledger.cost)
+
+
+def _paths(
+    sources: Iterable[str | os.PathLike[str]], fail: Callable[[InputError], None]
+) -> Iterator[Path]:
+    for source in sources:
+        try:
+            yield from list_images(source).paths
+        except InputError as error:
+            fail(error)
+
+
+def _pages(
+    path: Path, widest: float, fail: Callable[[InputError], None]
+) -> Iterator[list[Character]]:
+    """The pages that have writing. A scan's blank backs are no fault, unless all are blank."""
+    blank = True
+    try:
+        for characters in filter(None, cut_pages(path, widest)):
+            blank = False
+            yield characters
+        if blank:
+            raise blank_error(path)
+    except InputError as error:
+        fail(error)

@@ -1,0 +1,68 @@
+"""What was read, as text and as data."""
+
+from dataclasses import asdict, dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from qurious.data.images import Character
+from qurious.devices import Cost
+
+
+@dataclass(frozen=True)
+class Page:
+    """A page's characters in reading order, each with its class and the model's confidence."""
+
+    path: Path
+    number: int
+    characters: tuple[Character, ...]
+    labels: tuple[str, ...]
+    confidences: tuple[float, ...]
+
+    @property
+    def lines(self) -> list[str]:
+        """The text of each line. Class names longer than one letter are all set apart."""
+        named = any(len(label) > 1 for label in self.labels)
+        pairs = zip(self.characters, self.labels, strict=True)
+        return [
+            "".join(" " * (named or c.after_space) + label for c, label in line).removeprefix(" ")
+            for _, line in groupby(pairs, key=lambda pair: pair[0].line)
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The page as plain data, for JSON."""
+        found = zip(self.characters, self.labels, self.confidences, strict=True)
+        return {
+            "path": str(self.path),
+            "page": self.number,
+            "lines": self.lines,
+            "characters": [
+                {"label": label, "confidence": confidence, "line": c.line, "box": list(c.box)}
+                for c, label, confidence in found
+            ],
+        }
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The pages that were read, a message for each file that was not, and what it all cost."""
+
+    pages: tuple[Page, ...]
+    errors: tuple[str, ...]
+    device: str
+    cost: Cost
+
+    @property
+    def text(self) -> str:
+        """Every line of every page, in order."""
+        return "\n".join(line for page in self.pages for line in page.lines)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain data, for JSON."""
+        return {
+            "text": self.text,
+            "pages": [page.to_dict() for page in self.pages],
+            "errors": list(self.errors),
+            "device": self.device,
+            "cost": asdict(self.cost),
+        }
