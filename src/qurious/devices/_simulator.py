@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from qurious import engine
-from qurious.circuits import Basis, Circuit, bases, expand_loads
+from qurious.circuits import Basis, Circuit, bases, expand_loads, support
 from qurious.devices._device import Device, Generator
 from qurious.devices._estimates import Estimates, Job, readout
 from qurious.devices._inputs import check_inputs
@@ -118,8 +118,17 @@ class Simulator(Device):
         return _check_kept(joint), slopes
 
     def _run(self, job: Job, rng: Generator) -> Estimates:
-        engine.require_qubits(job.circuit.n_qubits)
-        circuit, qubits, classes, outcomes = readout(job.circuit, job.observables)
+        observed = tuple(sorted(support(job.observables))) or (0,)
+        # Without noise, the engine can drop post-selected qubits and the runs that fail.
+        drops = not (self.depolarizing or self.readout_error) and engine.shares_prefix(
+            job.circuit, observed, len(job.settings)
+        )
+        engine.require_qubits(len(observed) if drops else job.circuit.n_qubits)
+        if drops:
+            circuit = job.circuit
+            _, qubits, classes, outcomes = readout(Circuit(circuit.n_qubits), job.observables)
+        else:
+            circuit, qubits, classes, outcomes = readout(job.circuit, job.observables)
         order = np.argsort(classes, kind="stable")
         starts = np.unique(classes[order], return_index=True)[1]
         parts = []
@@ -129,6 +138,8 @@ class Simulator(Device):
                 sides = chances.reshape(-1, 2, 2**bit)
                 sides += self.readout_error * (sides[:, ::-1] - sides)
             merged = np.add.reduceat(chances[:, order], starts, axis=1)
+            if drops:
+                merged = np.column_stack([merged, (1 - merged.sum(axis=1)).clip(min=0)])
             counts = rng.multinomial(job.shots, merged / merged.sum(axis=1, keepdims=True))
             kept = counts[:, : len(outcomes)]
             part = Estimates.from_counts(kept, outcomes, job.shots, Cost())

@@ -1,35 +1,80 @@
-"""Outcome probabilities, from a state vector or, under noise, from a density matrix."""
+"""Expectations and outcome probabilities, from a state vector or, under noise, from a density matrix."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.circuits import Circuit, Gate, per_circuit, prune
+from qurious.circuits import Circuit, Gate, eigenvalues, per_circuit, prune, support
 from qurious.engine._memory import require_memory, row_chunks
-from qurious.engine._run import require_qubits, states
+from qurious.engine._prefix import LEAST_QUBITS, remainder, shares_prefix
+from qurious.engine._run import measure_whole, require_qubits, states
 
 _NO_WEIGHTS = np.empty(0)
+
+
+def expectations(circuit: Circuit, diagonals: tuple[str, ...], X: NDArray, w: NDArray) -> NDArray:
+    """Each observable's weight jointly with being kept, then the kept weight: (n_rows, m + 1)."""
+    if circuit.n_qubits < LEAST_QUBITS or not shares_prefix(
+        circuit, qubits := _measured(circuit, diagonals), len(X)
+    ):
+        return measure_whole(circuit, diagonals, X, w)
+    table = np.transpose([eigenvalues(d, qubits) for d in (*diagonals, "I" * circuit.n_qubits)])
+    result = np.empty((len(X), len(diagonals) + 1))
+    for rows, chances in _after_prefix(circuit, qubits, X, w):
+        result[rows] = chances @ table
+    return result
 
 
 def probabilities(
     circuit: Circuit, qubits: tuple[int, ...], X: NDArray, depolarizing: float = 0.0
 ) -> NDArray:
-    """The distribution over `qubits` (ascending) of a circuit without post-selection or weights.
+    """The distribution over `qubits` (ascending) of a circuit without weights.
 
     After each gate, each qubit that it touched is fully mixed with probability `depolarizing`.
+    Without that noise the circuit may post-select, and a row then sums to its chance of passing.
     """
-    simulated, present = _simulated(circuit, qubits, depolarizing)
-    unread = tuple(1 + i for i, q in enumerate(present) if q not in qubits)
+    if not depolarizing and shares_prefix(circuit, qubits, len(X)):
+        parts = _after_prefix(circuit, qubits, X, _NO_WEIGHTS)
+    else:
+        parts = _from_zero(circuit, qubits, X, depolarizing)
     result = np.empty((len(X), 2 ** len(qubits)))
+    for rows, chances in parts:
+        result[rows] = chances
+    return result
+
+
+def _after_prefix(
+    circuit: Circuit, qubits: tuple[int, ...], X: NDArray, w: NDArray
+) -> Iterator[tuple[slice, NDArray]]:
+    rest, initial, present = remainder(circuit, qubits)
+    for rows in row_chunks(len(X), 64 << rest.n_qubits) if rest.gates else [slice(None)]:
+        final = states(rest, X[rows], w, initial) if rest.gates else initial[None]
+        yield rows, _marginal(final.real**2 + final.imag**2, present, qubits)
+
+
+def _from_zero(
+    circuit: Circuit, qubits: tuple[int, ...], X: NDArray, depolarizing: float
+) -> Iterator[tuple[slice, NDArray]]:
+    simulated, present = _simulated(circuit, qubits, depolarizing)
     for rows in row_chunks(len(X), 64 << simulated.n_qubits):
         final = states(simulated, X[rows], _NO_WEIGHTS)
         if depolarizing:
             weights = final[:, :: 2 ** len(present) + 1].real.clip(min=0)
         else:
             weights = final.real**2 + final.imag**2
-        result[rows] = weights.reshape(-1, *[2] * len(present)).sum(unread).reshape(len(final), -1)
-    return result
+        yield rows, _marginal(weights, present, qubits)
+
+
+def _marginal(weights: NDArray, present: list[int], qubits: tuple[int, ...]) -> NDArray:
+    unread = tuple(1 + i for i, q in enumerate(present) if q not in qubits)
+    return weights.reshape(-1, *[2] * len(present)).sum(unread).reshape(len(weights), -1)
+
+
+@per_circuit
+def _measured(circuit: Circuit, diagonals: tuple[str, ...]) -> tuple[int, ...]:
+    return tuple(sorted(support(diagonals)))
 
 
 @per_circuit

@@ -60,8 +60,8 @@ def states(circuit: Circuit, X: NDArray, w: NDArray, initial: NDArray | None = N
     return result
 
 
-def expectations(circuit: Circuit, diagonals: tuple[str, ...], X: NDArray, w: NDArray) -> NDArray:
-    """Each observable's weight jointly with being kept, then the kept weight: (n_rows, m + 1)."""
+def measure_whole(circuit: Circuit, diagonals: tuple[str, ...], X: NDArray, w: NDArray) -> NDArray:
+    """`expectations`, by running the whole circuit for each row."""
     return _run(kernels.VALUES, _measurement(circuit, diagonals), X, w)[0]
 
 
