@@ -1,5 +1,6 @@
 """The least-squares support vector machine, solved by the HHL circuit."""
 
+from qurious.models.hhl._classifier import HHLClassifier, HHLResources
 from qurious.models.hhl._paper import (
     HANDWRITTEN_DIGITS,
     HANDWRITTEN_VECTORS,
@@ -12,6 +13,8 @@ from qurious.models.hhl._paper import (
     four_qubit_circuit,
 )
 from qurious.models.hhl._parts import kernel_circuit
+from qurious.models.hhl._solver import EigenvalueClock, solver_circuit
+from qurious.models.hhl._system import PairSystem
 
 __all__ = [
     "HANDWRITTEN_DIGITS",
@@ -21,7 +24,12 @@ __all__ = [
     "PAPER_GAMMA",
     "TRAINING_DIGITS",
     "TRAINING_VECTORS",
+    "EigenvalueClock",
+    "HHLClassifier",
+    "HHLResources",
+    "PairSystem",
     "four_qubit_blocks",
     "four_qubit_circuit",
     "kernel_circuit",
+    "solver_circuit",
 ]

@@ -42,7 +42,7 @@ def four_qubit_blocks(
     if not np.allclose(matrix, matrix.T):
         raise InputError(f"F must be symmetric, but it was {matrix.tolist()}.")
     empty, ancilla_set = Circuit(4), {3: 1}
-    estimate = phase_estimation(matrix, n_clock_qubits=2, step=1.0)
+    estimate = phase_estimation(matrix, Circuit(2).h(0).h(1), step=1.0)
     query = Circuit(4).ry(1, -2 * feature(0)).h(2)
     return {
         "labels": empty.then(prepare(np.array([1.0, -1.0])), [2]),

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from qurious.circuits import Circuit, Gate
 from qurious.errors import InputError
+
+# Longer vectors are prepared block by block, so that their gates take linear memory.
+BLOCK_QUBITS = 5
 
 
 def qubits_for(size: int) -> int:
@@ -24,6 +28,8 @@ def prepare(vector: NDArray) -> Circuit:
         return Circuit(n)
     if n == 1:
         return Circuit(1).ry(0, 2 * np.arctan2(target[1], target[0]))
+    if n > BLOCK_QUBITS:
+        return _weighted(target.reshape(-1, 2**BLOCK_QUBITS))
     # A reflection, in whichever of the two bisecting mirrors is free of cancellation.
     sign = np.copysign(1.0, target[0])
     mirror = target / np.linalg.norm(target)
@@ -35,15 +41,12 @@ def prepare(vector: NDArray) -> Circuit:
 def multiplex(branches: Sequence[Circuit]) -> Circuit:
     """Run `branches[i]` on the last qubits where the first ones hold the number i."""
     n, width = qubits_for(len(branches)), branches[0].n_qubits
-    gates = [
-        replace(
-            gate,
-            qubits=tuple(n + q for q in gate.qubits),
-            controls=tuple((q, i >> (n - 1 - q) & 1) for q in range(n)),
-        )
-        for i, branch in enumerate(branches)
-        for gate in branch.gates
-    ]
+    gates = []
+    for i, branch in enumerate(branches):
+        number = tuple((q, i >> (n - 1 - q) & 1) for q in range(n))
+        for gate in branch.gates:
+            controls = number + tuple((n + q, bit) for q, bit in gate.controls)
+            gates.append(replace(gate, qubits=tuple(n + q for q in gate.qubits), controls=controls))
     return Circuit(n + width, tuple(gates))
 
 
@@ -60,31 +63,33 @@ def kernel_circuit(rows: ArrayLike) -> Circuit:
     table = np.asarray(rows, float)
     if table.ndim != 2 or not table.any() or not np.isfinite(table).all():
         raise InputError("rows must be a finite (n_rows, n_features) array that is not all zeros.")
-    write = oracle(table)
-    return Circuit(write.n_qubits).then(prepare(np.linalg.norm(table, axis=1))).then(write)
+    return _weighted(table)
 
 
-def phase_estimation(matrix: NDArray, n_clock_qubits: int, step: float) -> Circuit:
+def _weighted(rows: NDArray) -> Circuit:
+    write = oracle(rows)
+    return Circuit(write.n_qubits).then(prepare(np.linalg.norm(rows, axis=1))).then(write)
+
+
+def phase_estimation(matrix: NDArray, clock: Circuit, step: float) -> Circuit:
     """Write each eigenvalue / `step` of a symmetric matrix on a clock, modulo its size.
 
-    The clock comes first. The exponentials are computed classically, and enter as dense gates.
+    The clock's qubits come first, and `clock` prepares them. The exponentials are computed
+    classically, and enter as dense gates.
     """
-    n = qubits_for(len(matrix))
+    m, n = clock.n_qubits, qubits_for(len(matrix))
     values, vectors = np.linalg.eigh(matrix)
-    circuit = Circuit(n_clock_qubits + n)
-    for q in range(n_clock_qubits):
-        circuit = circuit.h(q)
     powers = []
-    for q in range(n_clock_qubits):
+    for q in range(m):
         angles = np.pi * values / (step * 2**q)
         power = np.eye(2**n, dtype=complex)
-        power[: len(matrix), : len(matrix)] = (vectors * np.exp(1j * angles)) @ vectors.T
-        powers.append(_dense(range(n_clock_qubits, circuit.n_qubits), power, ((q, 1),)))
-    return circuit.then(Circuit(circuit.n_qubits, tuple(powers))).then(
-        _inverse_fourier(n_clock_qubits)
-    )
+        corner = power[: len(matrix), : len(matrix)]
+        corner.real, corner.imag = ((vectors * f(angles)) @ vectors.T for f in (np.cos, np.sin))
+        powers.append(_dense(range(m, m + n), power, ((q, 1),)))
+    return Circuit(m + n, (*clock.gates, *powers, *_inverse_fourier(m).gates))
 
 
+@cache
 def _inverse_fourier(n: int) -> Circuit:
     circuit = Circuit(n)
     for q in range(n // 2):
@@ -100,4 +105,4 @@ def _dense(
     qubits: Iterable[int], matrix: NDArray, controls: tuple[tuple[int, int], ...] = ()
 ) -> Gate:
     """`Circuit.unitary` without its cubic check, for matrices that are unitary by construction."""
-    return Gate("unitary", tuple(qubits), None, controls, matrix.astype(complex).tobytes())
+    return Gate("unitary", tuple(qubits), None, controls, np.asarray(matrix, complex).tobytes())

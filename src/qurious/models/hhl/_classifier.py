@@ -1,0 +1,251 @@
+"""The least-squares support vector machine that a circuit solves."""
+
+import warnings
+from dataclasses import dataclass
+from itertools import combinations
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_consistent_length
+from sklearn.utils.validation import check_is_fitted
+
+from qurious.circuits import check_index, expand_loads
+from qurious.devices import Budget, Device
+from qurious.engine import require_memory
+from qurious.errors import InputError, TooLargeError
+from qurious.models._base import QuantumClassifier, check_labels
+from qurious.models._scaling import Scaler, Unscaled
+from qurious.models.hhl._decisions import LOG_ODDS, Readings, class_scores, shot_schedule
+from qurious.models.hhl._solver import check_clock
+from qurious.models.hhl._system import PairSystem, memory_needed
+
+_FEWER_ROWS = (
+    "Train on fewer rows, and let active learning choose them: "
+    "ActiveLearner(HHLClassifier()), or `qurious learn DATA --model hhl`."
+)
+# Choosing a question needs only to know which rows are near the boundary.
+_POOL_PRECISION = 0.2
+_USUAL_CLOCK = 7
+
+
+@dataclass(frozen=True)
+class HHLResources:
+    """What one prediction takes. It runs a circuit for each pair of classes.
+
+    `qubits` and `gates` are of the largest circuit, where a dense or many-controlled gate counts
+    as one. The shots are for all circuits: for a clear row, and for one that stays in doubt.
+    """
+
+    circuits: int
+    qubits: int
+    gates: int
+    least_shots: int
+    most_shots: int
+
+
+class HHLClassifier(QuantumClassifier):
+    """f(x) = b + sum_i alpha_i x_i . x, where the HHL circuit finds (b, alpha) for each query.
+
+    Each pair of classes has a least-squares SVM of its own. Its matrix exponentials are computed
+    classically; its solution exists only as a quantum state.
+
+    Parameters
+    ----------
+    n_clock_qubits : the size of phase estimation's register; None takes what gamma needs
+    gamma : larger fits the rows more closely, and needs a finer clock and more shots;
+        None is 16 over the norm of the centred kernel, or less for a clock of under 6 qubits
+    scale : False leaves the columns as they are
+    precision : with shots, the standard error to which a decision value in doubt is measured
+    shots : a fixed number for each circuit and row, instead of what `precision` needs
+    memory_gib : the most that the circuits may take, which sets the limit on rows
+    device, budget : where circuits run, and hard limits on what training spends
+
+    Attributes
+    ----------
+    scaler_, systems_, success_probabilities_, success_probability_, resources_, classes_, cost_
+    """
+
+    def __init__(
+        self,
+        n_clock_qubits: int | None = None,
+        *,
+        gamma: float | None = None,
+        scale: bool = True,
+        precision: float = 0.05,
+        shots: int | None = None,
+        memory_gib: float = 2.0,
+        device: Device | None = None,
+        budget: Budget | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clock_qubits = n_clock_qubits
+        self.gamma = gamma
+        self.scale = scale
+        self.precision = precision
+        self.shots = shots
+        self.memory_gib = memory_gib
+        self.device = device
+        self.budget = budget
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Pose the systems, and measure how often each one's inversion succeeds."""
+        self._reset()
+        rows, labels, weights = self._check_training_set(X, y, sample_weight, reset=True)
+        self._fit_scaler(rows, weights)
+        with self._spending(len(np.asarray(y))):
+            self._pose(self.scaler_(rows), labels, weights)
+            self._measure_success()
+        return self
+
+    def start_pool(self, X: ArrayLike) -> None:
+        """Forget everything, and fix the scaling from these unlabelled rows."""
+        self._reset()
+        rows = self._check_rows(X, reset=True)
+        self._fit_scaler(rows, None)
+        self._pool = self.scaler_(rows)
+        self._readings = Readings.blank(len(rows), 0)
+
+    def update_pool(self, rows: ArrayLike, y: ArrayLike) -> None:
+        """Pose the systems anew. A pair of classes with no new label keeps all its readings."""
+        rows, labels = np.asarray(rows, int), check_labels(y)
+        check_consistent_length(rows, labels)
+        order, before = np.argsort(rows), self._readings
+        with self._spending(len(rows)):
+            kept = self._pose(self._pool[rows[order]], labels[order], np.ones(len(rows)))
+            self._readings = Readings.blank(len(self._pool), len(self.systems_))
+            for new, old in kept.items():
+                self._readings.copy_column(new, before, old)
+            self._measure_success()
+
+    def pool_proba(self, rows: ArrayLike) -> NDArray:
+        """Measure what is not yet known of these pool rows, and charge it to `cost_`."""
+        rows, precision = np.asarray(rows, int), max(self.precision, _POOL_PRECISION)
+        with self._spending():
+            self._measure(self._readings, self._pool, rows, precision, self._generator())
+        return self._probabilities(class_scores(self._readings.values[rows], len(self.classes_)))
+
+    def exact_decision_function(self, X: ArrayLike) -> NDArray:
+        """`decision_function` by a classical solve, to compare with. No prediction uses it."""
+        check_is_fitted(self)
+        rows = self.scaler_(self._check_rows(X))
+        values = np.empty((len(rows), len(self.systems_)))
+        for pair, system in enumerate(self.systems_):
+            values[:, pair] = system.queries(rows) @ np.linalg.solve(
+                system.matrix, system.right_side
+            )
+        return values[:, 0] if len(self.classes_) == 2 else class_scores(values, len(self.classes_))
+
+    @property
+    def success_probability_(self) -> float:
+        """The chance that the inversion succeeds, for the pair of classes where it is least."""
+        return float(self.success_probabilities_.min(initial=1))
+
+    @property
+    def resources_(self) -> HHLResources:
+        circuits = [expand_loads(s.circuit, s.features(s.rows[:1]))[0] for s in self.systems_]
+        schedules = self._schedules(self.precision)
+        return HHLResources(
+            circuits=len(circuits),
+            qubits=max((circuit.n_qubits for circuit in circuits), default=0),
+            gates=max((sum(not g.post_selects for g in c.gates) for c in circuits), default=0),
+            least_shots=sum(schedule[0] for schedule in schedules),
+            most_shots=sum(schedule[-1] for schedule in schedules),
+        )
+
+    def _scores(self, X: NDArray, rng: np.random.Generator) -> NDArray:
+        readings = Readings.blank(len(X), len(self.systems_))
+        self._measure(readings, self.scaler_(X), np.arange(len(X)), self.precision, rng)
+        return class_scores(readings.values, len(self.classes_))
+
+    def _probabilities(self, scores: NDArray) -> NDArray:
+        return super()._probabilities(LOG_ODDS * scores)
+
+    def _schedules(self, precision: float) -> list[list[int]]:
+        return [shot_schedule(system, precision, self.shots) for system in self.systems_]
+
+    def _measure(
+        self,
+        readings: Readings,
+        X: NDArray,
+        rows: NDArray,
+        precision: float,
+        rng: np.random.Generator,
+    ) -> None:
+        schedules = self._schedules(precision)
+        readings.measure(self._device, self.systems_, schedules, len(self.classes_), X, rows, rng)
+
+    def _reset(self) -> None:
+        super()._reset()
+        check_clock(self.n_clock_qubits)
+        if self.shots is not None:
+            check_index("shots", self.shots, least=1)
+        for name in ("precision", "memory_gib", *["gamma"] * (self.gamma is not None)):
+            if not (isinstance(value := getattr(self, name), Real) and 0 < float(value) < np.inf):
+                raise InputError(f"{name} must be a finite number above 0, but it was {value!r}.")
+
+    def _fit_scaler(self, X: NDArray, weights: NDArray | None) -> None:
+        """Scaled rows have a mean square length of about 1, so gamma is on the paper's scale."""
+        self.scaler_: Scaler | Unscaled = Unscaled()
+        if self.scale:
+            standard = Scaler.fit(X, weights)
+            self.scaler_ = Scaler(standard.mean, standard.spread, gain=X.shape[1] ** -0.5)
+
+    def _pose(self, X: NDArray, y: NDArray, weights: NDArray) -> dict[int, int]:
+        """Set `systems_`. Return the earlier position of each one that has not changed."""
+        classes, codes = np.unique(y, return_inverse=True)
+        pairs = list(combinations(range(len(classes)), 2))
+        counts = np.bincount(codes)
+        sizes = [int(counts[i] + counts[j]) for i, j in pairs]
+        self._check_memory(sizes, X.shape[1], [self.n_clock_qubits or _USUAL_CLOCK] * len(pairs))
+        before = getattr(self, "systems_", [])
+        known = {(s.rows.tobytes(), s.signs.tobytes()): old for old, s in enumerate(before)}
+        systems, kept = list[PairSystem](), {}
+        for new, (i, j) in enumerate(pairs):
+            members = (codes == i) | (codes == j)
+            rows, signs = X[members], np.where(codes[members] == j, 1.0, -1.0)
+            if (old := known.get((rows.tobytes(), signs.tobytes()))) is None:
+                options = self.gamma, self.n_clock_qubits
+                systems.append(PairSystem.pose(rows, signs, weights[members], *options))
+            else:
+                systems.append(before[old])
+                kept[new] = old
+        self._check_memory(sizes, X.shape[1], [system.clock.n_qubits for system in systems])
+        if not all(system.clock.resolves(1 / system.gamma) for system in systems):
+            warnings.warn(
+                "The clock is too coarse for this gamma, so the circuit damps the smallest "
+                "eigenvalues and departs from the exact solve. Lower gamma, or leave gamma or "
+                "n_clock_qubits as None.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        chances = np.full(len(pairs), np.nan)
+        for new, old in kept.items():
+            chances[new] = self.success_probabilities_[old]
+        self.success_probabilities_: NDArray = chances
+        self.classes_, self.systems_ = classes, systems
+        return kept
+
+    def _check_memory(self, sizes: list[int], n_features: int, clocks: list[int]) -> None:
+        needs = [memory_needed(n, n_features, m) for n, m in zip(sizes, clocks, strict=True)]
+        total = sum(held for held, _ in needs) + max((more for _, more in needs), default=0)
+        what = (
+            f"Solving by circuit for {len(sizes):,} pair{'s' * (len(sizes) != 1)} of classes, with "
+            f"up to {max(sizes, default=0):,} rows and {max(clocks, default=0)} clock qubits,"
+        )
+        if total > self.memory_gib * 2**30:
+            raise TooLargeError(
+                f"{what} needs {total / 2**30:,.1f} GiB of memory, but memory_gib is "
+                f"{self.memory_gib:g}. {_FEWER_ROWS}"
+            )
+        require_memory(total, what, _FEWER_ROWS)
+
+    def _measure_success(self) -> None:
+        for pair in np.flatnonzero(np.isnan(self.success_probabilities_)):
+            circuit = self.systems_[pair].flag_circuit()
+            (self.success_probabilities_[pair],) = self._device.expectation(
+                circuit, "1".rjust(circuit.n_qubits, "I"), rng=self._generator()
+            )

@@ -1,0 +1,151 @@
+"""The HHL solver: phase estimation with signed eigenvalues, a rotation, and uncomputation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from math import floor
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.optimize import nnls
+
+from qurious.circuits import Circuit, check_index
+from qurious.errors import InputError
+from qurious.models.hhl._parts import multiplex, phase_estimation, prepare
+
+# The smallest eigenvalue, in ticks, that is inverted to within 0.8%, and to within 0.4%.
+_RESOLVED, _WELL_RESOLVED = 1.5, 2.5
+MOST_CLOCK_QUBITS = 16
+
+
+@dataclass(frozen=True)
+class EigenvalueClock:
+    """A register that reads eigenvalues in ticks of `step`, in two's complement.
+
+    The rotations give 1 / eigenvalue for those of `ticks` or more in size, and damp smaller ones.
+    """
+
+    n_qubits: int
+    step: float
+    ticks: float
+
+    @staticmethod
+    def fit(smallest: float, largest: float, n_qubits: int | None = None) -> EigenvalueClock:
+        """For eigenvalues between these sizes. With no `n_qubits`, take as many as they need."""
+        if n_qubits is None:
+            sizes = range(4, MOST_CLOCK_QUBITS)
+            enough = (n for n in sizes if _top(n) * smallest >= _WELL_RESOLVED * largest)
+            n_qubits = next(enough, MOST_CLOCK_QUBITS)
+        room = _top(n_qubits) * smallest / largest
+        if room < _RESOLVED - 1e-9:
+            return EigenvalueClock(n_qubits, smallest / room, _RESOLVED)
+        # Halfway between two ticks, an eigenvalue falls on those two alone.
+        ticks = floor(room - 0.5 + 1e-9) + 0.5
+        return EigenvalueClock(n_qubits, smallest / ticks, ticks)
+
+    @property
+    def constant(self) -> float:
+        """C, where the solver multiplies each eigenvector by C / eigenvalue."""
+        return self.step * _constant(self.ticks)
+
+    def resolves(self, eigenvalue: float) -> bool:
+        return eigenvalue >= self.ticks * self.step * (1 - 1e-9)
+
+    def estimation(self, matrix: NDArray) -> Circuit:
+        """Phase estimation: the clock, then the matrix's register."""
+        return phase_estimation(matrix, prepare(_window(self.n_qubits)), self.step)
+
+    def rotation(self) -> Circuit:
+        """The conditional rotation: the clock, then the flag that is 1 on success."""
+        return _rotation(self.n_qubits, self.ticks)
+
+
+def check_clock(n_qubits: int | None) -> None:
+    if n_qubits is not None and check_index("n_clock_qubits", n_qubits, 2) > MOST_CLOCK_QUBITS:
+        raise InputError(
+            f"n_clock_qubits must be {MOST_CLOCK_QUBITS} at most, but it was {n_qubits}."
+        )
+
+
+def widest_ratio(n_qubits: int) -> float:
+    """The largest condition number that a clock of this size resolves."""
+    return _top(n_qubits) / _RESOLVED
+
+
+def solver_circuit(matrix: ArrayLike, vector: ArrayLike, clock: EigenvalueClock) -> Circuit:
+    """Leave C A^-1 v / |v| on the matrix's register, for a real symmetric A of any signs.
+
+    The qubits are the clock, that register, and the flag. The circuit post-selects the clock on
+    0 and the flag on 1, so the state's squared norm is the chance of success.
+    """
+    A, v = np.asarray(matrix, float), np.asarray(vector, float)
+    if v.ndim != 1 or not v.any() or not np.isfinite(v).all():
+        raise InputError("vector must be a finite vector that is not all zeros.")
+    if A.shape != (len(v), len(v)) or not np.isfinite(A).all() or not np.allclose(A, A.T):
+        raise InputError(f"matrix must be finite, symmetric and {len(v)} x {len(v)}.")
+    estimation, m = clock.estimation(A), clock.n_qubits
+    flag = estimation.n_qubits
+    circuit = Circuit(flag + 1).then(prepare(v), range(m, flag))
+    return invert(circuit, estimation, clock.rotation(), flag)
+
+
+def invert(
+    circuit: Circuit, estimation: Circuit, rotation: Circuit, flag: int, test: int | None = None
+) -> Circuit:
+    """Append the inversion. Where the qubit `test` is 0, it succeeds and changes nothing."""
+    clock = range(rotation.n_qubits - 1)
+    circuit = circuit.then(estimation)
+    if test is None:
+        circuit = circuit.then(rotation, [*clock, flag])
+    else:
+        # Estimation and uncomputation cancel by themselves, so only this needs the control.
+        circuit = circuit.then(rotation, [*clock, flag], {test: 1})
+        circuit = circuit.then(Circuit(1).x(0), [flag], {test: 0})
+    circuit = circuit.postselect(flag, 1).then(estimation.inverse())
+    for q in clock:
+        circuit = circuit.postselect(q, 0)
+    return circuit
+
+
+def _top(n_qubits: int) -> float:
+    """The highest tick to use: nearer to the wrap-around, signs would mix."""
+    return max(2 ** (n_qubits - 1) - 3, 2 ** (n_qubits - 2))
+
+
+def _constant(ticks: float) -> float:
+    """As large as it can be without the limit of a full turn spoiling the fit."""
+    return min(0.85 * ticks, ticks - 0.375)
+
+
+def _window(n_qubits: int) -> NDArray:
+    """Harrow, Hassidim and Lloyd's sine window, under which readings stray far less."""
+    size = 2**n_qubits
+    return np.sqrt(2 / size) * np.sin(np.pi * (np.arange(size) + 0.5) / size)
+
+
+@lru_cache(maxsize=16)
+def _rotation(n_qubits: int, ticks: float) -> Circuit:
+    return multiplex([Circuit(1).ry(0, 2 * np.arcsin(a)) for a in _amplitudes(n_qubits, ticks)])
+
+
+def _amplitudes(n_qubits: int, ticks: float) -> NDArray:
+    """The flag's amplitude for each reading. It depends on the clock alone, and on no data.
+
+    An eigenvalue is read as several ticks, so it is their mean amplitude that must be C / it.
+    """
+    size, constant = 2**n_qubits, _constant(ticks)
+    readings = np.fft.fftfreq(size, 1 / size)
+    inverse = np.divide(1, readings, out=np.zeros(size), where=readings != 0)
+    # Readings have a variance of 1/4, and the cubic term takes out the bias that this gives.
+    amplitudes = np.clip(constant * (inverse - inverse**3 / 4), -1, 1)
+    # Near the smallest eigenvalue that is not enough, so fit how far each falls short of 1.
+    near = np.arange(max(1, int(ticks) - 2), min(int(ticks) + 12, size // 2))
+    values = np.linspace(ticks, np.clip(_top(n_qubits), ticks, ticks + 14), 100)
+    waves = _window(n_qubits) * np.exp(2j * np.pi * np.outer(values, np.arange(size)) / size)
+    response = abs(np.fft.fft(waves)) ** 2 * values[:, None] / (size * constant)
+    amplitudes[near], amplitudes[-near] = 1, -1
+    shortfall = nnls(response[:, near] - response[:, -near], response @ amplitudes - 1)[0]
+    amplitudes[near] = np.maximum(1 - shortfall, -1)
+    amplitudes[-near] = -amplitudes[near]
+    return amplitudes

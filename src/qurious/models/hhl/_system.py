@@ -1,0 +1,147 @@
+"""One two-class least-squares SVM, as a linear system and as the circuit that solves it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qurious.circuits import Circuit
+from qurious.models.hhl._parts import BLOCK_QUBITS, oracle, prepare, qubits_for
+from qurious.models.hhl._solver import EigenvalueClock, invert, widest_ratio
+
+# The condition number under the default gamma. Accuracy is flat from about 10 to 60, and the
+# shots grow with its square.
+_CONDITION = 17.0
+
+# The share of runs on the Hadamard test's reference branch. These are nearly all the runs that
+# pass, and so nearly all the noise: a tenth takes 44% fewer shots than a half.
+REFERENCE_SHARE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class PairSystem:
+    """[[0, 1^T], [1, K + diag(1 / (gamma weights))]] (b, alpha) = (0, signs), with K = rows rows^T.
+
+    Its decision value is b + sum_i alpha_i rows_i . x. The circuit solves an equivalent that is
+    better scaled: `matrix` z = `right_side`, with the decision value `queries(x)` . z.
+    """
+
+    rows: NDArray
+    signs: NDArray
+    weights: NDArray
+    gamma: float
+    clock: EigenvalueClock
+
+    @staticmethod
+    def pose(
+        rows: NDArray, signs: NDArray, weights: NDArray, gamma: float | None, n_clock: int | None
+    ) -> PairSystem:
+        """Choose whichever of gamma and the clock is None, from the norm of the kernel alone."""
+        centred = np.sqrt(weights)[:, None] * (rows - np.average(rows, 0, weights))
+        norm = float(np.linalg.norm(centred, 2)) ** 2
+        if norm <= 1e-24 * (weights @ rows**2).sum():  # the rows are all the same
+            norm = 0.0
+        if gamma is None:
+            condition = min(_CONDITION, widest_ratio(n_clock)) if n_clock else _CONDITION
+            gamma = max(condition - 1, 1) / (norm or 1.0)
+        clock = EigenvalueClock.fit(1 / gamma, 1 / gamma + max(norm, 1 / gamma), n_clock)
+        return PairSystem(rows, signs, weights, float(gamma), clock)
+
+    @property
+    def matrix(self) -> NDArray:
+        """The rows are centred, so the offset row has two eigenvalues to itself.
+
+        It is scaled to make them -1 / gamma and 2 / gamma, which the clock resolves anyway.
+        """
+        table = self._table[1:, 1:]
+        border = np.sqrt(2 * self.weights / self.weights.sum())[:, None] / self.gamma
+        kernel = table @ table.T + np.eye(len(table)) / self.gamma
+        return np.block([[0, border.T], [border, kernel]])
+
+    @property
+    def right_side(self) -> NDArray:
+        return np.r_[0, np.sqrt(self.weights) * self.signs]
+
+    def queries(self, X: NDArray) -> NDArray:
+        """(n_rows, len(matrix)): times the solution, these give the rows' decision values."""
+        return self.features(X) @ self._table.T
+
+    def features(self, X: NDArray) -> NDArray:
+        """What `circuit` takes for each row: an entry for the offset, then the centred row."""
+        offset = self._table[0, 0] / np.sqrt(self.weights.sum())
+        return np.column_stack([np.full(len(X), offset), X - self._centre])
+
+    @property
+    def gain(self) -> float:
+        """The weight of `observable`, jointly with passing, is gain * decision / |features|."""
+        interference = 2 * np.sqrt(REFERENCE_SHARE * (1 - REFERENCE_SHARE))
+        sizes = np.linalg.norm(self.right_side) * np.linalg.norm(self._table)
+        return float(interference * self.clock.constant / sizes)
+
+    @property
+    def observable(self) -> str:
+        return "Z".rjust(self.circuit.n_qubits, "I")
+
+    @cached_property
+    def circuit(self) -> Circuit:
+        """The qubits are the clock, the row index, the flag, the features, and the test qubit.
+
+        Where the test qubit is 1, the features end in (b, sum_i alpha_i x_i), and where it is 0,
+        in the query. Only the last two gates come after the query.
+        """
+        m, flag = self.clock.n_qubits, self._estimation.n_qubits
+        width = self._table.shape[1]
+        index, data = range(m, flag), range(flag + 1, flag + 1 + qubits_for(width))
+        test = data.stop
+        circuit = Circuit(test + 1).ry(test, 2 * np.arccos(np.sqrt(REFERENCE_SHARE)))
+        circuit = circuit.then(prepare(self.right_side), index, {test: 1})
+        circuit = invert(circuit, self._estimation, self.clock.rotation(), flag, test)
+        # The offset's vector is |0>, so the oracle leaves the reference branch alone.
+        circuit = circuit.then(oracle(self._table), [*index, *data])
+        lengths = prepare(np.linalg.norm(self._table, axis=1))
+        circuit = circuit.then(lengths.inverse(), index, {test: 1})
+        for q in index:
+            circuit = circuit.postselect(q, 0)
+        query = Circuit(len(data)).load(range(len(data)), range(width))
+        return circuit.then(query, data, {test: 0}).h(test)
+
+    def flag_circuit(self) -> Circuit:
+        """The solver as far as its rotation. The last qubit is 1 if the inversion succeeds."""
+        m, flag = self.clock.n_qubits, self._estimation.n_qubits
+        circuit = Circuit(flag + 1).then(prepare(self.right_side), range(m, flag))
+        return circuit.then(self._estimation).then(self.clock.rotation(), [*range(m), flag])
+
+    @cached_property
+    def _centre(self) -> NDArray:
+        return np.average(self.rows, 0, self.weights)
+
+    @cached_property
+    def _table(self) -> NDArray:
+        """What the oracle holds: the offset as a feature of its own, then the weighted rows.
+
+        The offset's factor is shared between here and the query so as to give the most signal.
+        """
+        table = np.zeros(np.add(self.rows.shape, 1))
+        table[0, 0] = np.sqrt(np.sqrt(2) / self.gamma)
+        table[1:, 1:] = np.sqrt(self.weights)[:, None] * (self.rows - self._centre)
+        return table
+
+    @cached_property
+    def _estimation(self) -> Circuit:
+        return self.clock.estimation(self.matrix)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def memory_needed(n_rows: int, n_features: int, n_clock_qubits: int) -> tuple[int, int]:
+    """The bytes that one system's circuit holds, and the further bytes to build and run it."""
+    index, data = qubits_for(n_rows + 1), qubits_for(n_features + 1)
+    exponential = 16 << 2 * index
+    oracle_bytes = n_rows * ((16 << data + min(data, BLOCK_QUBITS)) + 2000)
+    held = 2 * n_clock_qubits * exponential + oracle_bytes + (4000 << n_clock_qubits)
+    return held, 4 * exponential + (48 << index + max(n_clock_qubits + 2, data + 1))
