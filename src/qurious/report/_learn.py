@@ -1,7 +1,7 @@
 """The report of one learning run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 from qurious.devices import Cost
 from qurious.errors import InputError
 from qurious.report._page import render_page
-from qurious.report._plots import Line, curve_figure
+from qurious.report._plots import COST_LABELS, Line, curve_figure
 
-_COSTS = {field.name: field.name.replace("_", " ").capitalize() for field in fields(Cost)}
 _MAX_GRID_CLASSES = 40
 
 
@@ -52,7 +51,7 @@ def learn_report(
         raise InputError("curves must hold at least one Curve, but it was empty.")
     spent = {
         cost: label
-        for cost, label in _COSTS.items()
+        for cost, label in COST_LABELS.items()
         if cost == "labels" or any(getattr(curve.costs[-1], cost) for curve in curves)
     }
     figures = {

@@ -1,16 +1,14 @@
 """Self-contained pages from the templates beside this file."""
 
-import re
 from base64 import b64encode
 from functools import cache
 from importlib.metadata import version
-from io import StringIO
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from qurious.report._plots import line_pen, reference_pen
+from qurious.report._plots import figure_bytes, line_pen, reference_pen
 
 
 def render_page(template: str, **context: Any) -> str:
@@ -39,13 +37,4 @@ def _amount(value: float) -> str:
 
 
 def _image_url(figure: Figure) -> str:
-    buffer = StringIO()
-    figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
-    # Matplotlib's ids are random unless a global setting is changed. One result gives one page.
-    ids: dict[str, str] = {}
-    svg = re.sub(
-        r'(?<=[#"])[mp][0-9a-f]{10}\b',
-        lambda match: ids.setdefault(match[0], f"id{len(ids)}"),
-        buffer.getvalue(),
-    )
-    return f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
+    return f"data:image/svg+xml;base64,{b64encode(figure_bytes(figure)).decode()}"

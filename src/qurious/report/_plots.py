@@ -1,29 +1,46 @@
 """Curve plots, in one style for every report."""
 
+import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from io import BytesIO
+from math import ceil
+from textwrap import fill
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
+from qurious.devices import Cost
+
+COST_LABELS = {field.name: field.name.replace("_", " ").capitalize() for field in fields(Cost)}
 _INK, _RULE = "#4a5261", "#e3e6ec"
 _COLOURS = ("#4338ca", "#d97706", "#0d9488", "#db2777", "#0284c7", "#65a30d", "#92400e")
 _DASHES = ((), (5, 2), (1, 2), (5, 2, 1, 2))
+_MOST_INSIDE = 3
+_UNDATED: dict[str, dict[str, Any]] = {
+    "svg": {"Date": None, "Creator": None},
+    "pdf": {"CreationDate": None},
+}
 
 
 @dataclass(frozen=True)
 class Line:
-    """A named series, with an optional band from `low` to `high` at each `x`."""
+    """A named series, with an optional band from `low` to `high` at each `x`.
+
+    With no `pen`, it takes that of its place in the plot.
+    """
 
     name: str
     x: ArrayLike
     y: ArrayLike
     low: ArrayLike | None = None
     high: ArrayLike | None = None
+    pen: "Pen | None" = None
 
 
 class Pen(NamedTuple):
@@ -65,7 +82,7 @@ def curve_figure(
     figure = Figure(figsize=(5.0, 3.3), layout="constrained", facecolor="white")
     axes = figure.add_subplot(facecolor="white")
     for index, line in enumerate(lines):
-        pen = line_pen(index)
+        pen = line.pen or line_pen(index)
         marker = "o" if np.size(line.x) <= 20 else ""
         axes.plot(line.x, line.y, marker=marker, ms=4, zorder=3 if index else 4, **_style(pen))
         if line.low is not None and line.high is not None:
@@ -85,12 +102,36 @@ def curve_figure(
     axes.grid(color=_RULE)
     axes.tick_params(which="both", length=0, pad=6, labelcolor=_INK, labelsize=10)
     if legend:
-        # Names go in afterwards: Matplotlib would drop those that begin with an underscore.
-        names = [*(line.name for line in lines), *references]
-        box = axes.legend(axes.lines, [" "] * len(names), frameon=False, labelcolor=_INK)
-        for text, name in zip(box.get_texts(), names, strict=True):
-            text.set(text=name, parse_math=False, usetex=False)
+        _add_legend(figure, [*(line.name for line in lines), *references])
     return figure
+
+
+def figure_bytes(figure: Figure, form: str = "svg") -> bytes:
+    """The figure as an "svg" or "pdf" file. One figure always gives the same bytes."""
+    buffer = BytesIO()
+    # Journals refuse the default, Type 3 fonts.
+    with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "qurious"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(buffer, format=form, metadata=_UNDATED[form])
+    figure.set_layout_engine("none")  # finding the layout takes most of the time
+    return buffer.getvalue()
+
+
+def _add_legend(figure: Figure, names: Sequence[str]) -> None:
+    """A short legend goes inside the plot, and a long one below it."""
+    axes, blanks = figure.axes[0], [" "] * len(names)
+    names = [fill(name, 64) for name in names]
+    look: dict[str, Any] = {"frameon": False, "labelcolor": _INK, "fontsize": 9}
+    if len(names) <= _MOST_INSIDE:
+        box = axes.legend(axes.lines, blanks, **look)
+    else:
+        n_columns = 2 if max(map(len, names)) <= 28 else 1
+        n_rows = ceil(sum(1 + name.count("\n") for name in names) / n_columns)
+        figure.set_figheight(figure.get_figheight() + 0.2 * n_rows)
+        box = figure.legend(axes.lines, blanks, loc="outside lower center", ncols=n_columns, **look)
+    # Names go in afterwards: Matplotlib would drop those that begin with an underscore.
+    for text, name in zip(box.get_texts(), names, strict=True):
+        text.set(text=name, parse_math=False, usetex=False)
 
 
 def _style(pen: Pen) -> dict[str, Any]:

@@ -1,0 +1,92 @@
+"""`qurious study`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from qurious.cli import _options as shared
+from qurious.cli._terminal import say, show
+
+if TYPE_CHECKING:
+    from qurious.report.study import Findings
+
+_MOST_ERRORS = 5
+
+
+def study(
+    file: Annotated[Path, Argument(metavar="FILE", help="The study, as TOML.")],
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Where the results go. Default: FILE's name + -run."),
+    ] = None,
+    jobs: Annotated[
+        int,
+        Option(
+            "--jobs", "-j", metavar="N", show_default=False, help="Processes. Default: every core."
+        ),
+    ] = -1,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+    ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Replace files in DIR that no study wrote.")
+    ] = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Compare data sets, models, strategies and devices over many seeds.
+
+    Writes DIR/report.html, DIR/runs.csv and DIR/figures. The same command again does only the runs
+    that are missing. The exit status is 1 if any run failed. The least FILE is one line:
+
+    data = ["wine"]
+    """
+    from qurious.cli._progress import progress_bars
+    from qurious.workflows.studies import Study
+
+    folder = out or Path(f"{file.stem}-run")
+    try:
+        with progress_bars("runs") as update:
+            result = Study.from_toml(file).run(
+                folder,
+                n_jobs=jobs,
+                scheduler=scheduler,
+                force=force,
+                on_note=lambda note: say(f"Note: {note}"),
+                on_progress=lambda done, total: update("Study", done, total),
+            )
+    except KeyboardInterrupt:
+        say("Stopped. Finished runs are saved, and the same command does the rest.")
+        raise Exit(130) from None
+
+    found, report, runs = result.to_dict(), folder / "report.html", folder / "runs.csv"
+    if as_json:
+        show(json.dumps(found | {"report_path": str(report), "runs_path": str(runs)}))
+    else:
+        tables = [_describe(findings) for findings in result.findings if findings.methods]
+        counts = f"{found['runs']:,} runs, of which {found['resumed']:,} were already saved."
+        devices = "".join(f" Device: {each}." for each in dict.fromkeys(found["devices"].values()))
+        show("\n\n".join([*tables, f"{counts}{devices}\nWrote {report} and {runs}"]))
+    if result.failures:
+        say(f"Error: {found['failed']:,} of {found['runs']:,} runs failed; {runs} lists them.")
+        for error, count in list(result.failures.items())[:_MOST_ERRORS]:
+            say(f"  {count:,} of {error}")
+        raise Exit(1)
+
+
+def _describe(findings: "Findings") -> str:
+    gains = {pair.method: pair.difference for pair in findings.pairs if pair.role == "random"}
+    table = [[findings.title, "Accuracy", f"Labels to {100 * findings.target:g}%", "Never"]]
+    table[0].append("Gain over random (95%)" if gains else "")
+    for method, reaches in findings.reaches.items():
+        reach, gain = reaches["labels"], ""
+        if gap := gains.get(method):
+            mean, low, high = (f"{100 * figure:+.1f}" for figure in gap.final)
+            gain = f"{mean} ({low} to {high})" if gap.wins + gap.ties + gap.losses > 1 else mean
+        labels = f"{reach.median.estimate:,.0f}".replace("inf", "never")
+        accuracy = f"{method.accuracy.estimate:.1%}"
+        table.append([findings.name(method), accuracy, labels, f"{reach.never:.0%}", gain])
+    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+    rows = ([name.ljust(first), *map(str.rjust, cells, widths)] for name, *cells in table)
+    return "\n".join("  ".join(row).rstrip() for row in rows)

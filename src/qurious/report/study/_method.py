@@ -1,0 +1,116 @@
+"""One method's runs, and the statistics over their seeds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qurious.devices import Cost
+from qurious.report._bootstrap import Interval, bootstrap
+
+COSTS = tuple(field.name for field in fields(Cost))
+_MOST_POINTS = 200
+_ROUNDING = 1e-9
+
+
+class Reach(NamedTuple):
+    """The cost of first reaching a target. Infinity means never."""
+
+    median: Interval
+    mean_curve: Interval
+    never: float
+
+
+class Difference(NamedTuple):
+    """One method's accuracy less another's, seed by seed, against `labels`."""
+
+    labels: NDArray
+    curve: Interval
+    final: Interval
+    overall: Interval
+    wins: int
+    ties: int
+    losses: int
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """A model, device and strategy, with its finished runs.
+
+    `curves` has an array for each seed, whose rows are the fields of `Cost` and then the accuracy.
+    `costs` are the runs' totals. `rivals` names other methods' keys by their role.
+    """
+
+    model: str
+    device: str
+    strategy: str
+    curves: Mapping[int, NDArray]
+    costs: Sequence[Cost]
+    rivals: Mapping[str, tuple[str, str, str]] = field(default_factory=dict)
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.model, self.device, self.strategy
+
+    @cached_property
+    def accuracy(self) -> Interval:
+        """The mean final accuracy."""
+        return bootstrap([curve[-1, -1] for curve in self.curves.values()])
+
+    @cached_property
+    def mean_cost(self) -> dict[str, float]:
+        return {name: float(np.mean([getattr(c, name) for c in self.costs])) for name in COSTS}
+
+    def mean_curve(self, cost: str) -> tuple[NDArray, Interval]:
+        """Amounts of `cost`, and the mean accuracy that each has bought."""
+        grid, accuracies = _aligned(list(self.curves.values()), cost)
+        return grid, bootstrap(accuracies)
+
+    def reach(self, cost: str, target: float) -> Reach:
+        """A run that never gets there counts as infinitely dear; leaving it out would flatter."""
+        curves, column = list(self.curves.values()), COSTS.index(cost)
+        firsts = np.array([_first(curve[:, column], curve[:, -1], target) for curve in curves])
+        levels = _thinned(firsts)
+        # The median is where the share of runs that have arrived first reaches a half.
+        median = bootstrap(firsts[:, None] <= levels, lambda shares: _first(levels, shares, 0.5))
+        grid, accuracies = _aligned(curves, cost)
+        mean_curve = bootstrap(accuracies, lambda means: _first(grid, means, target))
+        return Reach(median, mean_curve, float(np.isinf(firsts).mean()))
+
+    def minus(self, other: "Method") -> Difference | None:
+        """The paired difference over the seeds that both finished, if there are any."""
+        if not (seeds := [seed for seed in self.curves if seed in other.curves]):
+            return None
+        curves = [method.curves[seed] for method in (self, other) for seed in seeds]
+        labels, accuracies = _aligned(curves, "labels")
+        gaps = accuracies[: len(seeds)] - accuracies[len(seeds) :]
+        # Long runs are not scored after every label, so a point stands for those up to the next.
+        overall = np.average(gaps, axis=1, weights=np.diff(labels, append=labels[-1] + 1))
+        signs = np.sign(gaps[:, -1])
+        wins, ties, losses = (int(np.sum(signs == sign)) for sign in (1, 0, -1))
+        final = bootstrap(gaps[:, -1])
+        return Difference(labels, bootstrap(gaps), final, bootstrap(overall), wins, ties, losses)
+
+
+def _aligned(curves: Sequence[NDArray], cost: str) -> tuple[NDArray, NDArray]:
+    """Each run's latest accuracy at shared amounts of `cost`, from when all have been scored."""
+    spent = [curve[:, COSTS.index(cost)] for curve in curves]
+    amounts = np.concatenate(spent)
+    grid = _thinned(amounts[amounts >= max(each[0] for each in spent)])
+    rows = (np.searchsorted(each, grid, side="right") - 1 for each in spent)
+    return grid, np.array([curve[row, -1] for curve, row in zip(curves, rows, strict=True)])
+
+
+def _thinned(amounts: NDArray) -> NDArray:
+    """The distinct amounts, or evenly ranked ones among them that include both ends."""
+    amounts = np.unique(amounts)
+    ranks = np.linspace(0, len(amounts) - 1, min(len(amounts), _MOST_POINTS))
+    return amounts[np.rint(ranks).astype(int)]
+
+
+def _first(amounts: NDArray, values: NDArray, level: float) -> NDArray:
+    reached = values >= level - _ROUNDING
+    return np.where(reached.any(axis=-1), amounts[reached.argmax(axis=-1)], np.inf)

@@ -1,0 +1,139 @@
+"""A study's models, devices and strategies, as arguments of `trial`."""
+
+from dataclasses import dataclass, field, fields, replace
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone, is_classifier
+
+from qurious._toml import check_keys, read_toml
+from qurious.active import STRATEGIES
+from qurious.devices import Budget, Device, Timing
+from qurious.errors import InputError, check_choice
+from qurious.workflows._catalogue import MODELS, make_device, make_model
+from qurious.workflows.studies._entries import Entry, as_table, attach, check_kind, check_whole
+from qurious.workflows.studies._task import Attachment, to_json
+from qurious.workflows.studies._trial import BASELINE, slots
+
+_DEVICE_TABLES = {"budget": Budget, "timing": Timing}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Arguments of `trial`, under a title."""
+
+    title: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    attachments: dict[str, Attachment] = field(default_factory=dict)
+
+    @property
+    def identity(self) -> Any:
+        return self.settings, {key: each.digest for key, each in self.attachments.items()}
+
+
+@dataclass(frozen=True)
+class Model(Choice):
+    """`device` is set if the model does not run on the study's devices."""
+
+    device: Choice | None = None
+    control: "Model | None" = None
+
+
+CLASSICAL = Choice("classical")
+LOGISTIC = Model(BASELINE, {"model": BASELINE}, device=CLASSICAL)
+
+
+def model_choice(entry: Entry) -> Model:
+    """The model, and its entanglement-free control if it has one."""
+    if not isinstance(name := entry.value, str):
+        return _estimator_choice(entry)
+    check_choice("model", name, [*MODELS, BASELINE])
+    if name == BASELINE:
+        if entry.options:
+            raise InputError(f"The {BASELINE} model takes no options, but it had {entry.options}.")
+        return replace(LOGISTIC, title=entry.title())
+    known = make_model(name, np.zeros((1, 2))).get_params(deep=False).keys() - {
+        "device",
+        "callback",
+    }
+    check_keys(f"the {name} model", entry.options, ["name", "title", *sorted(known)])
+    options = dict(entry.options)
+    if "budget" in options:
+        options["budget"] = as_table("budget", options["budget"], Budget)
+    control = None
+    if "entangle" in known and options.get("entangle", True):
+        plain = options | {"entangle": False}
+        control = Model(_control_title(entry), {"model": name, "options": plain})
+    return Model(entry.title(), {"model": name, "options": options}, control=control)
+
+
+def _estimator_choice(entry: Entry) -> Model:
+    if not (isinstance(entry.value, BaseEstimator) and is_classifier(entry.value)):
+        raise InputError(
+            "An entry of models must be a name, a table or a scikit-learn classifier, "
+            f"but it was {entry.value!r}."
+        )
+    model, device, control = clone(entry.value), None, None
+    places = slots(model, "device")
+    if not places:
+        device = CLASSICAL
+    elif own := next(filter(None, places.values()), None):
+        device = device_choice(Entry(own, {}), Path())
+        model.set_params(**dict.fromkeys(places))
+    if any((switches := slots(model, "entangle")).values()):
+        plain = clone(model).set_params(**dict.fromkeys(switches, False))
+        control = Model(_control_title(entry), {}, {"model": attach(plain)}, device)
+    return Model(entry.title(), {}, {"model": attach(model)}, device, control)
+
+
+def _control_title(entry: Entry) -> str:
+    return f"{entry.title()} without entanglement"
+
+
+def device_choice(entry: Entry, base: Path) -> Choice:
+    """The device, built here so that its faults show at once and no worker needs its file."""
+    if isinstance(name := entry.value, str):
+        attachment, title = _named_device(name, entry.options, base), entry.title()
+    else:
+        check_kind("An entry of devices", name, Device, "a name, a table or a device")
+        attachment, title = attach(name), entry.title(name.description)
+    if getattr(attachment.value, "paid", False) and attachment.value.budget is None:
+        raise InputError(
+            f"The device {title!r} is paid for, so it must have a budget for the whole study. "
+            "Add one to its entry, such as budget = { shots = 1_000_000 }."
+        )
+    return Choice(title, {"reseed": attachment.pickled is not None}, {"device": attachment})
+
+
+def _named_device(name: str, options: dict[str, Any], base: Path) -> Attachment:
+    kinds = {key: kind for key, kind in _DEVICE_TABLES.items() if key in options}
+    tables = {key: as_table(key, options[key], kind) or {} for key, kind in kinds.items()}
+    content: Any = name
+    if name.lower().endswith(".toml"):
+        name = str(base / Path(name).expanduser())
+        content = repr(read_toml(name))
+    try:
+        device = make_device(name, **options | {k: kinds[k](**tables[k]) for k in kinds})
+    except TypeError as error:
+        known = [field.name for field in fields(make_device(name)) if field.init]
+        check_keys(f"the {name} device", options, ["name", "title", *known])
+        raise InputError(
+            f"The {name} device cannot take the options {options}: {error}."
+        ) from error
+    text = repr([content, to_json(sorted((options | tables).items()), sort_keys=True)])
+    return Attachment(device, sha256(text.encode()).hexdigest())
+
+
+def strategy_choice(entry: Entry) -> Choice:
+    """The strategy, with any of the study's settings that it overrides."""
+    if callable(entry.value):
+        return Choice(entry.title(), {}, {"strategy": attach(entry.value)})
+    check_choice("strategy", entry.value, STRATEGIES)
+    options = dict(entry.options)
+    check_keys("a strategy", options, ("name", "title", "batch_size", "budget"))
+    check_whole("batch_size", options.get("batch_size", 1))
+    if "budget" in options:
+        options["budget"] = as_table("budget", options["budget"], Budget)
+    return Choice(entry.title(), {"strategy": entry.value, **options})

@@ -1,0 +1,87 @@
+"""Cross a study's lists."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from qurious.workflows.studies._choices import (
+    LOGISTIC,
+    Choice,
+    Model,
+    device_choice,
+    model_choice,
+    strategy_choice,
+)
+from qurious.workflows.studies._entries import Entry, distinct, entries
+from qurious.workflows.studies._sources import Source
+from qurious.workflows.studies._task import Task
+from qurious.workflows.studies._trial import trial
+
+Key = tuple[str, str, str]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A model, a device and a strategy. `rivals` are the cells to pair it with, by their role."""
+
+    model: Model
+    device: Choice
+    strategy: Choice
+    rivals: dict[str, Key]
+
+    @property
+    def key(self) -> Key:
+        return self.model.title, self.device.title, self.strategy.title
+
+    def task(self, source: Source, settings: dict[str, Any]) -> Task:
+        attachments = {"dataset": source.dataset}
+        for choice in (self.model, self.device, self.strategy):
+            settings = settings | choice.settings
+            attachments |= choice.attachments
+        return Task(trial, settings, attachments)
+
+
+def cross(
+    models: Any,
+    devices: Any,
+    strategies: Any,
+    base: Path,
+    *,
+    random: bool,
+    baseline: bool,
+    control: bool,
+) -> tuple[list[Cell], list[str]]:
+    """Every cell, with the controls that are switched on, and notes on any that cannot be."""
+    rules = [strategy_choice(entry) for entry in entries("strategies", strategies)]
+    chance = _find_or_add(rules, strategy_choice(Entry("random", {})), random)
+    machines = distinct("devices", (device_choice(e, base) for e in entries("devices", devices)))
+    chosen = [model_choice(entry) for entry in entries("models", models)]
+    plain, notes = {}, []
+    for model in list(chosen):
+        if model.control is not None:
+            plain[model.title] = _find_or_add(chosen, model.control, control)
+        elif control and model.identity != LOGISTIC.identity and model not in plain.values():
+            notes.append(f"{model.title} has no entanglement to switch off, so it has no control.")
+    classical = _find_or_add(chosen, LOGISTIC, baseline)
+
+    cells = []
+    for model in distinct("models", chosen):
+        for device in [model.device] if model.device else machines:
+            for rule in distinct("strategies", rules):
+                rivals = {}
+                if chance and rule is not chance:
+                    rivals["random"] = model.title, device.title, chance.title
+                if twin := plain.get(model.title):
+                    rivals["control"] = twin.title, device.title, rule.title
+                if classical and model is not classical:
+                    rivals["baseline"] = classical.title, classical.device.title, rule.title
+                cells.append(Cell(model, device, rule, rivals))
+    return cells, notes
+
+
+def _find_or_add(choices: list[Any], wanted: Choice, add: bool) -> Any:
+    """The user may have listed a control already, under any title."""
+    found = next((choice for choice in choices if choice.identity == wanted.identity), None)
+    if found is None and add:
+        choices.append(found := wanted)
+    return found

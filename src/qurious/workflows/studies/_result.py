@@ -1,0 +1,161 @@
+"""What a study found, as tables, figures and a page."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from qurious.devices import Cost
+from qurious.workflows.studies._grid import Cell, Key
+from qurious.workflows.studies._sources import Source
+from qurious.workflows.studies._task import Outcome
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from qurious.report.study import Findings
+
+_PLACE = ["data", "model", "device", "strategy", "seed"]
+_COSTS = [field.name for field in fields(Cost)]
+_COUNTS = dict.fromkeys(["labels", "circuits", "shots"], "Int64")
+
+
+@dataclass(frozen=True, repr=False)
+class StudyResult:
+    """`runs`, `curves`, `summary` and `differences` are the tables of the same names."""
+
+    title: str
+    sources: Sequence[Source]
+    cells: Sequence[Cell]
+    seeds: Sequence[int]
+    outcomes: Mapping[tuple[str, Key, int], Outcome]
+    target: float | None
+    notes: Sequence[str]
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row for each run, with its final accuracy and all that it spent, or its error."""
+        rows = []
+        for place, outcome in self._in_order():
+            row = dict(zip(_PLACE, place, strict=True), error=outcome.error, run=outcome.task.name)
+            if value := outcome.value:
+                row |= value["cost"] | {f"scoring_{k}": v for k, v in value["scoring_cost"].items()}
+                row |= {"accuracy": value["curve"][-1][-1], "stop_reason": value["stop_reason"]}
+            rows.append(row)
+        scoring = [f"scoring_{cost}" for cost in _COSTS[1:]]
+        columns = [*_PLACE, "accuracy", *_COSTS, *scoring, "stop_reason", "error", "run"]
+        kinds = _COUNTS | dict.fromkeys(scoring[:2], "Int64")
+        return pd.DataFrame(rows, columns=columns).astype(kinds)
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """A row for each time that a run was scored, with what it had spent by then."""
+        curves = [
+            outcome.value["curve"] if outcome.value else [] for _, outcome in self._in_order()
+        ]
+        points = np.array([point for curve in curves for point in curve]).reshape(-1, 5)
+        places = self.runs.loc[self.runs.index.repeat(list(map(len, curves))), _PLACE]
+        columns = dict(zip([*_COSTS, "accuracy"], points.T, strict=True))
+        return places.reset_index(drop=True).assign(**columns).astype(_COUNTS)
+
+    @cached_property
+    def findings(self) -> "list[Findings]":
+        """The statistics of each data set."""
+        from qurious.report.study import Findings, Method  # Matplotlib is slow to import
+
+        found = []
+        for source in self.sources:
+            methods, ceiling = [], {}
+            for cell in self.cells:
+                values = {s: self.outcomes[source.title, cell.key, s].value for s in self.seeds}
+                values = {seed: value for seed, value in values.items() if value}
+                ceiling |= {
+                    s: v["with_all_labels"] for s, v in values.items() if "with_all_labels" in v
+                }
+                curves = {seed: np.array(value["curve"]) for seed, value in values.items()}
+                costs = [Cost(**value["cost"]) for value in values.values()]
+                methods.append(Method(*cell.key, curves, costs, cell.rivals))
+            level = float(np.mean(list(ceiling.values()))) if ceiling else None
+            target = source.target or self.target
+            found.append(Findings(source.title, source.description, methods, target, level))
+        return found
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row for each method: its accuracy, its cost, and its cost to reach the target."""
+        rows = [row for findings in self.findings for row in findings.summary_rows()]
+        return pd.DataFrame(rows or {name: [] for name in _PLACE[:4]})
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """A row for each method and each of its controls, paired by seed."""
+        rows = [row for findings in self.findings for row in findings.difference_rows()]
+        return pd.DataFrame(rows or {name: [] for name in _PLACE[:4]})
+
+    @cached_property
+    def failures(self) -> dict[str, int]:
+        """How many runs ended in each error, by their method."""
+        return Counter(
+            f"{', '.join(place[:4])}: {outcome.error}"
+            for place, outcome in self._in_order()
+            if outcome.error is not None
+        )
+
+    def figures(self) -> "dict[tuple[str, str], Figure]":
+        """Figures with legends, by data set and by cost or "difference"."""
+        from qurious.report.study import study_figures
+
+        return {
+            (findings.title, subject): figure
+            for findings in self.findings
+            for subject, figure in study_figures(findings, legend=True).items()
+        }
+
+    def to_html(self) -> str:
+        """The study as one self-contained page."""
+        from qurious.report.study import study_report
+
+        return study_report(
+            title=self.title,
+            findings=self.findings,
+            n_runs=len(self.outcomes),
+            n_seeds=len(self.seeds),
+            devices=self._devices(),
+            failures=self.failures,
+            notes=self.notes,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain data, for JSON. A cost that was never reached is None."""
+        return {
+            "title": self.title,
+            "runs": len(self.outcomes),
+            "resumed": sum(outcome.resumed for outcome in self.outcomes.values()),
+            "failed": sum(self.failures.values()),
+            "summary": json.loads(self.summary.to_json(orient="records")),
+            "differences": json.loads(self.differences.to_json(orient="records")),
+            "failures": dict(self.failures),
+            "devices": self._devices(),
+            "notes": list(self.notes),
+        }
+
+    def _devices(self) -> dict[str, str]:
+        return {
+            cell.device.title: attachment.value.description
+            for cell in self.cells
+            for attachment in cell.device.attachments.values()
+        }
+
+    def _in_order(self) -> Iterator[tuple[tuple[Any, ...], Outcome]]:
+        for source in self.sources:
+            for cell in self.cells:
+                for seed in self.seeds:
+                    yield (
+                        (source.title, *cell.key, seed),
+                        self.outcomes[source.title, cell.key, seed],
+                    )

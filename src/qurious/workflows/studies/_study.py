@@ -1,0 +1,147 @@
+"""A grid of data sets, models, devices, strategies and seeds."""
+
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+from qurious._toml import check_keys, read_toml
+from qurious.devices import Budget
+from qurious.errors import InputError, TooLargeError
+from qurious.workflows.studies._entries import as_table, check_kind, check_share, check_whole
+from qurious.workflows.studies._folder import StudyFolder
+from qurious.workflows.studies._grid import cross
+from qurious.workflows.studies._harness import run_tasks
+from qurious.workflows.studies._result import StudyResult
+from qurious.workflows.studies._sources import load_sources
+
+_MOST_RUNS = 200_000
+
+
+@dataclass(frozen=True)
+class Study:
+    """Each model on each data set and device, with each strategy, for each seed.
+
+    Parameters:
+        data: built-in names, tables of `file`, `label` and reading options, or `(X, y)`.
+        models, devices, strategies: names, tables of `name` and options, or objects.
+            Any entry may be given as `(title, entry)`.
+        seeds: a count, or the seeds. Runs with one seed share their split and first labels.
+        max_labels, batch_size, budget, held_out: as for `learn`, and for each run.
+        target: the accuracy whose cost is reported. None is what random selection ends on.
+        random, baseline, control: add random selection; logistic regression; and each model
+            without entanglement.
+        base: the folder from which relative file names start.
+    """
+
+    data: Any
+    models: Any = "variational"
+    strategies: Any = "auto"
+    devices: Any = "simulator"
+    seeds: int | Sequence[int] = 20
+    max_labels: int | None = None
+    batch_size: int = 1
+    budget: Budget | Mapping[str, float] | None = None
+    held_out: float = 0.3
+    target: float | None = None
+    random: bool = True
+    baseline: bool = True
+    control: bool = False
+    title: str = "Study"
+    base: str | os.PathLike[str] = "."
+
+    def __post_init__(self) -> None:
+        check_whole("batch_size", self.batch_size)
+        check_share("held_out", self.held_out)
+        check_kind("title", self.title, str, "text in quotes")
+        if self.max_labels is not None:
+            check_whole("max_labels", self.max_labels)
+        if self.target is not None:
+            check_share("target", self.target)
+        for switch in ("random", "baseline", "control"):
+            check_kind(switch, getattr(self, switch), bool, "true or false")
+
+    @classmethod
+    def from_toml(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a study file. The files that it names are found from its own folder."""
+        table, path = read_toml(path), Path(path).expanduser()
+        check_keys(path.name, table, [field.name for field in fields(cls) if field.name != "base"])
+        if "data" not in table:
+            raise InputError(f'{path.name} must list its data. Add a line such as data = ["wine"].')
+        return cls(**{"title": path.stem, **table, "base": path.absolute().parent})
+
+    def run(
+        self,
+        out: str | os.PathLike[str] | None = None,
+        *,
+        n_jobs: int = -1,
+        scheduler: str | None = None,
+        force: bool = False,
+        on_note: Callable[[str], object] = lambda note: None,
+        on_progress: Callable[[int, int], object] = lambda done, total: None,
+    ) -> StudyResult:
+        """Do the runs that the folder `out` lacks, and write the report and the tables there.
+
+        With no `out`, nothing is saved. `force` replaces files there that no study wrote.
+        `n_jobs`, `scheduler` and `on_progress` are as for `run_tasks`.
+        """
+        seeds, base = self._seeds(), Path(self.base)
+        shared = {
+            "held_out": self.held_out,
+            "max_labels": self.max_labels,
+            "batch_size": self.batch_size,
+            "budget": as_table("budget", self.budget, Budget),
+        }
+        switches = {"random": self.random, "baseline": self.baseline, "control": self.control}
+        cells, notes = cross(self.models, self.devices, self.strategies, base, **switches)
+        sources = load_sources(self.data, base, seeds[0], self.held_out)
+        _check_size(len(seeds) * len(sources) * len(cells))
+        notes += [f"{source.title}: {note}" for source in sources for note in source.notes]
+        folder = None if out is None else StudyFolder(out, [each.title for each in sources], force)
+        for note in notes:
+            on_note(note)
+
+        # Seed by seed, so that a study that is cut short has whole pairs.
+        tasks = {
+            (source.title, cell.key, seed): cell.task(source, shared | {"seed": seed})
+            for seed in seeds
+            for source in sources
+            for cell in cells
+        }
+        outcomes = run_tasks(
+            tasks.values(),
+            folder.runs.path if folder else None,
+            n_jobs=n_jobs,
+            scheduler=scheduler,
+            on_progress=on_progress,
+        )
+        by_place = dict(zip(tasks, outcomes, strict=True))
+        result = StudyResult(self.title, sources, cells, seeds, by_place, self.target, notes)
+        if folder:
+            folder.publish(result)
+        return result
+
+    def _seeds(self) -> list[int]:
+        given: Any = self.seeds
+        if isinstance(given, str) or not isinstance(given, Collection):
+            check_whole("seeds", given)
+            given = range(int(given))
+        _check_size(len(given))
+        for seed in given:
+            check_whole("A seed", seed, least=0)
+        seeds = sorted(map(int, given))
+        if not seeds or len(set(seeds)) < len(seeds) or seeds[-1] >= 2**32:
+            raise InputError(
+                f"seeds must be a count, or a list of different seeds below {2**32:,}, "
+                f"but it was {self.seeds!r}."
+            )
+        return seeds
+
+
+def _check_size(n_runs: int) -> None:
+    if n_runs > _MOST_RUNS:
+        raise TooLargeError(
+            f"A study must have at most {_MOST_RUNS:,} runs, but this has {n_runs:,} or more. "
+            "Use fewer seeds, or divide it."
+        )

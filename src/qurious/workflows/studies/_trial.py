@@ -1,0 +1,79 @@
+"""One run of a study, as a task."""
+
+from dataclasses import asdict, astuple, replace
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+
+from qurious.data import Dataset
+from qurious.devices import Budget, Device
+from qurious.errors import InputError
+from qurious.workflows._baseline import logistic_accuracy
+from qurious.workflows._catalogue import make_model
+from qurious.workflows._run import run
+from qurious.workflows._split import Split, split
+
+BASELINE = "logistic"
+
+
+def trial(
+    *,
+    dataset: Dataset,
+    seed: int,
+    held_out: float,
+    model: Any,
+    strategy: Any,
+    max_labels: int | None,
+    batch_size: int,
+    budget: dict[str, Any] | None,
+    options: dict[str, Any] | None = None,
+    device: Device | None = None,
+    reseed: bool = False,
+) -> dict[str, Any]:
+    """Split, learn and score. Each point of `curve` is the fields of `Cost`, then the accuracy."""
+    data, extras = split(dataset, seed, held_out), {}
+    if reseed and device is not None and device.random_state is None:
+        device = replace(device, random_state=seed)  # a twin draws its hidden faults from this
+    if not isinstance(model, str):
+        model.set_params(**dict.fromkeys(slots(model, "device"), device))
+    elif model == BASELINE:
+        extras["with_all_labels"] = logistic_accuracy(
+            data, np.setdiff1d(data.pool, data.unlabelled)
+        )
+        data, model = _standardised(data), LogisticRegression(max_iter=1000)
+    else:
+        options = dict(options or {})
+        options["budget"] = _budget(options.get("budget"))
+        model = make_model(model, data.X[data.pool], device=device, **options)
+
+    done = run(
+        data, model, strategy, max_labels=max_labels, batch_size=batch_size, budget=_budget(budget)
+    )
+    learner = done.learner
+    if device is not None and len(learner.classes_) > 1 and not done.scoring_cost.circuits:
+        raise InputError(f"The model was never trained. {learner.stop_reason_}")
+    return {
+        "curve": [[*astuple(c), a] for c, a in zip(done.costs, done.accuracies, strict=True)],
+        "cost": asdict(done.cost),
+        "scoring_cost": asdict(done.scoring_cost),
+        "queried": done.queried,
+        "stop_reason": learner.stop_reason_,
+        **extras,
+    }
+
+
+def slots(model: Any, name: str) -> dict[str, Any]:
+    """The parameters called `name`, those of a pipeline's steps included."""
+    return {k: v for k, v in model.get_params().items() if k.rpartition("__")[2] == name}
+
+
+def _budget(table: dict[str, Any] | None) -> Budget | None:
+    return Budget(**table) if table else None
+
+
+def _standardised(data: Split) -> Split:
+    """Scale from the whole pool, as the quantum models do; a few labelled rows do it badly."""
+    X = np.hstack([data.X.real, data.X.imag]) if np.iscomplexobj(data.X) else data.X
+    return replace(data, X=StandardScaler().fit(X[data.pool]).transform(X))
