@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from threading import RLock
 from typing import Any, Self
 
@@ -18,6 +18,9 @@ from qurious.devices._estimates import Estimates, Job
 from qurious.devices._ledger import Cost
 from qurious.devices.photonic._checks import check_bench, check_fixed_plates
 from qurious.devices.photonic._compile import Program, Table, compile_circuit
+from qurious.devices.photonic._drivers import connect
+from qurious.devices.photonic._emulators import Emulators
+from qurious.devices.photonic._instruments import InstrumentRig, gated
 from qurious.devices.photonic._parts import RACK, Detectors, Imperfections, Motion, Plate
 from qurious.devices.photonic._rig import Rig, Scan
 from qurious.devices.photonic._routes import given_route, plan_route, u_route
@@ -206,8 +209,8 @@ class PhotonicBench(Device):
             readings[:, fixed] = start[fixed]
         way = _ROUTES[route](readings, start, [plate.period_deg for plate in plates], self.motion)
         exposure = shots / self.rate_hz
-        if self.detectors is not None:  # counters gate in whole milliseconds
-            exposure = max(1, round(1000 * exposure)) / 1000
+        if self.detectors is not None:
+            exposure = gated(exposure)
         return Scan(mounted, splitter, readings, way, exposure)
 
     def _bound(self, scan: Scan, shots: int) -> Cost:
@@ -239,7 +242,22 @@ class PhotonicBench(Device):
         return Table(self.plates, self.beam_splitter, n_detectors)
 
     @cached_property
+    def emulators(self) -> Emulators:
+        """The instruments of a rehearsal, into which faults can be injected."""
+        if not (self.rehearse and self.detectors):
+            raise DeviceError("Only a bench with rehearse=True has emulators.")
+        noise = np.random.default_rng(self.random_state)
+        return Emulators(self._build_twin(), self.detectors, bool(self.beam_splitter), noise)
+
+    @cached_property
     def _rig(self) -> Rig:
+        if self.detectors is None:
+            return self._build_twin()
+        real = partial(connect, self.plates, self.detectors)
+        opener = self.emulators.connect if self.rehearse else real
+        return InstrumentRig(opener, self.plates, self.motion, self.rate_hz, self.rehearse)
+
+    def _build_twin(self) -> Twin:
         seed = (self.random_state or 0) if self.build_seed is None else self.build_seed
         return Twin(self.plates, self.imperfections, self.rate_hz, self.offset_error_deg, seed)
 

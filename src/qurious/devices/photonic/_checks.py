@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from qurious.circuits import check_index
 from qurious.devices._device import Timing
+from qurious.devices.photonic._counters import check_tdc1
+from qurious.devices.photonic._drivers import find_driver
 from qurious.devices.photonic._parts import (
     Detectors,
     Imperfections,
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from qurious.devices.photonic._bench import PhotonicBench
 
 _MOST_PLATES = 32
+_ADDRESSES = "0123456789ABCDEF"
 
 
 def check_bench(bench: PhotonicBench) -> None:
@@ -79,6 +82,10 @@ def _check_wiring(bench: PhotonicBench) -> None:
     taken: dict[tuple[str | None, str], str] = {}
     if bench.rehearse and not bench.detectors:
         raise InputError("rehearse needs instruments to emulate; describe a counter and stages.")
+    if bench.detectors:
+        find_driver("counter", bench.detectors.driver)
+        if bench.detectors.driver == "tdc1":
+            check_tdc1(bench.detectors)
     for plate in bench.plates:
         if plate.fixed_deg is not None:
             continue
@@ -96,4 +103,17 @@ def _check_wiring(bench: PhotonicBench) -> None:
             raise InputError(
                 f"Plates {other!r} and {plate.name!r} must differ in port or address, "
                 f"but both are at address {plate.address!r} of {plate.port!r}."
+            )
+        else:
+            _check_stage(plate, bench.motion.together, [port for port, _ in taken])
+
+
+def _check_stage(plate: Plate, together: bool, ports: list[str | None]) -> None:
+    find_driver("stage", plate.driver)
+    if plate.driver == "elliptec":
+        check_choice(f"The address of plate {plate.name!r}", plate.address, list(_ADDRESSES))
+        if together and ports.count(plate.port) > 1:
+            raise InputError(
+                f"together must be false, since the Elliptec stages on {plate.port!r} share a bus "
+                "and take turns. Give each stage a port of its own to move them together."
             )

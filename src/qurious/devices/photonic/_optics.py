@@ -55,7 +55,7 @@ def pattern_rates(
         before = arms.get(plate.arm)
         arms[plate.arm] = matrices[:, k] if before is None else _times(matrices[:, k], before)
     hits = _pair_hits(arms, len(angles_deg), flaws) if splitter else _heralded_hits(arms, flaws)
-    efficiency = np.add(flaws.efficiency[:2], 0).mean() * flaws.efficiency[2]
+    efficiency = sum(flaws.efficiency[:2]) / 2 * flaws.efficiency[2]
     # The source's beam splitter keeps one pair in two.
     pairs_per_pulse = 2 * rate_hz / efficiency / flaws.pulse_rate_hz
     darks = min(flaws.dark_hz * flaws.window_ns * 1e-9, flaws.dark_hz / flaws.pulse_rate_hz)

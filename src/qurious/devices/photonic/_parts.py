@@ -75,12 +75,15 @@ class Detectors:
 
     `channels` are the inputs of data H, data V, ancilla H (or the trigger) and, if there is a
     fourth detector, ancilla V. `port` is a serial port, or a Swabian tagger's serial number.
+    Without `threshold_v` or `delays_ns`, the counter keeps the ones that it has.
     """
 
     driver: str
     port: str
     channels: tuple[int, ...] = (1, 2, 3)
     window_ns: float = 3.0
+    threshold_v: float | None = None
+    delays_ns: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         if not (isinstance(self.port, str) and self.port):
@@ -92,6 +95,14 @@ class Detectors:
             )
         object.__setattr__(self, "channels", tuple(given))
         check_number("window_ns", self.window_ns, 0.001, 1000)
+        if self.threshold_v is not None:
+            check_number("threshold_v", self.threshold_v, -5, 5)
+        delays = self.delays_ns
+        if not (isinstance(delays, list | tuple) and len(delays) in (0, len(given))):
+            raise InputError(f"delays_ns must have a number a channel, but it was {delays!r}.")
+        for delay in delays:
+            check_number("Each of delays_ns", delay, -1e6, 1e6)
+        object.__setattr__(self, "delays_ns", tuple(delays))
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
@@ -9,6 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.devices.photonic._routes import Route
+
+# What a lost connection raises. pyserial lets the terminal layer's own error through.
+LOST: tuple[type[Exception], ...] = (OSError,)
+if sys.platform != "win32":
+    import termios
+
+    LOST += (termios.error,)
 
 
 class InstrumentError(Exception):

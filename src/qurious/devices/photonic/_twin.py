@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.devices.photonic._optics import COINCIDENCES, pattern_rates
-from qurious.devices.photonic._parts import Imperfections, Motion, Plate
+from qurious.devices.photonic._parts import Imperfections, Plate
 from qurious.devices.photonic._rig import Scan, Watch
 from qurious.engine import row_chunks
 
@@ -37,7 +37,7 @@ class Twin:
         self._retardance_errors = flaws.retardance_error_deg * draws[:, 1]
         self.readings_deg = np.array([p.zero_deg + (p.fixed_deg or 0.0) for p in plates], float)
         self.headings = np.zeros(len(plates))
-        self.travel_deg = self.clock_seconds = 0.0
+        self.travel_deg = 0.0
 
     def positions_deg(self) -> NDArray:
         return self.readings_deg
@@ -98,7 +98,6 @@ class TwinStage:
 
     twin: Twin
     index: int
-    motion: Motion
     rng: np.random.Generator
     timeout_seconds: float = 0.0
 
@@ -111,7 +110,6 @@ class TwinStage:
     def move_to(self, angle_deg: float) -> float:
         twin, turn = self.twin, (angle_deg - self.position_deg() + 180) % 360 - 180
         twin.readings_deg[self.index] += turn
-        twin.clock_seconds += self.motion.settle_seconds + abs(turn) / self.motion.speed_deg_per_s
         self.landed_deg = float(
             twin.landing_deg(twin.readings_deg[self.index], np.sign(turn), self.rng)
         )
@@ -133,7 +131,6 @@ class TwinCounter:
 
     def patterns(self, seconds: float) -> NDArray:
         """How many times exactly each of the 16 sets of detectors clicked."""
-        self.twin.clock_seconds += seconds
         angles = np.array([[stage.landed_deg for stage in self.stages]])
         rates = self.twin.rates([stage.index for stage in self.stages], angles, self.splitter)
         return self.rng.poisson(rates[0] * seconds)
