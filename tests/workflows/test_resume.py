@@ -74,7 +74,7 @@ def test_a_run_killed_fifty_times_repeats_only_what_was_in_flight(go, monkeypatc
 
 
 def test_a_failed_device_costs_one_batch_and_a_budget_stops_at_the_same_place(go, monkeypatch):
-    go = partial(go, strategy="random")
+    go = partial(go, strategy="random", max_labels=20)
     limit = go(out="free").active.cost.circuits * 3 // 4
     go = partial(go, budget=Budget(circuits=limit))
     unbroken, sent = go(out="unbroken"), []

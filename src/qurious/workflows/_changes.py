@@ -1,6 +1,8 @@
 """Notice and name what differs between the start of a run and its resumption."""
 
 import json
+import os
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from typing import Any
@@ -36,28 +38,40 @@ def changed_settings(then: Mapping[str, Any], now: Mapping[str, Any]) -> dict[st
 
 def fingerprint(dataset: Dataset) -> dict[str, Any]:
     """Digests of what was read, so a file may be moved, or saved again in another form."""
-    if (table := dataset.table) is not None:
-        ignored = set(map(table.find, dataset.ignore))
-        columns = {n: _digest(table.text(n)) for n in table.columns if n not in ignored}
+    if dataset.characters:
+        kind, digests = "image", defaultdict[str, Any](sha256)
+        for name, character in zip(image_names(dataset), dataset.characters, strict=True):
+            digests[name].update(character.glyph.tobytes())
+        parts = {name: digest.hexdigest()[:32] for name, digest in digests.items()}
+    elif (table := dataset.table) is not None:
+        kind, ignored = "column", set(map(table.find, dataset.ignore))
+        parts = {n: _digest(table.text(n)) for n in table.columns if n not in ignored}
     else:
-        columns = {"features": _digest(dataset.array), "labels": _digest(dataset.y)}
-    return {"rows": len(dataset), "columns": columns}
+        kind, parts = "array", {"X": _digest(dataset.array), "y": _digest(dataset.y)}
+    return {"rows": len(dataset), "kind": kind, "parts": list(map(list, parts.items()))}
+
+
+def image_names(dataset: Dataset) -> list[str]:
+    """Each row's image file, from the folder that holds them all."""
+    paths = [path.absolute() for path in dataset.paths]
+    root = os.path.commonpath({path.parent for path in paths})
+    return [path.relative_to(root).as_posix() for path in paths]
 
 
 def changed_data(then: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
     """Say how two fingerprints differ, if they do."""
-    if then["rows"] != now["rows"]:
+    if then["rows"] != now["rows"] and now["kind"] != "image":
         return f"it had {then['rows']:,} rows and now has {now['rows']:,}"
-    old, new = then["columns"], now["columns"]
+    old, new = dict(then["parts"]), dict(now["parts"])
     changes = [
         f"{name!r} {'is new' if name not in old else 'differs' if name in new else 'is gone'}"
-        for name in {**old, **new}
+        for name in old | new
         if old.get(name) != new.get(name)
     ]
     if changes:
-        more = f" and {len(changes) - 5:,} more have changed" if len(changes) > 5 else ""
-        return "column " + ", ".join(changes[:5]) + more
-    return None if list(old) == list(new) else "its columns are in another order"
+        more = f", and {len(changes) - 5:,} more have changed" if len(changes) > 5 else ""
+        return f"{now['kind']} {', '.join(changes[:5])}{more}"
+    return None if then == now else f"its {now['kind']}s are in another order"
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
