@@ -24,18 +24,13 @@ def join_strokes(line: list[Piece]) -> list[Piece]:
     height = usual_height(stacks)
     gaps = _gaps(stacks)
     whole = [piece for piece in stacks if piece.height >= 0.7 * height]
-    # A break in a stroke is narrow, both for the writing's size and for its spacing.
-    widest_break = 0.15 * height
-    if len(whole) > 1 and stacks[-1].right - stacks[0].left > 1.1 * height:
-        widest_break = min(widest_break, 0.35 * float(np.median(_gaps(whole))))
+    alone = len(whole) < 2 or stacks[-1].right - stacks[0].left <= height
+    spacing = np.inf if alone else float(np.median(_gaps(whole)))
     characters = stacks[:1]
     for k, piece in enumerate(stacks[1:]):
-        last = characters[-1]
-        fragment = min(last.height, piece.height) < 0.6 * height
-        fits = piece.right - last.left <= (1.4 if fragment else 1.1) * height
-        nearer_next = k + 1 < len(gaps) and piece.height < 0.6 * height and gaps[k + 1] < gaps[k]
-        if piece.left - last.right <= widest_break and fits and not nearer_next:
-            characters[-1] = Piece.join([last, piece])
+        nearer_next = k + 1 < len(gaps) and gaps[k + 1] < gaps[k] and piece.height < 0.6 * height
+        if not nearer_next and _are_broken_apart(characters[-1], piece, height, spacing):
+            characters[-1] = Piece.join([characters[-1], piece])
         else:
             characters.append(piece)
     return [piece for piece in characters if piece.size >= 0.35 * height]
@@ -46,18 +41,28 @@ def add_dots(characters: list[Piece], dots: list[Piece], pen: float) -> list[Pie
     if not dots:
         return characters
     middles = KDTree([_centre(piece) for piece in characters])
-    nearest = middles.query([_centre(dot) for dot in dots], range(1, min(4, len(characters)) + 1))
+    ranks = range(1, min(4, len(characters)) + 1)
+    _, nearest = middles.query([_centre(dot) for dot in dots], ranks)
+
+    def claims(dirty: bool) -> list[list[int]]:
+        return [
+            [k for k in candidates if _belongs(dot, characters[k], pen, dirty)]
+            for dot, candidates in zip(dots, nearest, strict=True)
+        ]
+
+    owners = claims(dirty=False)
+    if owners.count([]) > max(2, len(dots) / 2):
+        owners = claims(dirty=True)
     parts = [[piece] for piece in characters]
-    for dot, candidates in zip(dots, nearest[1], strict=True):
-        owners = [k for k in candidates if _belongs(dot, characters[k], pen)]
-        if owners:
-            parts[min(owners, key=lambda k: _distance(dot, characters[k]))].append(dot)
+    for dot, found in zip(dots, owners, strict=True):
+        if found:
+            parts[min(found, key=lambda k: _distance(dot, characters[k]))].append(dot)
     return [Piece.join(pieces) for pieces in parts]
 
 
 def split_touching(line: list[Piece], widest: float, pen: float) -> list[Piece]:
     """Cut pieces that are wider than `widest` times their height, at their thinnest columns."""
-    height = usual_height(line)
+    height = usual_height(line, 0.85)  # that of the capitals, beside which an m is not wide
     wide = [piece.width > widest * max(piece.height, height) for piece in line]
     widths = [p.width for p, w in zip(line, wide, strict=True) if not w and p.width > 0.4 * height]
     width = float(np.median(widths)) if len(widths) > 2 else 0.72 * height
@@ -74,8 +79,10 @@ def find_spaces(line: list[Piece]) -> list[bool]:
         return [False] * len(line)
     height, gaps, pitches = usual_height(line), _gaps(line), np.diff([*map(_middle, line)])
     gap, pitch = (np.quantile(values, 0.5, method="lower") for values in (gaps, pitches))
+    spaces = gaps > max(2 * gap, gap + 0.25 * height)
     # A narrow 1 among evenly set digits leaves wide gaps, but does not change the pitch.
-    spaces = (gaps > max(2 * gap, gap + 0.25 * height)) & (pitches > pitch + 0.1 * height)
+    if np.median(abs(pitches - pitch)) <= 0.08 * pitch + 0.5:
+        spaces &= pitches > 1.2 * pitch
     return [False, *spaces.tolist()]
 
 
@@ -106,24 +113,36 @@ def _are_stacked(first: Piece, second: Piece, height: float) -> bool:
     return along > (0.8 if side_by_side else 0.4) * min(first.width, second.width)
 
 
+def _are_broken_apart(first: Piece, second: Piece, height: float, spacing: float) -> bool:
+    """A break in a stroke is narrow, both for the writing's size and for its usual `spacing`."""
+    gap, width = second.left - first.right, second.right - first.left
+    if min(first.height, second.height) < 0.6 * height:
+        return gap <= min(0.2 * height, 0.35 * spacing) and width <= 1.5 * height
+    # In close-set writing, two tall pieces are two narrow letters.
+    is_loose = spacing > 0.25 * height
+    return is_loose and gap <= min(0.15 * height, 0.35 * spacing) and width <= 1.1 * height
+
+
 def _distance(dot: Piece, character: Piece) -> float:
     """From a dot's edge to the character's nearest ink."""
     to_middle = np.hypot(character.rows - dot.rows.mean(), character.columns - dot.columns.mean())
     return float(to_middle.min() - dot.size / 2)
 
 
-def _belongs(dot: Piece, character: Piece, pen: float) -> bool:
-    """True of the end of a broken stroke, and of a dot above or below a letter."""
+def _belongs(dot: Piece, character: Piece, pen: float, dirty: bool) -> bool:
+    """True of the end of a broken stroke, and of a dot above or below a letter.
+
+    On a `dirty` page most dots are specks, so only a stem such as that of an i may claim one.
+    """
     along, across = _overlaps(dot, character)
-    if min(along, across) < -0.5 * character.height:
+    height, is_stem = character.height, character.width < 0.6 * character.height
+    if along <= -1 or across < -0.5 * height:
         return False
-    distance = _distance(dot, character)
-    if along > 0 and across <= 0:
-        return (
-            distance
-            <= (0.5 if character.width < 0.6 * character.height else 0.3) * character.height
-        )
-    return distance <= min(pen, 0.15 * character.height) and along > -1
+    if across > 0:
+        reach = min(pen, 0.15 * height)
+    else:
+        reach = 0.5 * height if is_stem else 0 if dirty else 0.3 * height
+    return _distance(dot, character) <= reach
 
 
 def _cut(piece: Piece, width: float, pen: float) -> list[Piece]:

@@ -5,8 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial.polynomial import polyvander
 from numpy.typing import NDArray
 from scipy import ndimage
+
+from qurious.data.images._rules import without_rules
 
 # Ink must differ from its paper by this many grey levels, and by this many times the noise.
 _FAINTEST, _ABOVE_NOISE = 12, 4.0
@@ -30,13 +33,14 @@ def find_ink(grey: NDArray[np.uint8]) -> Ink:
     """
     if _is_light_on_dark(grey):
         grey = 255 - grey
+    grey = _even_out(grey)
     window = max(min(grey.shape) // 2, min(max(grey.shape), 64))
     ink = _lift(grey, window)
     if ink.strokes.any():
         narrower = int(8 * stroke_width(ink.strokes)) + 9
         if narrower < window and max(grey.shape) > 64:
-            return _lift(grey, narrower)
-    return ink
+            ink = _lift(grey, narrower)
+    return Ink(ink.strength, without_rules(ink.strokes))
 
 
 def stroke_width(strokes: NDArray[np.bool_]) -> float:
@@ -66,6 +70,28 @@ def _is_light_on_dark(grey: NDArray[np.uint8]) -> bool:
 def _skew(values: NDArray) -> float:
     squares = values * values
     return float(np.mean(squares * values) / (np.mean(squares) ** 1.5 + 1e-9))
+
+
+def _even_out(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Undo lighting that a quadratic fits. A closing would take its dark edge for ink."""
+    y, x = (np.linspace(-1, 1, n, dtype=np.float32) for n in grey.shape)
+    steps = [slice(None, None, n // 24 + 1) for n in grey.shape]
+    sample = grey[tuple(steps)].ravel()
+    terms = np.kron(polyvander(y[steps[0]], 2), polyvander(x[steps[1]], 2))
+    # Ink can fill the middle of a small picture, which only a plane would see past.
+    terms[:, [2, 4, 5, 6, 7, 8]] *= max(grey.shape) >= 64
+    paper = np.ones(len(sample), bool)
+    for _ in range(4):
+        weights = np.linalg.lstsq(terms[paper], sample[paper])[0]
+        light = terms @ weights
+        errors = sample - light
+        paper = errors >= min(-1, np.quantile(errors[paper], 0.25))
+    if np.ptp(light) < _FAINTEST or light.min() < 20 or np.median(abs(errors)) > np.ptp(light) / 8:
+        return grey
+    field = polyvander(y, 2) @ weights.reshape(3, 3).astype(np.float32) @ polyvander(x, 2).T
+    # The brightest paper is kept clear of 255, where its noise would be clipped.
+    evened = grey * (np.float32(min(light.mean(), 200)) / field.clip(10))
+    return np.rint(evened.clip(0, 255)).astype(np.uint8)
 
 
 def _lift(grey: NDArray[np.uint8], window: int) -> Ink:

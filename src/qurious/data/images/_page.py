@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from qurious.data.images._characters import add_dots, find_spaces, join_strokes, split_touching
-from qurious.data.images._clean import find_ink
+from qurious.data.images._clean import Ink, find_ink
 from qurious.data.images._lines import find_lines, find_tilt
 from qurious.data.images._open import open_pages
 from qurious.data.images._pieces import SMALLEST, Piece, find_pieces
-from qurious.errors import InputError
+from qurious.errors import InputError, TooLargeError
 
 WIDEST = 1.6  # a W, in width over height
 _BLANK = f"is blank: no mark of {SMALLEST} pixels or more stands out from the background."
@@ -68,8 +68,7 @@ def read_character(path: str | PathLike[str]) -> Character:
     grey, *others = islice(open_pages(path), 2)
     if others:
         raise InputError(f"{str(path)!r} has several pages. Save each character by itself.")
-    ink = find_ink(grey)
-    bodies, dots, pen = find_pieces(ink.strokes)
+    ink, bodies, dots, pen = _clean(grey, path)
     if not bodies:
         raise blank_error(path)
     [piece] = add_dots([Piece.join(bodies)], dots, pen)
@@ -80,9 +79,16 @@ def blank_error(path: str | PathLike[str]) -> InputError:
     return InputError(f"{str(path)!r} {_BLANK}")
 
 
-def _cut_page(grey: NDArray[np.uint8], path: Path, page: int, widest: float) -> Iterator[Character]:
+def _clean(grey: NDArray[np.uint8], path: Path) -> tuple[Ink, list[Piece], list[Piece], float]:
     ink = find_ink(grey)
-    bodies, dots, pen = find_pieces(ink.strokes)
+    try:
+        return ink, *find_pieces(ink.strokes)
+    except TooLargeError as error:
+        raise TooLargeError(f"{str(path)!r} {error}. Crop it to the writing.") from None
+
+
+def _cut_page(grey: NDArray[np.uint8], path: Path, page: int, widest: float) -> Iterator[Character]:
+    ink, bodies, dots, pen = _clean(grey, path)
     if not bodies:
         return
     if tilt := find_tilt(bodies):
@@ -90,7 +96,7 @@ def _cut_page(grey: NDArray[np.uint8], path: Path, page: int, widest: float) -> 
     lines = [join_strokes(line) for line in find_lines(bodies, pen)]
     dotted = iter(add_dots([piece for line in lines for piece in line], dots, pen))
     # One mark that fills a squarish picture is one character, however wide it is drawn.
-    alone = sum(map(len, lines)) == 1 and 0.8 < grey.shape[1] / grey.shape[0] < 1.25
+    alone = sum(map(len, lines)) == 1 and grey.shape[1] < 1.7 * grey.shape[0]
     for number, line in enumerate(lines, 1):
         line = list(islice(dotted, len(line)))
         if not alone:

@@ -10,9 +10,11 @@ from scipy import ndimage
 
 from qurious.data.images._clean import Ink, stroke_width
 from qurious.data.images._glyph import make_glyph
+from qurious.data.images._rules import NEIGHBOURS
+from qurious.errors import TooLargeError
 
 SMALLEST = 6  # pixels along a character's longer side
-_NEIGHBOURS = np.ones((3, 3), bool)
+MAX_MARKS = 300_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ class Piece:
         window = np.s_[top : bottom + 1, left : right + 1]
         own = np.zeros_like(ink.strokes[window])
         own[self.rows - top, self.columns - left] = True
-        own |= ndimage.binary_dilation(own, _NEIGHBOURS) & ~ink.strokes[window]
+        own |= ndimage.binary_dilation(own, NEIGHBOURS) & ~ink.strokes[window]
         return make_glyph(ink.strength[window] * own, np.degrees(self.tilt))
 
 
@@ -80,31 +82,37 @@ def level(rows: NDArray, columns: NDArray, tilt: float) -> tuple[NDArray, NDArra
     return columns * cos - rows * sin, columns * sin + rows * cos
 
 
-def usual_height(pieces: list[Piece]) -> float:
-    """The height of the piece that holds the median pixel, which fragments hardly move."""
-    heights, areas = [piece.height for piece in pieces], [piece.area for piece in pieces]
-    return float(np.quantile(heights, 0.5, weights=areas, method="inverted_cdf"))
+def usual_height(pieces: list[Piece], share: float = 0.5) -> float:
+    """The height that `share` of the ink is in pieces no taller than. Fragments hardly move it."""
+    ordered = sorted(pieces, key=lambda piece: piece.height)
+    areas = np.cumsum([piece.area for piece in ordered])
+    return float(ordered[np.searchsorted(areas, share * areas[-1])].height)
 
 
 def find_pieces(strokes: NDArray[np.bool_]) -> tuple[list[Piece], list[Piece], float]:
     """The bodies of characters, the dots that may belong to them, and the width of the pen.
 
-    Specks, rules and frames are in neither list.
+    Specks and frames are in neither list.
     """
-    labels, n_pieces = ndimage.label(strokes, _NEIGHBOURS)
+    labels, n_pieces = ndimage.label(strokes, NEIGHBOURS)
     rows, columns = np.nonzero(strokes)
     owners = labels[rows, columns] - 1
     areas = np.bincount(owners, minlength=n_pieces)
+    if (n_marks := np.count_nonzero(areas > 1)) > MAX_MARKS:
+        raise TooLargeError(f"has {n_marks:,} separate marks, and the limit is {MAX_MARKS:,}")
     order, ends = np.argsort(owners, kind="stable"), np.cumsum(areas)
     members = (order[ends[k] - areas[k] : ends[k]] for k in np.flatnonzero(areas > 1))
     pieces = [Piece.of(rows[member], columns[member]) for member in members]
 
     drawn = [piece for piece in pieces if _is_drawn(piece, strokes.shape)]
-    rules = _rules(drawn, strokes.shape)
-    drawn = [piece for piece in drawn if piece not in rules]
+    frames = _frames(drawn, strokes.shape)
+    drawn = [piece for piece in drawn if piece not in frames]
     if not drawn:
         return [], [], 0.0
     height = usual_height(drawn)
+    # Among very many specks, a few fall together in the shape of tiny writing.
+    if max(piece.size for piece in drawn) < 2 * SMALLEST and 20 * len(drawn) < n_pieces:
+        return [], [], 0.0
     writing = Piece.join([piece for piece in drawn if piece.height >= height / 2])
     mask = np.zeros_like(strokes)
     mask[writing.rows, writing.columns] = True
@@ -112,7 +120,7 @@ def find_pieces(strokes: NDArray[np.bool_]) -> tuple[list[Piece], list[Piece], f
 
     bodies, dots = [], []
     for piece in pieces:
-        if piece in rules:
+        if piece in frames:
             continue
         # Small writing beside large is told from dirt by being made of thin strokes.
         thin = piece.size >= max(8, height / 8) and piece.size**2 > 2.2 * piece.area
@@ -129,8 +137,8 @@ def _is_drawn(piece: Piece, shape: tuple[int, ...]) -> bool:
     return piece.size >= SMALLEST and not solid
 
 
-def _rules(pieces: list[Piece], shape: tuple[int, ...]) -> set[Piece]:
-    """Ruled lines, frames and the edges of the sheet: far longer than the writing, and hollow."""
+def _frames(pieces: list[Piece], shape: tuple[int, ...]) -> set[Piece]:
+    """Frames, margins and the edges of the sheet: far longer than the writing, and hollow."""
     if len(pieces) < 2:
         return set()
     longest = 4 * np.quantile([piece.size for piece in pieces], 0.5, method="lower")
