@@ -199,7 +199,9 @@ def test_cost_is_what_the_device_ran_and_a_scan_is_paid_for_once():
 @pytest.mark.parametrize("holder", ["learner", "model"])
 def test_a_shot_budget_ends_the_loop_with_a_usable_model(strategy, holder):
     device, budget = Simulator(shots=16), {holder: Budget(shots=30_000)}
-    model = VariationalClassifier(circuit="vqc", device=device, budget=budget.get("model"))
+    model = VariationalClassifier(
+        "vqc", optimizer="adam", device=device, budget=budget.get("model")
+    )
     learner = make(model=model, strategy=strategy, budget=budget.get("learner")).fit(X, y, 60)
     assert 0 < learner.cost_.shots == device.cost.shots <= 30_000
     assert "budget" in learner.stop_reason_

@@ -61,9 +61,9 @@ def test_learn_prints_the_comparison_and_keeps_the_files_text_inert(qurious, tmp
 
 def test_learn_prints_json_and_keeps_its_budget(qurious):
     args = "--json", "--shots", "8", "--max-shots", "3000", "--model", "vqc"
-    code, out, _ = qurious("learn", "pattern-1", *args)
+    code, out, _ = qurious("learn", "iris", *args)
     result = json.loads(out)
-    assert (code, result["held_out_rows"], result["resumed_circuits"]) == (0, 150, 0)
+    assert (code, result["held_out_rows"], result["resumed_circuits"]) == (0, 45, 0)
     assert list(result["cost"]) == ["labels", "circuits", "shots", "device_seconds"]
     assert 0 < result["cost"]["shots"] <= 3000
     assert "3,000 shots" in result["stop_reason"]

@@ -45,7 +45,7 @@ def measure_until_sure(
             more = measure(rows, total - taken)
         except BudgetExceededError:
             break
-        pooled, taken = _pool(pooled, rows, more, 1 - taken / total), total
+        pooled, taken = pool_rounds(pooled, rows, more, 1 - taken / total), total
     return pooled
 
 
@@ -59,7 +59,7 @@ def undecided(scores: NDArray, deviations: NDArray) -> NDArray:
     return (scores + _DEVIATIONS * deviations > floor).sum(axis=1) > 1
 
 
-def _pool(old: Estimates, rows: NDArray, new: Estimates, share: float) -> Estimates:
+def pool_rounds(old: Estimates, rows: NDArray, new: Estimates, share: float) -> Estimates:
     """Add `new` at `rows`, where it has `share` of all the shots."""
     joint, kept, variance = old.joint.copy(), old.kept.copy(), old.variance.copy()
     joint[rows] += share * (new.joint - joint[rows])

@@ -6,10 +6,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from qurious.circuits import Circuit
 from qurious.devices import Device, Estimates
 from qurious.errors import InputError
 from qurious.models._ansatz import Ansatz
+from qurious.models._lean import lean
 from qurious.models._readout import Readout
+from qurious.models._response import Response
 
 # The read-out's starting scale. Scores of cross-entropy are logits; those of squared error are
 # the expectations themselves, with targets of -1 and 1, and their read-out is not trained.
@@ -28,7 +31,9 @@ class Objective:
     """(sum of weight * loss over the rows, plus the prior's penalty) / sum of weight.
 
     The parameters are the circuit's weights, then the read-out's scales and offsets if trained.
-    Unless `curved`, the weights that would curve the boundary are held back, however many the rows.
+    Unless `curved`, the weights that would curve the boundary are held back, however many the rows;
+    on a sampled device they stay at zero, so that their gates need not be run or shifted.
+    With a `response`, that stands in for the device.
     """
 
     device: Device
@@ -41,6 +46,23 @@ class Objective:
     sample_weight: NDArray
     rng: np.random.Generator
     curved: bool = True
+    response: Response | None = None
+
+    @property
+    def exact(self) -> bool:
+        """Whether evaluations are free of noise."""
+        return self.device.exact or self.response is not None
+
+    @cached_property
+    def held(self) -> NDArray:
+        """A mask of the weights that stay at zero."""
+        return (self.ansatz.bends > 0) & (not self.curved and not self.device.exact)
+
+    @cached_property
+    def circuit(self) -> Circuit:
+        """What is sent to the device."""
+        whole = self.ansatz.circuit
+        return whole if self.device.exact else lean(whole, self.readout.observables, self.held)
 
     def pack(self, weights: NDArray, readout: Readout) -> NDArray:
         if self.loss == "squared_error":
@@ -64,15 +86,37 @@ class Objective:
         value, at, by_score = self._forward(theta, rows, shots)
         weights, readout = self.unpack(theta)
         by_value = (by_score * readout.scale) @ np.eye(len(readout.observables))[readout.columns]
-        gradient = self.device.pull_back(
-            self.ansatz.circuit, readout.observables, self.X[rows], weights, at, by_value,
-            shots=shots, rng=self.rng,
-        )  # fmt: skip
+        gradient = self.pull_back(weights, rows, at, by_value, shots)
         if self.loss == "cross_entropy":
             by_scale = (by_score * at.values[:, readout.columns]).sum(axis=0)
             gradient = np.concatenate([gradient, by_scale, by_score.sum(axis=0)])
         centre, stiffness = self._prior
         return value, gradient + stiffness * (theta - centre)
+
+    def measure(self, weights: NDArray, rows: Rows, shots: int | None) -> Estimates:
+        """The read-out's observables on `rows`."""
+        if self.response:
+            return self.response.measure(self.X[rows], weights)
+        return self.device.measure(
+            self.circuit, self.readout.observables, self.X[rows], weights, shots=shots, rng=self.rng
+        )
+
+    def pull_back(
+        self,
+        weights: NDArray,
+        rows: Rows,
+        at: Estimates,
+        cotangents: NDArray,
+        shots: int | None,
+        per_row: bool = False,
+    ) -> NDArray:
+        """The gradient by the weights of sum(cotangents * values), where `measure` gave `at`."""
+        if self.response:
+            return self.response.pull_back(self.X[rows], weights, at, cotangents, per_row)
+        return self.device.pull_back(
+            self.circuit, self.readout.observables, self.X[rows], weights, at, cotangents,
+            per_row=per_row, shots=shots, rng=self.rng,
+        )  # fmt: skip
 
     def subset(self, rows: Rows) -> "Objective":
         return replace(
@@ -94,10 +138,7 @@ class Objective:
     ) -> tuple[float, Estimates, NDArray]:
         """The value, the measurements, and the value's derivative by each row's scores."""
         weights, readout = self.unpack(theta)
-        circuit, X = self.ansatz.circuit, self.X[rows]
-        at = self.device.measure(
-            circuit, readout.observables, X, weights, shots=shots, rng=self.rng
-        )
+        at = self.measure(weights, rows, shots)
         scores, truth = readout.scores(at.values), self._one_hot[rows]
         if self.loss == "squared_error":
             errors = scores - (2 * truth - 1)
@@ -108,7 +149,7 @@ class Objective:
                 (truth * (totals - scores)).sum(axis=1),
                 np.exp(scores - totals) - truth,
             )
-        shares = self.sample_weight[rows] / (self.sample_weight.mean() * len(X))
+        shares = self.sample_weight[rows] / (self.sample_weight.mean() * len(truth))
         centre, stiffness = self._prior
         value = float(shares @ losses + stiffness @ (theta - centre) ** 2 / 2)
         if not np.isfinite(value):

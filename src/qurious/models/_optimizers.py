@@ -56,7 +56,7 @@ def adam(objective: Objective, theta: NDArray, schedule: Schedule, report: Repor
         second = 0.999 * second + 0.001 * gradient**2
         direction = first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.999**step)) + 1e-8)
         theta = theta - schedule.learning_rate * direction
-        noiseless = rows is ALL and objective.device.exact
+        noiseless = rows is ALL and objective.exact
         average = theta if noiseless else average + (theta - average) * 4 / (step + 3)
         report(average, loss)
         if noiseless and abs(gradient).max() < schedule.tol:
@@ -68,6 +68,7 @@ def spsa(objective: Objective, theta: NDArray, schedule: Schedule, report: Repor
     size, patience = 0.0, 0.1 * schedule.max_iter
     for step, rows in enumerate(_batches(objective, schedule), start=1):
         signs, reach = objective.rng.choice([-1.0, 1.0], len(theta)), 0.1 / step**0.101
+        signs[np.flatnonzero(objective.held)] = 0
         up, down = (
             objective.value(theta + d * signs, rows, schedule.shots) for d in (reach, -reach)
         )

@@ -2,23 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.circuits import check_index
-from qurious.devices import Device
-from qurious.errors import BudgetExceededError, InputError, check_choice
+from qurious.errors import BudgetExceededError
+from qurious.models._memory import Memory
 from qurious.models._objective import Objective
 from qurious.models._optimizers import OPTIMIZERS, Schedule, lbfgs
+from qurious.models._options import Options
 
-_STEPS = {"lbfgs": 400, "adam": 200, "spsa": 1000}
-_PARTIAL_STEPS = 10
 _FOLDS = 3
 _FEW_BENDS = 40
 _FEW_MISTAKES = 0.03
+_MANY_MISTAKES = 0.1
 _ROWS_TO_COMPARE_STARTS = 32
 
 
@@ -28,47 +26,11 @@ class Progress(NamedTuple):
     curved: bool
 
 
-def check_amount(name: str, value: float) -> float:
-    if not (isinstance(value, Real) and 0 <= value < np.inf):
-        raise InputError(f"{name} must be a finite number from 0 up, but it was {value!r}.")
-    return float(value)
-
-
-def plan_training(
-    device: Device,
-    partial: bool,
-    optimizer: str,
-    max_iter: int | None,
-    tol: float,
-    learning_rate: float | None,
-    batch_size: int | None,
-    train_shots: int | None,
-) -> Schedule:
-    """Check the training options, and fill in those left open."""
-    check_choice("optimizer", optimizer, ["auto", *OPTIMIZERS])
-    counts = {"max_iter": max_iter, "batch_size": batch_size, "train_shots": train_shots}
-    for name, count in counts.items():
-        if count is not None:
-            check_index(name, count, least=1)
-    if optimizer == "auto":
-        optimizer = "lbfgs" if device.exact and not partial and batch_size is None else "adam"
-    if learning_rate is None:
-        learning_rate = 0.03 if optimizer == "spsa" else 0.05
-    frugal = not device.exact and optimizer != "lbfgs"
-    return Schedule(
-        optimizer,
-        max_iter or (_PARTIAL_STEPS if partial else _STEPS[optimizer]),
-        check_amount("tol", tol),
-        check_amount("learning_rate", learning_rate),
-        batch_size or (4 if frugal else None),
-        train_shots or (min(32, device.shots or 32) if frugal else None),
-    )
-
-
 def train(
     objective: Objective,
     theta: NDArray,
-    schedule: Schedule,
+    options: Options,
+    memory: Memory,
     report: Callable[[Progress], bool],
     fresh: bool,
 ) -> str:
@@ -90,17 +52,28 @@ def train(
 
     if len(objective.readout.signs) == 1 or not len(theta):
         return reason
-    validating = schedule.optimizer == "lbfgs" and objective.device.exact
-    if not validating and objective.ansatz.bends.sum() <= _FEW_BENDS:
-        objective = replace(objective, curved=True)
     try:
+        if options.automatic and not objective.device.exact and memory.can_respond(objective):
+            objective = replace(objective, response=memory.respond(objective, options.train_shots))
+        schedule = options.schedule(objective)
+        validating = schedule.optimizer == "lbfgs" and objective.exact
+        if not validating and not objective.response and objective.ansatz.bends.sum() <= _FEW_BENDS:
+            objective = replace(objective, curved=True)
         start = _best_start(objective, schedule) if fresh else theta
         OPTIMIZERS[schedule.optimizer](objective, start, schedule, step)
         if validating and reason == "converged" and not objective.curved:
-            objective = replace(objective, curved=True)
-            if _validates(
-                objective, start := objective.draw(), schedule, objective.mistakes(theta)
-            ):
+            mistakes = objective.mistakes(theta)
+            objective = replace(objective, curved=True, response=None)
+            if not objective.device.exact:
+                if (
+                    mistakes < _MANY_MISTAKES * objective.sample_weight.sum()
+                    or not memory.can_respond(objective)
+                ):
+                    return reason
+                objective = replace(
+                    objective, response=memory.respond(objective, options.train_shots)
+                )
+            if _validates(objective, start := objective.draw(), schedule, mistakes):
                 # Its first steps are worse than the model in hand, so only the last is reported.
                 step(*_minimum(objective, start, schedule))
     except BudgetExceededError:
@@ -115,7 +88,7 @@ def _best_start(objective: Objective, schedule: Schedule) -> NDArray:
     if len(starts) == 1:
         return starts[0]
     sample = objective.subset(objective.rng.permutation(len(objective.X))[:_ROWS_TO_COMPARE_STARTS])
-    if not objective.device.exact:
+    if not objective.exact:
         return min(starts, key=lambda start: sample.value(start, shots=schedule.shots))
     # A few steps tell a start on a plateau from one above a valley.
     trials = [_minimum(sample, start, schedule._replace(max_iter=5)) for start in starts]

@@ -1,22 +1,29 @@
 """The variational quantum classifier."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
 from qurious.circuits import Circuit
-from qurious.devices import Budget, Device
-from qurious.errors import check_choice
+from qurious.devices import Budget, Device, Estimates
+from qurious.errors import BudgetExceededError, check_choice
 from qurious.models._ansatz import design, takes_states
 from qurious.models._base import QuantumClassifier, check_labels
+from qurious.models._bayes import best_parameters, posterior_of, suits_posterior
+from qurious.models._doubt import measure_until_sure, undecided
+from qurious.models._lean import lean
+from qurious.models._memory import Memory
 from qurious.models._objective import GAINS, Objective
-from qurious.models._optimizers import Schedule
+from qurious.models._options import Options, check_amount
+from qurious.models._posterior import Posterior
 from qurious.models._readout import Readout
-from qurious.models._training import Progress, check_amount, plan_training, train
+from qurious.models._training import Progress, train
 
 
 class VariationalClassifier(QuantumClassifier):
@@ -113,9 +120,9 @@ class VariationalClassifier(QuantumClassifier):
     def start_pool(self, X: ArrayLike) -> None:
         """Forget everything; the scaling will come from these unlabelled rows."""
         self._reset()
-        self._pool = self._check_rows(X, reset=True)
-        self._plan(partial=False)
-        self._design(2, self._pool, None)
+        self._memory.pool = pool = self._check_rows(X, reset=True)
+        self._options()
+        self._design(2, pool, None)
 
     def update_pool(self, rows: ArrayLike, y: ArrayLike) -> None:
         """Train onwards on all the labelled rows, or afresh if they need another circuit."""
@@ -131,10 +138,22 @@ class VariationalClassifier(QuantumClassifier):
         self._train(X, labels, np.ones(len(X)), len(X))
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
-        """Measure the probabilities of these pool rows, and charge them to `cost_`."""
+        """The probabilities of these pool rows. What must be measured is charged to `cost_`."""
+        X = self._pool[np.asarray(rows, int)]
         with self._spending():
-            scores = self._scores(self._pool[np.asarray(rows, int)], self._generator())
-        return self._probabilities(scores)
+            if self.pool_is_bayesian:
+                chance = self._pool_posterior().chance(self.ansatz_.scaler(X))
+                return np.column_stack([1 - chance, chance])
+            if response := self._memory.response(self.curved_):
+                at = response.measure(self.ansatz_.scaler(X), self.weights_)
+            else:
+                at = self._measure(X, self._generator(), first=16, most=256)
+        return self._probabilities(self.readout_.scores(at.values))
+
+    @property
+    def pool_is_bayesian(self) -> bool:
+        """Whether `pool_proba` is a posterior predictive, which is useful with no labels at all."""
+        return self._memory.pool is not None and self._infers()
 
     @property
     def circuit_(self) -> Circuit:
@@ -143,12 +162,39 @@ class VariationalClassifier(QuantumClassifier):
     def _takes_complex_rows(self) -> bool:
         return takes_states(self.circuit)
 
+    @cached_property
+    def _memory(self) -> Memory:
+        return Memory()
+
+    @property
+    def _pool(self) -> NDArray:
+        if self._memory.pool is None:
+            raise NotFittedError("This model has no pool yet. Call start_pool(X) first.")
+        return self._memory.pool
+
+    def _reset(self) -> None:
+        super()._reset()
+        vars(self).pop("_memory", None)
+
     def _scores(self, X: NDArray, rng: np.random.Generator) -> NDArray:
-        features, observables = self.ansatz_.scaler(X), self.readout_.observables
-        measured = self._device.measure(
-            self.circuit_, observables, features, self.weights_, rng=rng
-        )
-        return self.readout_.scores(measured.values)
+        return self.readout_.scores(self._measure(X, rng).values)
+
+    def _measure(self, X: NDArray, rng: np.random.Generator, **limits: int) -> Estimates:
+        device, readout, features = self._device, self.readout_, self.ansatz_.scaler(X)
+        circuit, observables = self.circuit_, readout.observables
+        if not device.exact:
+            circuit = lean(circuit, observables, self.weights_ == 0)
+
+        def measure(rows: NDArray, shots: int | None) -> Estimates:
+            return device.measure(
+                circuit, observables, features[rows], self.weights_, shots=shots, rng=rng
+            )
+
+        def in_doubt(at: Estimates) -> NDArray:
+            deviations = np.sqrt(at.variance[:, readout.columns]) * abs(readout.scale)
+            return undecided(readout.scores(at.values), deviations)
+
+        return measure_until_sure(device, len(X), measure, in_doubt, **limits)
 
     def _probabilities(self, scores: NDArray) -> NDArray:
         if self.loss_ == "cross_entropy":
@@ -170,11 +216,15 @@ class VariationalClassifier(QuantumClassifier):
             scale=self.scale,
         )
 
+    def _loss(self, n_classes: int) -> str:
+        if self.loss != "auto":
+            return self.loss
+        as_in_paper = self.circuit in ("vqc", "nevqc") and n_classes <= 2
+        return "squared_error" if as_in_paper else "cross_entropy"
+
     def _start(self, classes: NDArray, X: NDArray, sample_weight: NDArray | None) -> None:
         self._design(len(classes), X, sample_weight)
-        as_in_paper = self.circuit in ("vqc", "nevqc") and len(classes) <= 2
-        usual = "squared_error" if as_in_paper else "cross_entropy"
-        self.loss_ = usual if self.loss == "auto" else self.loss
+        self.loss_ = self._loss(len(classes))
         self.readout_ = Readout.start(self.circuit_, len(classes), GAINS[self.loss_])
         self.weights_ = self.ansatz_.centre
         self.curved_ = not self.ansatz_.bends.any()
@@ -194,22 +244,43 @@ class VariationalClassifier(QuantumClassifier):
             )
         self.classes_ = classes
 
-    def _plan(self, partial: bool) -> Schedule:
-        return plan_training(
-            self._device, partial, self.optimizer, self.max_iter, self.tol,
-            self.learning_rate, self.batch_size, self.train_shots,
+    def _options(self, partial: bool = False) -> Options:
+        return Options(
+            self.optimizer, self.max_iter, self.tol, self.learning_rate, self.batch_size,
+            self.train_shots, partial,
         )  # fmt: skip
+
+    def _infers(self) -> bool:
+        """Whether a posterior takes the optimiser's place. Naming a loss asks for its minimum."""
+        left_open = self.loss == "auto" and self._options().automatic
+        return (
+            left_open and len(getattr(self, "classes_", ())) <= 2 and suits_posterior(self.ansatz_)
+        )
+
+    def _pool_posterior(self) -> Posterior:
+        memory = self._memory
+        if memory.posterior is None:
+            like, loss = self.ansatz_.scaler(self._pool), self._loss(2)
+            objective = memory.labelled or Objective(
+                self._device, self.ansatz_, Readout.start(self.circuit_, 2, GAINS[loss]), loss, 0.0,
+                like[:0], np.zeros(0, int), np.zeros(0), self._generator(),
+            )  # fmt: skip
+            response = memory.respond(objective, self.train_shots)
+            memory.posterior = posterior_of(objective, response, like)
+        return memory.posterior
 
     def _train(
         self, X: NDArray, y: NDArray, sample_weight: NDArray, n_labels: int, partial: bool = False
     ) -> Self:
-        schedule, alpha = self._plan(partial), check_amount("alpha", self.alpha)
+        options, alpha = self._options(partial), check_amount("alpha", self.alpha)
         # A batch stands for all the rows seen so far, when it is weighed against the prior.
         alpha *= len(X) / n_labels if partial else 1
         objective = Objective(
             self._device, self.ansatz_, self.readout_, self.loss_, alpha, self.ansatz_.scaler(X),
             np.searchsorted(self.classes_, y), sample_weight, self._generator(), self.curved_,
         )  # fmt: skip
+        memory = self._memory
+        memory.labelled, memory.posterior = None if memory.pool is None else objective, None
 
         def report(progress: Progress) -> bool:
             self.weights_, self.readout_ = objective.unpack(progress.theta)
@@ -218,9 +289,22 @@ class VariationalClassifier(QuantumClassifier):
             self.loss_curve_.append(progress.loss)
             return self.callback is not None and self.callback(self) is True
 
-        theta = objective.pack(self.weights_, self.readout_)
         with self._spending(n_labels):
-            self.stop_reason_ = train(objective, theta, schedule, report, fresh=not self.n_iter_)
+            if len(self.classes_) == 2 and not partial and self._infers():
+                like = objective.X if memory.pool is None else self.ansatz_.scaler(memory.pool)
+                try:
+                    response = memory.respond(objective, self.train_shots)
+                except BudgetExceededError:
+                    self.stop_reason_ = "budget"
+                    return self
+                memory.posterior = posterior_of(objective, response, like)
+                stopped = report(Progress(*best_parameters(objective, memory.posterior), True))
+                self.stop_reason_ = "callback" if stopped else "converged"
+            else:
+                theta = objective.pack(self.weights_, self.readout_)
+                self.stop_reason_ = train(
+                    objective, theta, options, memory, report, not self.n_iter_
+                )
         return self
 
 

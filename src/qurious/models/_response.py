@@ -1,0 +1,171 @@
+"""A small circuit's response to its angles: measured once on a grid, then free to evaluate.
+
+Joint and kept weights are trigonometric polynomials in each gate's angle, whatever the gate's zero
+offset, so a Fourier transform of a few evenly spaced settings gives them at every setting.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import pi, prod
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qurious.circuits import AngleTable, Circuit, Gate, bases, per_circuit, template
+from qurious.devices import Cost, Device, Estimates
+from qurious.models._allowance import affordable_shots, times_affordable
+from qurious.models._doubt import pool_rounds
+from qurious.models._lean import cone
+
+MOST_SETTINGS = 3**6
+_FULL_SHOT_SETTINGS = 27
+_LEAST_SHOTS = 64
+_TERM_VARIANCE = 2e-4
+_ROUNDING = 1e-24
+_LEAST_KEPT = 1e-3
+
+
+class Grid(NamedTuple):
+    """Angle k takes `sizes[axes[k]]` values, over one period of the frequency `speeds[k]`.
+
+    `seen[o, k]` says whether observable o depends on it. Angles that no observable sees together
+    share an axis, so ten classes on a qubit each need no more settings than one.
+    """
+
+    axes: NDArray
+    sizes: tuple[int, ...]
+    speeds: NDArray
+    seen: NDArray
+
+    @property
+    def n_settings(self) -> int:
+        return prod(self.sizes)
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """joint = Re sum_t joint[t] exp(i frequencies[t] . angles), and likewise kept.
+
+    The sums have one column for each observable, and are scaled to a mean kept weight of 1.
+    """
+
+    angles: AngleTable
+    frequencies: NDArray
+    joint: NDArray
+    kept: NDArray
+
+    def measure(self, X: NDArray, w: NDArray) -> Estimates:
+        """What the device would give on average, at no cost."""
+        waves = self._waves(X, w)
+        # Noise in the fit must not take the divisor through zero.
+        kept = np.hypot((waves @ self.kept).real, _LEAST_KEPT)
+        return Estimates((waves @ self.joint).real, kept, np.zeros(kept.shape), Cost())
+
+    def pull_back(
+        self, X: NDArray, w: NDArray, at: Estimates, cotangents: NDArray, per_row: bool = False
+    ) -> NDArray:
+        """The gradient of sum(cotangents * values) by the circuit's weights."""
+        waves, scaled = self._waves(X, w), cotangents / at.kept
+        by_kept = scaled * at.values * (waves @ self.kept).real / at.kept
+        by_phase = -(waves * (scaled @ self.joint.T - by_kept @ self.kept.T)).imag
+        gradient = np.zeros((len(X), len(w)))
+        gradient[:, : self.angles.n_weights] = self.angles.pull_back(
+            by_phase @ self.frequencies, X, w
+        )
+        return gradient if per_row else gradient.sum(axis=0)
+
+    def _waves(self, X: NDArray, w: NDArray) -> NDArray:
+        return np.exp(1j * (self.angles.evaluate(X, w) @ self.frequencies.T))
+
+
+def is_small(circuit: Circuit, observables: tuple[str, ...]) -> bool:
+    """Whether the response can be measured: rows enter as angles, and there are few of those."""
+    if any(gate.features for gate in circuit.gates) or not template(circuit).positions:
+        return False
+    return grid(circuit, observables).n_settings <= MOST_SETTINGS
+
+
+def n_circuits(circuit: Circuit, observables: tuple[str, ...]) -> int:
+    """What `measure_response` runs."""
+    return grid(circuit, observables).n_settings * len(bases(circuit, observables))
+
+
+def measure_response(
+    device: Device,
+    circuit: Circuit,
+    observables: tuple[str, ...],
+    shots: int | None,
+    rng: np.random.Generator,
+) -> Response:
+    """Run the grid as one job, and keep the terms that stand out from its shot noise."""
+    axes, sizes, speeds, seen = layout = grid(circuit, observables)
+    steps = np.indices(sizes).reshape(len(sizes), -1).T
+    settings = (2 * pi * steps / sizes)[:, axes] / speeds
+    free, angles, _ = template(circuit)
+
+    def measure(shots: int | None) -> Estimates:
+        return device.measure(free, observables, settings, shots=shots, rng=rng)
+
+    if shots or device.shots is None:
+        at = measure(shots)
+    else:
+        at = _measure_enough(device, measure, layout.n_settings, n_circuits(circuit, observables))
+
+    unit = at.kept.mean() or 1.0
+    measured = np.reshape([at.joint, at.kept], (2, *sizes, -1)) / unit
+    terms = np.fft.fftn(measured, axes=range(1, 1 + len(sizes)), norm="forward")
+    terms = terms.reshape(2, len(steps), -1)
+    # A term of pure noise has an exponential square, so about one grid in ten lets one through.
+    terms[:, 1:] *= abs(terms[:, 1:]) ** 2 > (np.log(len(steps)) + 2) * _noise(at) + _ROUNDING
+
+    # Terms come in conjugate pairs, of which one is kept and doubled.
+    harmonics = np.where(2 * steps > sizes, steps - sizes, steps)
+    leading = np.take_along_axis(harmonics, (harmonics != 0).argmax(axis=1)[:, None], axis=1)
+    terms *= 1 + np.sign(leading)
+    term, column = np.nonzero(terms.any(axis=0))
+    frequencies = harmonics[term][:, axes] * speeds * seen[column]
+    joint, kept = terms[:, term] * np.eye(len(observables))[column]
+    return Response(angles, frequencies, joint, kept)
+
+
+@per_circuit
+def grid(circuit: Circuit, observables: tuple[str, ...]) -> Grid:
+    """The fewest settings that fix the response, found by first fit."""
+    positions = template(circuit).positions
+    seen = np.array([np.isin(positions, cone(circuit, (name,))) for name in observables])
+    gates = [circuit.gates[i] for i in positions]
+    axes, sizes = np.zeros(len(gates), int), list[int]()
+    for k, gate in enumerate(gates):
+        taken = set(axes[:k][seen[seen[:, k], :k].any(axis=0)])
+        axes[k] = axis = min(set(range(len(sizes) + 1)) - taken)
+        sizes += [0] * (axis == len(sizes))
+        sizes[axis] = max(sizes[axis], 5 if _has_half_frequency(gate) else 3)
+    speeds = [(1 + (gate.name == "hwp")) / (1 + _has_half_frequency(gate)) for gate in gates]
+    return Grid(axes, tuple(sizes), np.array(speeds), seen)
+
+
+def _measure_enough(
+    device: Device, measure: Callable[[int], Estimates], n_settings: int, n_circuits: int
+) -> Estimates:
+    """Measure the grid, and once more if the device's usual shots leave it too noisy."""
+    usual = device.shots or 1
+    # Every setting informs every term, so a larger grid needs fewer shots at each.
+    wanted = min(max(usual * _FULL_SHOT_SETTINGS // n_settings, _LEAST_SHOTS), usual)
+    at = measure(shots := affordable_shots(device, n_circuits, wanted, share=0.5))
+    excess = _noise(at).max() / _TERM_VARIANCE - 1
+    more = affordable_shots(device, n_circuits, max(int(shots * excess), 1), share=0.5)
+    if excess < 1 or more < shots or times_affordable(device, device.quote(n_circuits, more)) < 1:
+        return at
+    return pool_rounds(at, np.arange(n_settings), measure(more), more / (shots + more))
+
+
+def _noise(at: Estimates) -> NDArray:
+    """The variance of each observable's Fourier terms."""
+    return (at.variance * (at.kept / (at.kept.mean() or 1.0)) ** 2).mean(axis=0) / len(at.kept)
+
+
+def _has_half_frequency(gate: Gate) -> bool:
+    return bool(gate.controls) and gate.name != "p"
