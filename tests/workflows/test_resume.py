@@ -60,7 +60,7 @@ def test_a_run_killed_fifty_times_repeats_only_what_was_in_flight(go, monkeypatc
     while kills < 50:
         out, sent, before, killed = f"killed-{kills}", [], kills, True
         while killed:
-            n_jobs = rng.integers(len(needed) // 4)
+            n_jobs = rng.integers(2 + len(needed) // 5)
             jobs, killed = kill_after(partial(work, out), n_jobs, rng.uniform(0, 0.003))
             sent += jobs
             kills += killed
@@ -77,15 +77,16 @@ def test_a_failed_device_costs_one_batch_and_a_budget_stops_at_the_same_place(go
     go = partial(go, strategy="random", max_labels=20)
     limit = go(out="free").active.cost.circuits * 3 // 4
     go = partial(go, budget=Budget(circuits=limit))
+    watch(monkeypatch, (needed := []).append)
     unbroken, sent = go(out="unbroken"), []
     assert unbroken.active.cost.circuits <= limit
 
-    def fail_on_the_fourth(job):
+    def fail_at_the_end(job):
         sent.append(job)
-        if len(sent) == 4:
+        if len(sent) == len(needed):
             raise DeviceError("The laser is off.")
 
-    watch(monkeypatch, fail_on_the_fourth)
+    watch(monkeypatch, fail_at_the_end)
     with pytest.raises(DeviceError):
         go()
     with pytest.raises(InputError, match="Continue it with --resume"):
@@ -93,9 +94,9 @@ def test_a_failed_device_costs_one_batch_and_a_budget_stops_at_the_same_place(go
     with Ledger() as ledger:
         result = go(resume=True)
     assert_same(result, unbroken)
-    assert sent[4] == sent[3]
-    assert result.resumed_circuits == circuits(sent[:3])
-    assert result.lost_cost.circuits == circuits(sent[3:4])
+    assert sent == [*needed, needed[-1]]
+    assert result.resumed_circuits == result.active.cost.circuits  # the last job only scores
+    assert result.lost_cost.circuits == circuits(needed[-1:])
     assert ledger.cost == result.active.cost + result.lost_cost
 
 
