@@ -32,7 +32,8 @@ _UNDATED: dict[str, dict[str, Any]] = {
 class Line:
     """A named series, with an optional band from `low` to `high` at each `x`.
 
-    With no `pen`, it takes that of its place in the plot.
+    With no `pen`, it takes that of its place in the plot. With `steps`, each value holds until
+    the next.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Line:
     low: ArrayLike | None = None
     high: ArrayLike | None = None
     pen: "Pen | None" = None
+    steps: bool = False
 
 
 class Pen(NamedTuple):
@@ -84,9 +86,12 @@ def curve_figure(
     for index, line in enumerate(lines):
         pen = line.pen or line_pen(index)
         marker = "o" if np.size(line.x) <= 20 else ""
-        axes.plot(line.x, line.y, marker=marker, ms=4, zorder=3 if index else 4, **_style(pen))
+        style = _style(pen) | {"drawstyle": "steps-post" if line.steps else "default"}
+        axes.plot(line.x, line.y, marker=marker, ms=4, zorder=3 if index else 4, **style)
         if line.low is not None and line.high is not None:
-            axes.fill_between(line.x, line.low, line.high, color=pen.colour, alpha=0.15, lw=0)
+            band: dict[str, Any] = {"alpha": min(0.15, 0.5 / len(lines)), "color": pen.colour}
+            step: Any = "post" if line.steps else None
+            axes.fill_between(line.x, line.low, line.high, step=step, lw=0, **band)
     for index, level in enumerate(references.values()):
         axes.axhline(level, **_style(reference_pen(index)))
 

@@ -16,11 +16,8 @@ def study_figures(findings: Findings, legend: bool = False) -> dict[str, Figure]
     """Accuracy against each cost that was spent, and the paired "difference" from random."""
     pens, figures = _pens(findings), {}
     for cost in findings.costs:
-        lines = []
-        for method in findings.methods:
-            if method.mean_cost[cost]:
-                amounts, accuracy = method.mean_curve(cost)
-                lines.append(Line(findings.name(method), amounts, *accuracy, pen=pens[method]))
+        spenders = (method for method in findings.methods if method.mean_cost[cost])
+        lines = [_line(findings.name(method), method, cost, pens[method]) for method in spenders]
         figures[cost] = curve_figure(
             lines,
             x_label=COST_LABELS[cost],
@@ -30,9 +27,10 @@ def study_figures(findings: Findings, legend: bool = False) -> dict[str, Figure]
             legend=legend,
         )
     lines = [
-        Line(findings.name(method), gap.labels, *(100 * y for y in gap.curve), pen=pens[method])
+        Line(findings.name(method), gap.labels, 100 * gain, 100 * low, 100 * high, pens[method])
         for method, role, _, gap in findings.pairs
         if role == "random"
+        for gain, low, high in [gap.curve]
     ]
     if lines:
         figures["difference"] = figure = curve_figure(
@@ -66,6 +64,13 @@ def study_report(
         failures=failures,
         notes=notes,
     )
+
+
+def _line(name: str, method: Method, cost: str, pen: Pen) -> Line:
+    amounts, accuracy = method.mean_curve(cost)
+    spent = amounts > 0  # a point at zero would rule out a logarithmic axis
+    mean, low, high = (each[spent] for each in accuracy)
+    return Line(name, amounts[spent], mean, low, high, pen, steps=cost != "labels")
 
 
 def _references(findings: Findings) -> dict[str, float]:

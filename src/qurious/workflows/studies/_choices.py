@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 
 from qurious._toml import check_keys, read_toml
 from qurious.active import STRATEGIES
+from qurious.circuits import Circuit
 from qurious.devices import Budget, Device, Timing
 from qurious.errors import InputError, check_choice
 from qurious.workflows._catalogue import MODELS, make_device, make_model
@@ -17,6 +18,7 @@ from qurious.workflows.studies._entries import Entry, as_table, attach, check_ki
 from qurious.workflows.studies._task import Attachment, to_json
 from qurious.workflows.studies._trial import BASELINE, slots
 
+_FIXED = ("vqc", "nevqc", "zz")  # circuits with no entanglement-free form
 _DEVICE_TABLES = {"budget": Budget, "timing": Timing}
 
 
@@ -54,16 +56,14 @@ def model_choice(entry: Entry) -> Model:
         if entry.options:
             raise InputError(f"The {BASELINE} model takes no options, but it had {entry.options}.")
         return replace(LOGISTIC, title=entry.title())
-    known = make_model(name, np.zeros((1, 2))).get_params(deep=False).keys() - {
-        "device",
-        "callback",
-    }
+    usual = make_model(name, np.zeros((1, 2)))
+    known = usual.get_params(deep=False).keys() - {"device", "callback"}
     check_keys(f"the {name} model", entry.options, ["name", "title", *sorted(known)])
     options = dict(entry.options)
     if "budget" in options:
         options["budget"] = as_table("budget", options["budget"], Budget)
     control = None
-    if "entangle" in known and options.get("entangle", True):
+    if _can_disentangle(usual.set_params(**options)):
         plain = options | {"entangle": False}
         control = Model(_control_title(entry), {"model": name, "options": plain})
     return Model(entry.title(), {"model": name, "options": options}, control=control)
@@ -82,10 +82,20 @@ def _estimator_choice(entry: Entry) -> Model:
     elif own := next(filter(None, places.values()), None):
         device = device_choice(Entry(own, {}), Path())
         model.set_params(**dict.fromkeys(places))
-    if any((switches := slots(model, "entangle")).values()):
-        plain = clone(model).set_params(**dict.fromkeys(switches, False))
+    if _can_disentangle(model):
+        plain = clone(model).set_params(**dict.fromkeys(slots(model, "entangle"), False))
         control = Model(_control_title(entry), {}, {"model": attach(plain)}, device)
     return Model(entry.title(), {}, {"model": attach(model)}, device, control)
+
+
+def _can_disentangle(model: Any) -> bool:
+    circuits = list(slots(model, "circuit").values())
+    given = any(
+        isinstance(each, Circuit) for each in (*circuits, *slots(model, "encoding").values())
+    )
+    return any(slots(model, "entangle").values()) and not (
+        given or any(c in _FIXED for c in circuits)
+    )
 
 
 def _control_title(entry: Entry) -> str:

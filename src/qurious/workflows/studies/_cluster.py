@@ -10,7 +10,7 @@ from typing import Any
 from qurious._lazy import import_extra
 from qurious.errors import InputError, QuriousError
 from qurious.workflows.studies._local import DIED, Replies
-from qurious.workflows.studies._task import VERSION, Attachment, Task, to_json
+from qurious.workflows.studies._task import VERSION, Attachment, Task
 from qurious.workflows.studies._worker import Reply, attempt_there, failure
 
 _CONNECT_SECONDS = 10
@@ -18,7 +18,7 @@ _CONNECT_SECONDS = 10
 _MOST_IN_FLIGHT = 4096
 
 
-def on_cluster(tasks: Sequence[Task], address: str) -> Replies:
+def on_cluster(tasks: Sequence[Task], address: Any) -> Replies:
     distributed = import_extra("distributed", "dask")
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -36,7 +36,7 @@ def on_cluster(tasks: Sequence[Task], address: str) -> Replies:
 
     def submit(task: Task) -> Any:
         copies = {key: upload(each) for key, each in task.attachments.items()}
-        call = VERSION, task.function, to_json(dict(task.settings)), copies
+        call = VERSION, task.function, task.arguments, copies
         future = client.submit(attempt_there, *call, pure=False)
         in_flight[future.key] = task
         return future

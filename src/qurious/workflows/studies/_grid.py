@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from qurious.workflows.studies._choices import (
+    CLASSICAL,
     LOGISTIC,
     Choice,
     Model,
@@ -60,8 +61,8 @@ def cross(
     for model in list(chosen):
         if model.control is not None:
             plain[model.title] = _find_or_add(chosen, model.control, control)
-        elif control and model.identity != LOGISTIC.identity and model not in plain.values():
-            notes.append(f"{model.title} has no entanglement to switch off, so it has no control.")
+        elif control and _is_entangled(model):
+            notes.append(f"{model.title} has no entanglement-free form, so it has no control.")
     classical = _find_or_add(chosen, LOGISTIC, baseline)
 
     cells = []
@@ -77,6 +78,11 @@ def cross(
                     rivals["baseline"] = classical.title, classical.device.title, rule.title
                 cells.append(Cell(model, device, rule, rivals))
     return cells, notes
+
+
+def _is_entangled(model: Model) -> bool:
+    switched_off = model.settings.get("options", {}).get("entangle") is False
+    return model.device is not CLASSICAL and not switched_off
 
 
 def _find_or_add(choices: list[Any], wanted: Choice, add: bool) -> Any:

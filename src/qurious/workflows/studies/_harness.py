@@ -3,8 +3,10 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from numbers import Integral
+from typing import Any
 
 from joblib import effective_n_jobs
 
@@ -12,7 +14,7 @@ from qurious.errors import InputError
 from qurious.store import ResultFolder
 from qurious.workflows.studies._cluster import on_cluster
 from qurious.workflows.studies._local import Replies, in_this_process, on_cores
-from qurious.workflows.studies._task import Outcome, Task, to_json
+from qurious.workflows.studies._task import Outcome, Task
 
 
 def run_tasks(
@@ -20,14 +22,14 @@ def run_tasks(
     folder: str | os.PathLike[str] | None = None,
     *,
     n_jobs: int = -1,
-    scheduler: str | None = None,
+    scheduler: Any = None,
     on_progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> list[Outcome]:
     """Return an outcome for each task, in order. One that fails does not stop the others.
 
     This process saves each outcome in `folder` as it arrives. A later call runs only the tasks
     that are missing or that failed. `n_jobs` counts local processes as joblib does, so -1 is every
-    core; `scheduler` is the address of a Dask scheduler to use in their place.
+    core; `scheduler` is a Dask scheduler's address, or a cluster object, to use instead.
     """
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise InputError(
@@ -43,19 +45,35 @@ def run_tasks(
     on_progress(len(outcomes), len(distinct))
 
     missing = [task for name, task in distinct.items() if name not in outcomes]
-    for replies in _share_out(missing, n_jobs, scheduler):
-        with closing(replies):
-            for task, reply in replies:
-                record = json.loads(reply)
-                if saved:
-                    settings = json.loads(to_json(dict(task.settings)))
-                    saved.write(task.name, {"function": task.path, "settings": settings, **record})
-                outcomes[task.name] = Outcome(task, record.get("value"), record.get("error"))
-                on_progress(len(outcomes), len(distinct))
+    with _saving(saved) as save:
+        for replies in _share_out(missing, n_jobs, scheduler):
+            with closing(replies):
+                for task, reply in replies:
+                    save(task, record := json.loads(reply))
+                    outcomes[task.name] = Outcome(task, record.get("value"), record.get("error"))
+                    on_progress(len(outcomes), len(distinct))
     return [outcomes[task.name] for task in tasks]
 
 
-def _share_out(tasks: list[Task], n_jobs: int, scheduler: str | None) -> Iterator[Replies]:
+@contextmanager
+def _saving(folder: ResultFolder | None) -> Iterator[Callable[[Task, dict[str, Any]], None]]:
+    """Wait for the disk while the next task runs, but never fall more than one record behind."""
+    pending: list[Future[None]] = []
+
+    def save(task: Task, record: dict[str, Any]) -> None:
+        if pending:
+            pending.pop().result()
+        if folder:
+            about = {"function": task.path, "settings": json.loads(task.arguments)}
+            pending.append(writer.submit(folder.write, task.name, about | record))
+
+    with ThreadPoolExecutor(1) as writer:
+        yield save
+    if pending:
+        pending.pop().result()
+
+
+def _share_out(tasks: list[Task], n_jobs: int, scheduler: Any) -> Iterator[Replies]:
     portable = [task for task in tasks if task.portable]
     if portable and scheduler is not None:
         yield on_cluster(portable, scheduler)

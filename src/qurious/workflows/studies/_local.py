@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
 
-from qurious.workflows.studies._task import VERSION, Task, to_json
+from qurious.workflows.studies._task import VERSION, Task
 from qurious.workflows.studies._worker import (
     Reply,
     attempt_here,
@@ -56,8 +56,7 @@ def _in_pool(tasks: Iterable[Task], in_flight: dict[str, Task], n_jobs: int) -> 
                 key: np.frombuffer(each.pickled or b"", np.uint8)
                 for key, each in task.attachments.items()
             }
-            settings = to_json(dict(task.settings))
-            yield delayed(_named)(task.name, VERSION, task.function, settings, copies)
+            yield delayed(_named)(task.name, VERSION, task.function, task.arguments, copies)
 
     with parallel_config(
         "loky", inner_max_num_threads=1, initializer=follow, initargs=(os.getpid(),)

@@ -55,7 +55,7 @@ class StudyResult:
     @cached_property
     def curves(self) -> pd.DataFrame:
         """A row for each time that a run was scored, with what it had spent by then."""
-        curves = [
+        curves: list[list[Any]] = [
             outcome.value["curve"] if outcome.value else [] for _, outcome in self._in_order()
         ]
         points = np.array([point for curve in curves for point in curve]).reshape(-1, 5)
@@ -70,7 +70,8 @@ class StudyResult:
 
         found = []
         for source in self.sources:
-            methods, ceiling = [], {}
+            methods = []
+            ceiling: dict[int, float] = {}
             for cell in self.cells:
                 values = {s: self.outcomes[source.title, cell.key, s].value for s in self.seeds}
                 values = {seed: value for seed, value in values.items() if value}

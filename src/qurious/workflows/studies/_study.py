@@ -6,6 +6,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from qurious._toml import check_keys, read_toml
 from qurious.devices import Budget
 from qurious.errors import InputError, TooLargeError
@@ -76,7 +78,7 @@ class Study:
         out: str | os.PathLike[str] | None = None,
         *,
         n_jobs: int = -1,
-        scheduler: str | None = None,
+        scheduler: Any = None,
         force: bool = False,
         on_note: Callable[[str], object] = lambda note: None,
         on_progress: Callable[[int, int], object] = lambda done, total: None,
@@ -98,6 +100,12 @@ class Study:
         sources = load_sources(self.data, base, seeds[0], self.held_out)
         _check_size(len(seeds) * len(sources) * len(cells))
         notes += [f"{source.title}: {note}" for source in sources for note in source.notes]
+        if self.control:
+            notes += [
+                f"{source.title}: its rows are quantum states, which stay entangled in the control."
+                for source in sources
+                if np.iscomplexobj(source.dataset.value.array)
+            ]
         folder = None if out is None else StudyFolder(out, [each.title for each in sources], force)
         for note in notes:
             on_note(note)

@@ -59,6 +59,11 @@ class Task:
             )
         return f"{self.function.__module__}.{name}"
 
+    @property
+    def arguments(self) -> str:
+        """The settings as JSON, so that the function gets the same wherever it runs."""
+        return to_json(dict(self.settings))
+
     @cached_property
     def name(self) -> str:
         """A hash of the function's path, the arguments and the package's version."""

@@ -30,7 +30,7 @@ def attempt_here(task: Task) -> Reply:
     given = task.attachments.items()
     copies = {key: each.pickled for key, each in given if each.pickled is not None}
     originals = {key: each.value for key, each in given if each.pickled is None}
-    return _attempt(task.function, to_json(dict(task.settings)), copies, originals)
+    return _attempt(task.function, task.arguments, copies, originals)
 
 
 def attempt_there(
