@@ -1,7 +1,21 @@
 """Quantum kernels, and the least-squares support vector machine over them."""
 
-from qurious.models.kernel._classifier import KernelClassifier, Posterior
+from qurious.models.kernel._classifier import KernelClassifier, quantum_kernel
 from qurious.models.kernel._encoding import Encoding
+from qurious.models.kernel._gram import repair_gram
+from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._lssvm import solve_lssvm
+from qurious.models.kernel._probes import Overlaps, Tomography
+from qurious.models.kernel._trainer import Posterior
 
-__all__ = ["Encoding", "KernelClassifier", "Posterior", "solve_lssvm"]
+__all__ = [
+    "Encoding",
+    "KernelClassifier",
+    "Overlaps",
+    "Posterior",
+    "QuantumKernel",
+    "Tomography",
+    "quantum_kernel",
+    "repair_gram",
+    "solve_lssvm",
+]

@@ -1,35 +1,59 @@
 """The quantum kernel classifier."""
 
-from typing import Any, NamedTuple, Self
+from dataclasses import fields, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_consistent_length
+from sklearn.utils.multiclass import unique_labels
+from sklearn.utils.validation import check_is_fitted
 
-from qurious.circuits import Circuit
+from qurious.circuits import Circuit, check_index
 from qurious.devices import Budget, Device
-from qurious.errors import check_choice
+from qurious.engine import row_chunks
+from qurious.errors import InputError
 from qurious.models._base import QuantumClassifier, check_labels
+from qurious.models.kernel._alignment import aligned
+from qurious.models.kernel._build import equip, moved_to, plan_kernel
 from qurious.models.kernel._calibration import fit_sharpness
-from qurious.models.kernel._encoding import design
-from qurious.models.kernel._lssvm import System, choose_gamma
-from qurious.models.kernel._overlaps import fidelities
+from qurious.models.kernel._design import Wishes, check_positive
+from qurious.models.kernel._kernel import QuantumKernel
+from qurious.models.kernel._landmarks import solve_on_landmarks, usual_landmarks
+from qurious.models.kernel._lssvm import Solution, spread_out
+from qurious.models.kernel._probes import Overlaps
+from qurious.models.kernel._shots import measure_affordable, measure_again, measure_scores, scan
+from qurious.models.kernel._trainer import Posterior, Trainer
 
-
-class Posterior(NamedTuple):
-    """The Gaussian process behind the scores. All classes share one covariance.
-
-    `mean` is (n_rows, n_classes), fitted to +1 for a row's own class and -1 for the others.
-    `variance` is (n_rows,) and `covariance` (n_rows, n_others); neither includes `noise`.
-    """
-
-    mean: NDArray
-    variance: NDArray
-    covariance: NDArray
-    noise: float
+_MOST_FULL_ROWS = 5000
 
 
 class KernelClassifier(QuantumClassifier):
-    """f_c(x) = b_c + sum_i alpha_ic k(x_i, x): a least-squares SVM over a quantum kernel."""
+    """f_c(x) = b_c + sum_i alpha_ic k(x_i, x): a least-squares SVM over a quantum kernel.
+
+    Parameters
+    ----------
+    kernel : "fidelity", "projected" or "linear"
+    encoding : "angle", "zz", "amplitude" or a Circuit; "auto" is the first, but for complex rows
+    n_qubits : the width of one register, which is all that a device needs at a time
+    n_registers : None gives every column an angle, or as many as a sampled device can afford
+    entangle : False gives the entanglement-free control
+    scale : False hands the columns to the circuit as they are
+    angle_scale : radians for one standard deviation; None chooses it from the unlabelled rows
+    gamma : one over the ridge; None chooses it by leave-one-out
+    weights, align : the encoding's weights (ones by default), and steps of alignment to train them
+    method : how a sampled device measures fidelities: "tomography", "overlap" or "auto"
+    n_landmarks : rows that stand in for the rest; None uses them past 5,000 rows, and for overlaps
+    train_shots : the first round's shots for a circuit; None suits them to the encoding
+    device, budget : where circuits run, and hard limits on what training spends
+
+    Attributes
+    ----------
+    kernel_ : the fitted `QuantumKernel`, which gives matrices when called
+    loo_decision_ : `decision_function` of each training row, had it been left out, in the order
+        given; NaN for a row that has no weight or that a budget left unmeasured
+    support_vectors_, dual_coef_, intercept_, gamma_, classes_, cost_, stop_reason_
+    """
 
     def __init__(
         self,
@@ -37,8 +61,16 @@ class KernelClassifier(QuantumClassifier):
         *,
         encoding: str | Circuit = "auto",
         n_qubits: int | None = None,
+        n_registers: int | None = None,
         entangle: bool = True,
+        scale: bool = True,
+        angle_scale: float | None = None,
         gamma: float | None = None,
+        weights: ArrayLike | None = None,
+        align: int = 0,
+        method: str = "auto",
+        n_landmarks: int | None = None,
+        train_shots: int | None = None,
         device: Device | None = None,
         budget: Budget | None = None,
         random_state: Any = None,
@@ -46,79 +78,214 @@ class KernelClassifier(QuantumClassifier):
         self.kernel = kernel
         self.encoding = encoding
         self.n_qubits = n_qubits
+        self.n_registers = n_registers
         self.entangle = entangle
+        self.scale = scale
+        self.angle_scale = angle_scale
         self.gamma = gamma
+        self.weights = weights
+        self.align = align
+        self.method = method
+        self.n_landmarks = n_landmarks
+        self.train_shots = train_shots
         self.device = device
         self.budget = budget
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train afresh. A budget that is too small for all the rows leaves a model of some."""
         self._reset()
-        rows, labels, weights = self._check_training_set(X, y, sample_weight, True)
-        self._start(rows, weights)
-        self._learn(np.arange(len(rows)), labels, weights, len(np.asarray(y)))
-        return self
+        return self._add(X, y, sample_weight, None)
+
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Add rows, and measure only those. The first batch fixes the scaling and the encoding."""
+        if not hasattr(self, "classes_"):
+            self._reset()
+        elif not hasattr(self, "_taught"):
+            raise InputError("A model file keeps no training labels; fit this model afresh.")
+        return self._add(X, y, sample_weight, classes)
 
     def start_pool(self, X: ArrayLike) -> None:
-        """Forget everything, and fix the scaling from these unlabelled rows."""
+        """Forget everything, and fix the kernel from these unlabelled rows."""
+        if self.align:
+            raise InputError("align needs all its labels at once; use fit, or leave align out.")
         self._reset()
-        self._start(self._check_rows(X, reset=True), None)
+        rows = self._check_rows(X, reset=True)
+        with self._spending():
+            self._start(rows, None)
+        self._pool = self.kernel_.readings.locate(rows)
 
     def update_pool(self, rows: ArrayLike, y: ArrayLike) -> None:
-        """Learn from all the pool rows labelled so far."""
-        labels = check_labels(y)
-        self._learn(np.asarray(rows, int), labels, np.ones(len(labels)), len(labels))
+        """Learn from all the pool rows labelled so far: one rank-one update for each new one."""
+        places, labels = self._pool[np.asarray(rows, int)], check_labels(y)
+        check_consistent_length(places, labels)
+        with self._spending(len(labels)):
+            self._learn(places, labels, np.ones(len(labels)), np.unique(labels), pooled=True)
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
-        """The probabilities of these pool rows."""
-        return self._probabilities(self._cross[:, rows].T @ self.dual_coef_ + self.intercept_)
+        """The probabilities of these pool rows. What has to be measured is charged to `cost_`."""
+        return self._probabilities(self._trainer.scores(self._scanned(rows, refine=True)))
 
-    def pool_posterior(self, rows: ArrayLike, others: ArrayLike) -> Posterior:
-        """The posterior at these pool rows, and their covariance with the pool rows `others`."""
-        rows, others = np.asarray(rows, int), np.asarray(others, int)
-        (v, u), (vo, uo) = (self._system.explained(self._cross[:, r]) for r in (rows, others))
-        prior = fidelities(self._states[:, rows], self._states[:, others])
-        return Posterior(
-            self._cross[:, rows].T @ self.dual_coef_ + self.intercept_,
-            np.maximum(1 - (v**2).sum(axis=0) + u**2, 0),
-            prior - v.T @ vo + np.outer(u, uo),
-            1 / self.gamma_,
-        )
+    def pool_posterior(self, rows: ArrayLike, others: ArrayLike = ()) -> Posterior:
+        """The posterior at these pool rows, and their covariance with the pool rows `others`.
+
+        With m labels it takes about len(rows) m (m + len(others)) operations. No entry costs a
+        circuit: on a sampled device a row is measured when it is first named, here or in
+        `pool_proba`, in a few circuits of a few shots, and after that it is free.
+        """
+        places = self._scanned(np.append(rows, np.asarray(others, int)), refine=False)
+        return self._trainer.posterior(*np.split(places, [np.size(rows)]))
+
+    def _reset(self) -> None:
+        super()._reset()
+        for name in ("_pool", "_trainer", "_taught", "_support"):
+            vars(self).pop(name, None)
 
     def _takes_complex_rows(self) -> bool:
-        return True
+        return not hasattr(self, "kernel_") or self.kernel_.encoding.is_complex
 
-    def _embed(self, X: NDArray) -> NDArray:
-        circuit, settings = self.encoding_.settings(self.encoding_.features(X))
-        flat = settings.swapaxes(0, 1).reshape(-1, settings.shape[2])
-        states = self._device.states(circuit, flat).reshape(settings.shape[1], len(X), -1)
-        return states if states.imag.any() else np.ascontiguousarray(states.real)
+    def _check_rows(self, X: ArrayLike, reset: bool = False) -> NDArray:
+        rows = super()._check_rows(X, reset)
+        return rows if reset or not self._takes_complex_rows() else rows.astype(complex)
 
-    def _start(self, X: NDArray, weights: NDArray | None) -> None:
-        check_choice("kernel", self.kernel, ["fidelity"])
-        self.encoding_ = design(
-            self.encoding, X, weights, n_qubits=self.n_qubits, entangle=self.entangle
-        )
+    def _start(self, X: NDArray, weights: NDArray | None, labels: NDArray | None = None) -> None:
+        check_positive("gamma", self.gamma)
+        wishes = Wishes(**{field.name: getattr(self, field.name) for field in fields(Wishes)})
+        kernel = plan_kernel(wishes, X, weights, self._device, self.budget, self.seed_)
+        if check_index("align", self.align) and labels is not None and weights is not None:
+            kernel = aligned(kernel, X, _targets(labels, np.unique(labels)), weights, self.align)
+        self.kernel_ = equip(kernel, wishes, X, self.budget)
+        self._trainer = Trainer(self.kernel_)
+
+    def _add(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, classes: ArrayLike | None
+    ) -> Self:
+        first = not hasattr(self, "classes_")
+        rows, labels, weights = self._check_training_set(X, y, sample_weight, first)
+        met = [labels, *([] if classes is None else [classes]), *([] if first else [self.classes_])]
+        if len(met) > 1:
+            unique_labels(*met)  # refuses a mix of text and numbers
+        given = check_labels(np.asarray(y).ravel())
+        with self._spending(self.cost_.labels + len(given)):
+            if first:
+                self._start(rows, weights, labels)
+            taught = [self.kernel_.readings.locate(rows), labels, weights]
+            if not first:
+                taught = [np.concatenate(pair) for pair in zip(self._taught, taught, strict=True)]
+            self._learn(*taught, np.unique(np.concatenate(met)), pooled=False, growing=not first)
+        self.loo_decision_ = self._in_given_order(self._check_rows(X), given)
+        return self
+
+    def _learn(
+        self,
+        rows: NDArray,
+        labels: NDArray,
+        weights: NDArray,
+        classes: NDArray,
+        pooled: bool,
+        growing: bool = True,
+    ) -> None:
+        kernel, all_targets = self.kernel_, _targets(labels, classes)
+        kept, refused = measure_affordable(kernel, rows, all_targets)
+        training = rows[kept], all_targets[kept], weights[kept]
+        solution = self._solve(*training, pooled, growing)
+        if not (growing or refused or kernel.device.exact):
+            refused = not measure_again(kernel, rows, solution.loo)
+            solution = self._solve(*training, pooled, growing)
+        self.dual_coef_, self.intercept_, self.classes_ = solution.alpha, solution.offset, classes
+        self.sharpness_ = fit_sharpness(solution.loo, *training[1:])
+        self.stop_reason_ = "budget" if refused else "solved"
+        loo = np.full(all_targets.shape, np.nan)
+        loo[kept] = solution.loo
+        self.loo_decision_ = loo[:, 1] if len(classes) == 2 else loo
+        self._taught = rows, labels, weights
+
+    def _solve(
+        self, rows: NDArray, targets: NDArray, weights: NDArray, pooled: bool, growing: bool
+    ) -> Solution:
+        kernel, n = self.kernel_, len(rows)
+        most = usual_landmarks(n) if n > _MOST_FULL_ROWS else n
+        # Where overlaps are measured, the user's landmarks have gone into the kernel already.
+        most = most if isinstance(kernel.probe, Overlaps) else self.n_landmarks or most
+        if pooled or most >= n:
+            solution = self._trainer.solve(rows, targets, weights, self.gamma, growing)
+            self._support, self.gamma_ = self._trainer.support, self._trainer.gamma
+        else:
+            every, rows = rows, rows[spread_out(n, most)]
+            self._support = kernel.embedded(rows)
+            solution, self.gamma_ = solve_on_landmarks(
+                kernel, every, self._support, targets, weights, self.gamma
+            )
+        self.support_vectors_ = kernel.readings.X[rows]
+        self.support_readings_ = None if kernel.probe is None else kernel.readings.values[rows]
+        return solution
+
+    def _in_given_order(self, X: NDArray, labels: NDArray) -> NDArray:
+        """Training merges and sorts its rows; find each of the user's among them."""
+        rows, taught, _ = self._taught
+        pairs = zip(rows.tolist(), taught.tolist(), strict=True)
+        places = {pair: i for i, pair in enumerate(pairs)}
+        asked = zip(self.kernel_.readings.find(X), labels.tolist(), strict=True)
+        found = np.array([places.get(pair, -1) for pair in asked])
+        loo = self.loo_decision_[found]
+        loo[found < 0] = np.nan
+        return loo
+
+    def _scanned(self, rows: ArrayLike, refine: bool) -> NDArray:
+        check_is_fitted(self)
+        places = self._pool[np.asarray(rows, int)]
+        refine = refine and not self.kernel_.device.exact
         with self._spending():
-            self._states = self._embed(X)
-        self._rows, self._cross = np.empty(0, int), np.empty((0, len(X)))
-
-    def _learn(self, rows: NDArray, labels: NDArray, weights: NDArray, n_labels: int) -> None:
-        with self._spending(n_labels):
-            kept = len(self._rows) if np.array_equal(rows[: len(self._rows)], self._rows) else 0
-        new = fidelities(self._states[:, rows[kept:]], self._states)
-        self._rows, self._cross = rows, np.vstack([self._cross[:kept], new])
-        self.classes_, codes = np.unique(labels, return_inverse=True)
-        targets, gram = 2 * np.eye(len(self.classes_))[codes] - 1, self._cross[:, rows]
-        self.gamma_ = self.gamma or choose_gamma(gram, targets, weights)
-        self._system = System(gram, 1 / (self.gamma_ * weights))
-        self.dual_coef_, self.intercept_, loo = self._system.solve(targets)
-        self.loo_decision_ = loo[:, 1] if len(self.classes_) == 2 else loo
-        self.sharpness_ = fit_sharpness(loo, targets, weights)
-        self.support_ = self._states[:, rows]
+            scan(
+                self.kernel_, places, self._scorer(self.kernel_, self._support) if refine else None
+            )
+        return places
 
     def _scores(self, X: NDArray, rng: np.random.Generator) -> NDArray:
-        return fidelities(self._embed(X), self.support_) @ self.dual_coef_ + self.intercept_
+        kernel = self.kernel_
+        if kernel.probe is None and not self._device.exact:
+            kernel, support = moved_to(self._device, kernel, self.support_vectors_)
+        else:
+            if self.device is not None and self.device is not kernel.device:
+                kernel = replace(kernel, device=self.device)
+            if not hasattr(self, "_support"):
+                readings = self.support_readings_
+                self._support = kernel.embed(
+                    kernel.read(self.support_vectors_)[0] if readings is None else readings
+                )
+            support = self._support
+        return measure_scores(kernel, X, self._scorer(kernel, support), rng)
+
+    def _scorer(self, kernel: QuantumKernel, support: NDArray) -> Any:
+        def score(readings: NDArray) -> NDArray:
+            chunks = row_chunks(len(readings), 8 * support.shape[1])
+            parts = (kernel.between(kernel.embed(readings[chunk]), support) for chunk in chunks)
+            return np.concatenate([part @ self.dual_coef_ for part in parts]) + self.intercept_
+
+        return score
+
+    def decision_function(self, X: ArrayLike) -> NDArray:
+        """f_c(x) for each class; with two classes, only that of `classes_[1]`."""
+        scores = self._checked_scores(X)
+        return scores[:, 1] if len(self.classes_) == 2 else scores
 
     def _probabilities(self, scores: NDArray) -> NDArray:
         return super()._probabilities(self.sharpness_ * scores)
+
+
+def quantum_kernel(X: ArrayLike, kernel: str = "fidelity", **options: Any) -> QuantumKernel:
+    """The kernel that `KernelClassifier(kernel, **options)` would fit to these unlabelled rows."""
+    model = KernelClassifier(kernel, **options)
+    model.start_pool(X)
+    return model.kernel_
+
+
+def _targets(labels: NDArray, classes: NDArray) -> NDArray:
+    """One machine for each class against the rest."""
+    return np.where(labels[:, None] == classes, 1.0, -1.0)

@@ -1,0 +1,164 @@
+"""Suit an encoding to unlabelled rows, and to what a device can afford for each of them."""
+
+from dataclasses import dataclass, replace
+from math import ceil, pi
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.fft import dct
+
+from qurious import circuits
+from qurious.circuits import Circuit, check_index
+from qurious.errors import InputError, check_choice
+from qurious.models._ansatz import takes_states
+from qurious.models._scaling import Scaler, Unscaled
+from qurious.models.kernel._encoding import Encoding, angle_register, entangled_groups
+from qurious.models.kernel._probes import circuits_for
+
+KERNELS = ("fidelity", "projected", "linear")
+_LEAST_FEATURES = 4  # fewer angles than this would have to be large, and would wrap round
+_USUAL_QUBITS, _SAMPLED_QUBITS = 4, 8
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """The options of `KernelClassifier` that shape its kernel, checked."""
+
+    kernel: str = "fidelity"
+    encoding: str | Circuit = "auto"
+    n_qubits: int | None = None
+    n_registers: int | None = None
+    entangle: bool = True
+    scale: bool = True
+    angle_scale: float | None = None
+    weights: ArrayLike | None = None
+    method: str = "auto"
+    n_landmarks: int | None = None
+    train_shots: int | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("kernel", self.kernel, KERNELS)
+        check_choice("method", self.method, ["auto", "tomography", "overlap"])
+        if not isinstance(self.encoding, Circuit):
+            names = ["auto", "angle", "zz", "amplitude"]
+            check_choice("encoding, if not a Circuit,", self.encoding, names)
+        for name in ("n_qubits", "n_registers", "n_landmarks", "train_shots"):
+            if getattr(self, name) is not None:
+                check_index(name, getattr(self, name), least=1)
+        check_positive("angle_scale", self.angle_scale)
+        if self.kernel == "linear" and self.encoding not in ("auto", "amplitude"):
+            raise InputError('kernel="linear" always encodes amplitudes; leave encoding out.')
+        if self.method == {"linear": "tomography", "projected": "overlap"}.get(self.kernel):
+            raise InputError(f"kernel={self.kernel!r} has no method={self.method!r}; leave it out.")
+
+
+def check_positive(name: str, value: object) -> None:
+    if value is not None and not (
+        isinstance(value, int | float | np.number) and 0 < value < np.inf
+    ):
+        raise InputError(f"{name} must be a number above 0, or None, but it was {value!r}.")
+
+
+def design(
+    wishes: Wishes,
+    X: NDArray,
+    sample_weight: NDArray | None,
+    allowance: int | None,
+    most_qubits: int | None,
+) -> Encoding:
+    """`allowance` is the circuits for each row, or None for as many as all the columns need."""
+    choice = wishes.encoding
+    if np.iscomplexobj(X) and not (choice == "auto" or takes_states(choice)):
+        raise InputError('Complex rows are states, which need encoding="amplitude" or "auto".')
+    if wishes.kernel == "linear" or np.iscomplexobj(X) or takes_states(choice):
+        circuit, scaler = _amplitudes(wishes, X, sample_weight)
+        n_registers = 1
+    else:
+        circuit = _register(wishes, X.shape[1], allowance is not None, most_qubits)
+        circuit, scaler, n_registers = _angles(wishes, circuit, X, sample_weight, allowance)
+    if not wishes.entangle and len(entangled_groups(circuit)) < circuit.n_qubits:
+        raise InputError(
+            'Only encoding="angle" has an entanglement-free form; keep entangle=True for this one.'
+        )
+    if wishes.n_qubits and circuit.n_qubits > wishes.n_qubits:
+        raise InputError(
+            f"n_qubits must be {circuit.n_qubits} or more for this encoding of {X.shape[1]} "
+            f"columns, but it was {wishes.n_qubits}."
+        )
+    weights = _weights(wishes.weights, (n_registers, circuit.n_weights))
+    return Encoding(circuit, scaler, weights, np.iscomplexobj(X))
+
+
+def _amplitudes(
+    wishes: Wishes, X: NDArray, sample_weight: NDArray | None
+) -> tuple[Circuit, Scaler | Unscaled]:
+    width = X.shape[1]
+    if isinstance(circuit := wishes.encoding, Circuit):
+        if width != circuit.n_features:
+            raise InputError(f"The circuit reads {circuit.n_features} features, but X has {width}.")
+        return circuit, Unscaled()
+    if wishes.kernel != "linear" or np.iscomplexobj(X) or not wishes.scale:
+        return circuits.amplitude_encoding(width), Unscaled()
+    width = min(width, 2**wishes.n_qubits) if wishes.n_qubits else width
+    scaler = replace(Scaler.fit(X, sample_weight, width), gain=width**-0.5)
+    return circuits.amplitude_encoding(width), scaler
+
+
+def _register(wishes: Wishes, width: int, sampled: bool, most_qubits: int | None) -> Circuit:
+    if isinstance(circuit := wishes.encoding, Circuit):
+        if not 0 < circuit.n_features <= width:
+            raise InputError(f"The circuit reads {circuit.n_features} features, but X has {width}.")
+        return circuit
+    n_qubits = _USUAL_QUBITS
+    if sampled:
+        # Qubits side by side share their shots; as few registers as can be, evenly filled.
+        wanted = _repeated(width)
+        n_qubits = 2 * ceil(wanted / ceil(wanted / _SAMPLED_QUBITS) / 2)
+    n_qubits = wishes.n_qubits or min(n_qubits, most_qubits or n_qubits)
+    if wishes.encoding == "zz":
+        return circuits.zz_encoding(n_qubits, n_layers=1, all_pairs=False)
+    return angle_register(n_qubits, bool(wishes.entangle))
+
+
+def _angles(
+    wishes: Wishes,
+    circuit: Circuit,
+    X: NDArray,
+    sample_weight: NDArray | None,
+    allowance: int | None,
+) -> tuple[Circuit, Scaler | Unscaled, int]:
+    """Every column gets an angle if the registers allow, and else the principal components do."""
+    width, each = X.shape[1], circuit.n_features
+    own = isinstance(wishes.encoding, Circuit)
+    wanted = width if own or not wishes.scale else max(_repeated(width), each // width * width)
+    n_registers = ceil(wanted / each)
+    if not wishes.scale:
+        if (wishes.n_registers or n_registers) < n_registers:
+            raise InputError(f"Without scaling, {width} columns need {n_registers} registers.")
+        return circuit, Unscaled(), n_registers
+    if wishes.n_registers:
+        n_registers = wishes.n_registers
+        wanted = max(width, n_registers * each // width * width)
+    elif allowance is not None:
+        affordable = allowance // circuits_for(circuit, wishes.kernel, wishes.method)
+        n_registers = min(n_registers, max(affordable, ceil(_LEAST_FEATURES / each)))
+    scaler = Scaler.fit(X, sample_weight, min(wanted, n_registers * each))
+    if n_registers * each < width:
+        # A rotation gives every angle a like share of the spread; the first alone would wrap.
+        scaler = replace(scaler, axes=dct(scaler.axes, type=4, norm="ortho"))
+    # About pi, the angles of the pairs are plain products of the features.
+    return circuit, replace(scaler, shift=pi * (wishes.encoding == "zz")), n_registers
+
+
+def _repeated(width: int) -> int:
+    return width * ceil(_LEAST_FEATURES / width)
+
+
+def _weights(given: ArrayLike | None, shape: tuple[int, int]) -> NDArray:
+    weights = np.ones(shape) if given is None else np.asarray(given, float)
+    if weights.shape not in (shape, shape[1:]) or not np.isfinite(weights).all():
+        raise InputError(
+            f"weights must be {shape[1]} finite numbers, or as many for each of the {shape[0]} "
+            f"registers, but they were {given!r}."
+        )
+    return np.broadcast_to(weights, shape).copy()

@@ -1,0 +1,66 @@
+"""Kernel matrices from embedded rows (n_parts, n_rows, dimension), by BLAS; and their repair."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from qurious.errors import InputError
+
+_TILE = 192  # a few tiles of this side stay in the second-level cache
+
+
+def products(a: NDArray, b: NDArray, squared: bool = False) -> NDArray:
+    """The real part of the product over the parts of <a|b>, or its squared modulus.
+
+    When `a` is `b`, only half of the matrix is computed, and the result is exactly symmetric.
+    """
+    n, m, same = a.shape[1], b.shape[1], a is b
+    result = np.empty((n, m))
+    side = max(_TILE, min(2 * a.shape[2], 512))
+    tall, wide = (side**2 // min(max(k, 1), side) for k in (m, n))
+    tall, wide = (side, side) if same else (tall, wide)
+    for i in range(0, n, tall):
+        rows = a[:, i : i + tall].conj()
+        for j in range(i if same else 0, m, wide):
+            columns = b[:, j : j + wide].swapaxes(1, 2)
+            product = rows[0] @ columns[0]
+            for left, right in zip(rows[1:], columns[1:], strict=True):
+                product *= left @ right
+            tile = product.real**2 if squared else product.real
+            if squared and np.iscomplexobj(product):
+                tile += product.imag**2
+            result[i : i + tall, j : j + wide] = (tile + tile.T) / 2 if same and i == j else tile
+            if same and j > i:
+                result[j : j + wide, i : i + tall] = tile.T
+    return result
+
+
+def gaussian(a: NDArray, b: NDArray, bandwidth: float) -> NDArray:
+    """exp(-bandwidth |a - b|^2), over all the parts."""
+    left, right = (e.swapaxes(0, 1).reshape(e.shape[1], len(e) * e.shape[2]) for e in (a, b))
+    result = left @ (left if a is b else right).T
+    result *= 2
+    result -= np.add.outer((left**2).sum(axis=1), (right**2).sum(axis=1))
+    result *= bandwidth
+    return np.exp(np.minimum(result, 0, out=result), out=result)
+
+
+def repair_gram(gram: ArrayLike) -> NDArray:
+    """The nearest real, symmetric matrix with no negative eigenvalue. A valid one is unchanged."""
+    matrix = np.real(gram).astype(float)
+    if matrix.ndim != 2 or len(matrix) != matrix.shape[1]:
+        raise InputError(f"gram must be a square matrix, but its shape was {matrix.shape}.")
+    matrix = (matrix + matrix.T) / 2
+    values, vectors = np.linalg.eigh(matrix)
+    negative = values < -1e-12 * abs(values).max(initial=0)
+    excess = vectors[:, negative] * np.sqrt(-values[negative])
+    return matrix + excess @ excess.T
+
+
+def inverse_root(gram: NDArray, noise: float) -> NDArray:
+    """W such that (k W)(k W)' is the repaired matrix, where k holds overlaps with the landmarks.
+
+    Negative directions go. Those below `noise`, or below the negative ones in size, are mostly
+    error, so they are damped rather than magnified.
+    """
+    values, vectors = np.linalg.eigh(gram)
+    return vectors * (values > 0) / np.sqrt(np.maximum(values, max(noise, -values[0])))

@@ -1,0 +1,151 @@
+"""A quantum kernel: an encoding, a way to measure it, and the device that does."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_array
+
+from qurious.circuits import Circuit
+from qurious.devices import Device, Estimates
+from qurious.engine import require_memory, row_chunks
+from qurious.errors import InputError
+from qurious.models.kernel._encoding import Encoding
+from qurious.models.kernel._gram import gaussian, products, repair_gram
+from qurious.models.kernel._probes import Overlaps, Tomography
+from qurious.models.kernel._readings import Readings
+
+_MOST_KEPT_BYTES = 512 << 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class QuantumKernel:
+    """Call it for a kernel matrix, or pass it to `SVC(kernel=...)`. `quantum_kernel` makes one.
+
+    It remembers the rows that it has measured, so a call pays only for new ones. Like a device,
+    it is a shared handle: copying returns the same object. Without a `probe`, it reads whole
+    states from an exact device. `shots` is the effort for a circuit of a training row.
+    """
+
+    kind: str
+    encoding: Encoding
+    device: Device
+    n_columns: int
+    probe: Tomography | Overlaps | None = None
+    bandwidth: float = 1.0
+    shots: int = 1
+    seed: int = 0
+
+    def __call__(self, X: ArrayLike, Y: ArrayLike | None = None) -> NDArray:
+        """k(x, y) for each row of `X` and of `Y`. Of `X` with itself, it is a valid Gram matrix."""
+        rows = self.readings.locate(self._checked(X))
+        others = rows if Y is None or Y is X else self.readings.locate(self._checked(Y))
+        require_memory(8 * len(rows) * len(others), "This kernel matrix", "Ask for fewer rows.")
+        self.top_up(np.union1d(rows, others), self.shots)
+        a, same = self.embedded(rows), np.array_equal(rows, others)
+        gram = self.between(a, a if same else self.embedded(others))
+        if self.device.exact or self.kind != "fidelity" or isinstance(self.probe, Overlaps):
+            return gram
+        # Between two rows the estimate is unbiased, but a row agrees with its own noise.
+        gram[rows[:, None] == others] = 1
+        return repair_gram(gram) if same else gram
+
+    def between(self, a: NDArray, b: NDArray) -> NDArray:
+        """The kernel of two sets of embedded rows."""
+        if self.kind == "projected":
+            return gaussian(a, b, self.bandwidth)
+        return products(a, b, squared=self.probe is None and self.kind == "fidelity")
+
+    @property
+    def has_unit_diagonal(self) -> bool:
+        """Whether `between` gives 1 for every row with itself."""
+        return self.kind == "projected" or (self.probe is None and self.kind == "fidelity")
+
+    def embed(self, values: NDArray) -> NDArray:
+        """From the readings of some rows to (n_parts, n_rows, dimension)."""
+        return values.swapaxes(0, 1) if self.probe is None else self.probe.embed(values)
+
+    def embedded(self, rows: NDArray | slice) -> NDArray:
+        """These rows of `readings`, which have been topped up."""
+        known = self.readings
+        return self.embed(known.values[rows] if self.keeps else self.read(known.X[rows])[0])
+
+    def top_up(self, rows: NDArray, shots: int) -> None:
+        """Measure these rows of `readings`, unless they have as many shots already."""
+        if self.keeps:
+            self.readings.top_up(rows, 1 if self.device.exact else shots, self.read)
+
+    @property
+    def keeps(self) -> bool:
+        """Exact states that would fill the memory are prepared again when they are needed."""
+        return self.probe is not None or len(self.readings.X) * self.row_bytes <= _MOST_KEPT_BYTES
+
+    @property
+    def row_bytes(self) -> int:
+        """A bound on the memory that reading one row takes."""
+        if isinstance(self.probe, Overlaps):
+            return 64 * self.probe.landmarks.size
+        n_qubits = self.encoding.circuit.n_qubits
+        if self.probe is None:
+            return 16 * self.encoding.n_registers << n_qubits
+        return 64 * self.encoding.n_registers * n_qubits * len(self.probe.bases)
+
+    @cached_property
+    def readings(self) -> Readings:
+        dtype = complex if self.encoding.is_complex else float
+        return Readings(np.empty((0, self.n_columns), dtype))
+
+    def read(self, X: NDArray, shots: int | None = None) -> tuple[NDArray, NDArray | None]:
+        """Fresh readings of raw rows, and their variance unless they are whole states."""
+        if self.probe is not None:
+            rng = np.random.default_rng([self.seed, 2, self.readings.shots.sum()])
+            measured = self.measure(X, shots, rng)
+            return measured.values, measured.variance
+        circuit, settings, lengths = self.settings(X)
+        states = self.device.states(circuit, settings.reshape(-1, settings.shape[2]))
+        if any(gate.post_selects for gate in circuit.gates):
+            states /= np.maximum(np.linalg.norm(states, axis=1, keepdims=True), 1e-150)
+        # Real states take a quarter of the arithmetic.
+        if not any(states[rows].imag.any() for rows in row_chunks(len(states), self.row_bytes)):
+            states = np.ascontiguousarray(states.real)
+        if self.kind == "linear":
+            states *= lengths
+        return states.reshape(*settings.shape[:2], -1), None
+
+    def measure(self, X: NDArray, shots: int | None, rng: np.random.Generator) -> Estimates:
+        """What the probe reads for raw rows."""
+        assert self.probe is not None
+        circuit, settings, lengths = self.settings(X)
+        read = self.probe.read(self.device, circuit, settings, shots, rng)
+        return replace(read, joint=read.joint * lengths, variance=read.variance * lengths**2)
+
+    def settings(self, X: NDArray) -> tuple[Circuit, NDArray, NDArray]:
+        """The circuit and its angles, and each row's length, which amplitudes cannot hold."""
+        features, lengths = self.encoding.features(X), np.ones((len(X), 1))
+        if self.kind == "linear":
+            lengths = np.linalg.norm(features, axis=2)
+            features[lengths == 0] = 1
+        return *self.encoding.settings(features), lengths
+
+    def _checked(self, X: ArrayLike) -> NDArray:
+        if self.encoding.is_complex:
+            rows = np.asarray(X, complex)
+            check_array(abs(rows), input_name="X")
+        else:
+            rows = check_array(X, dtype=np.float64, input_name="X")
+        if rows.shape[1] != self.n_columns:
+            raise InputError(f"X must have {self.n_columns} columns, but it had {rows.shape[1]}.")
+        return rows
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        return (
+            f"<QuantumKernel: {self.kind}, {self.encoding.n_registers} registers of "
+            f"{self.encoding.circuit.n_qubits} qubits, {self.device.description}>"
+        )

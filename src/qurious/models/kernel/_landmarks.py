@@ -1,0 +1,62 @@
+"""The least-squares SVM on many rows: a ridge regression on Nystrom's features."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qurious.engine import require_memory, row_chunks
+from qurious.models.kernel._gram import inverse_root
+from qurious.models.kernel._kernel import QuantumKernel
+from qurious.models.kernel._lssvm import GAMMAS, Solution, best_gamma, spread_out
+
+_TABLE_BYTES = 400_000_000
+_TUNING_ROWS = 4000
+
+
+def usual_landmarks(n_rows: int) -> int:
+    """As many as keep the table of features small."""
+    return int(np.clip(_TABLE_BYTES // (4 * n_rows), 200, 1500))
+
+
+def solve_on_landmarks(
+    kernel: QuantumKernel,
+    rows: NDArray,
+    landmarks: NDArray,
+    targets: NDArray,
+    weights: NDArray,
+    gamma: float | None,
+) -> tuple[Solution, float]:
+    """`landmarks` are some of the embedded rows. Return their coefficients, and gamma."""
+    n, m = len(rows), landmarks.shape[1]
+    require_memory(4 * n * m + 48 * m * m, f"A fit of {n:,} rows", "Lower n_landmarks.")
+    among = kernel.between(landmarks, landmarks)
+    whitening = inverse_root(among, 1e-8 * among.trace() / m + 1e-300)
+    chunks, shares = row_chunks(n, 8 * m + kernel.row_bytes), weights / weights.sum()
+    # Single precision is ample for features, but not for the sums over them.
+    table, mean, scatter = np.empty((n, m), np.float32), np.zeros(m), np.zeros((m, m))
+    level, moments = shares @ targets, np.zeros((m, targets.shape[1]))
+    for chunk in chunks:
+        features = kernel.between(kernel.embedded(rows[chunk]), landmarks) @ whitening
+        table[chunk] = features
+        mean += shares[chunk] @ features
+        moments += features.T @ (weights[chunk, None] * (targets[chunk] - level))
+        features *= np.sqrt(weights[chunk, None])
+        scatter += features.T @ features
+    values, vectors = np.linalg.eigh(scatter - weights.sum() * np.outer(mean, mean))
+    values, moments = np.maximum(values, 0), vectors.T @ moments
+    single = vectors.astype(np.float32)
+
+    def left_out(some: NDArray | slice, gammas: NDArray) -> NDArray:
+        turned = ((table[some] - mean.astype(np.float32)) @ single).astype(float)
+        inverses = 1 / (values[:, None] + 1 / gammas)
+        hats = weights[some, None] * (turned**2 @ inverses) + shares[some, None]
+        errors = np.array(
+            [targets[some] - level - turned @ (i[:, None] * moments) for i in inverses.T]
+        )
+        return targets[some] - errors / np.maximum(1 - hats.T, 1e-9)[:, :, None]
+
+    if gamma is None:
+        some = spread_out(n, _TUNING_ROWS)
+        gamma = float(GAMMAS[best_gamma(left_out(some, GAMMAS), targets[some], weights[some])])
+    loo = np.concatenate([left_out(chunk, np.array([gamma]))[0] for chunk in chunks])
+    slopes = vectors @ (moments / (values + 1 / gamma)[:, None])
+    return Solution(whitening @ slopes, level - mean @ slopes, loo), gamma

@@ -1,0 +1,72 @@
+"""What has been measured, found again by a row's content, so that nothing is paid for twice."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from hashlib import blake2b
+
+import numpy as np
+from numpy.typing import NDArray
+
+Reader = Callable[[NDArray, int], tuple[NDArray, NDArray | None]]
+
+
+def fingerprints(X: NDArray) -> list[bytes]:
+    """Equal for equal rows, in every process. Adding 0 makes -0 and 0 the same."""
+    return [blake2b((row + 0.0).data, digest_size=16).digest() for row in X]
+
+
+class Readings:
+    """Distinct rows `X`, each with its mean `values`, their `variance` and the `shots` behind them.
+
+    A row that is not yet read has 0 shots. An exact reading counts as 1, and has no variance.
+    """
+
+    def __init__(self, X: NDArray) -> None:
+        self.X, self.shots = X[:0], np.zeros(0, int)
+        self.values: NDArray = np.empty(0)
+        self.variance: NDArray = np.empty(0)
+        self._places: dict[bytes, int] = {}
+
+    def locate(self, X: NDArray) -> NDArray:
+        """The position of each row. Those that are new are added, unread."""
+        known, places = len(self.X), self._places
+        found = np.array([places.setdefault(key, len(places)) for key in fingerprints(X)], int)
+        if len(places) > known:
+            distinct, first = np.unique(found, return_index=True)
+            self.X = np.concatenate([self.X, X[first[distinct >= known]]])
+            self.shots = np.pad(self.shots, (0, len(places) - known))
+        return found
+
+    def find(self, X: NDArray) -> list[int]:
+        """The position of each row, or -1."""
+        return [self._places.get(key, -1) for key in fingerprints(X)]
+
+    def top_up(self, rows: NDArray, shots: int, read: Reader) -> None:
+        """Bring these rows to `shots` at least, by `read(X, more shots)`."""
+        short = np.unique(rows[self.shots[rows] < shots])
+        for had in np.unique(self.shots[short]).tolist():
+            group = short[self.shots[short] == had]
+            self.add(group, *read(self.X[group], shots - had), shots - had)
+
+    def add(self, rows: NDArray, values: NDArray, variance: NDArray | None, shots: int) -> None:
+        self.values = _fitting(self.values, values, len(self.X))
+        self.shots[rows] += shots
+        if variance is None:
+            self.values[rows] = values
+            return
+        self.variance = _fitting(self.variance, variance, len(self.X))
+        share = shots / self.shots[rows, None]
+        self.values[rows] += share * (values - self.values[rows])
+        self.variance[rows] = (1 - share) ** 2 * self.variance[rows] + share**2 * variance
+
+
+def _fitting(table: NDArray, new: NDArray, n_rows: int) -> NDArray:
+    """`table`, with room for `n_rows` like the `new` ones. Real states may be joined by complex."""
+    dtype = np.result_type(table, new)
+    if len(table) == n_rows and table.dtype == dtype:
+        return table
+    grown = np.zeros((n_rows, *new.shape[1:]), dtype)
+    if len(table):
+        grown[: len(table)] = table
+    return grown
