@@ -1,0 +1,170 @@
+"""`qurious label`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from qurious.cli import _options as shared
+from qurious.cli._terminal import say, show
+from qurious.errors import InputError
+
+if TYPE_CHECKING:
+    from qurious.workflows.labelling import Labelling, LabelResult
+
+_MOST_DOUBTS = 10
+
+
+def label(
+    data: Annotated[
+        list[str], Argument(metavar="DATA", help="A table, a folder of images, or scanned pages.")
+    ],
+    label: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column of classes: new, or partly filled.")
+    ] = None,
+    classes: Annotated[
+        str | None, Option(metavar="A,B", help="The classes that you expect, with commas between.")
+    ] = None,
+    one_class: Annotated[
+        list[str] | None, Option("--class", metavar="NAME", help="One more. May be repeated.")
+    ] = None,
+    web: Annotated[bool, Option("--web", help="Answer in the browser.")] = False,
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="For --web. Default: any free one.")
+    ] = 0,
+    pages: Annotated[
+        bool, Option("--pages", help="Cut a folder's images into characters.")
+    ] = False,
+    export: Annotated[
+        Path | None, Option(metavar="FILE", help="Write questions to a .csv or .xlsx file.")
+    ] = None,
+    batch_size: Annotated[int, Option(min=1, metavar="N", help="Questions to export.")] = 20,
+    imports: Annotated[
+        list[Path] | None, Option("--import", metavar="FILE", help="Read such a file's answers.")
+    ] = None,
+    max_labels: Annotated[
+        int | None, Option(min=1, metavar="N", help="Stop once this many rows are answered.")
+    ] = None,
+    check_share: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Questions drawn at random, to score on. Default: 0.25."),
+    ] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="As for `qurious learn`.")] = None,
+    qubits: Annotated[int | None, Option(min=1, metavar="N", help="The circuit's width.")] = None,
+    strategy: Annotated[str | None, Option(metavar="NAME", help="As for `qurious learn`.")] = None,
+    device: Annotated[str | None, Option(metavar="NAME", help="What runs the circuits.")] = None,
+    shots: Annotated[int | None, Option(min=1, metavar="N", help="Shots per circuit.")] = None,
+    max_circuits: Annotated[int | None, Option(min=1, metavar="N", help="A hard limit.")] = None,
+    max_shots: Annotated[int | None, Option(min=1, metavar="N", help="A hard limit.")] = None,
+    max_device_seconds: Annotated[
+        float | None, Option(min=0, metavar="S", help="A hard limit.")
+    ] = None,
+    seed: Annotated[int | None, Option(min=0, metavar="N", help="Fixes the questions.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where the run lives. Default: DATA + -labels.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Always so; accepted as for learn.")] = False,
+    accept_changes: Annotated[
+        bool, Option("--accept-changes", help="Go on though DATA has changed.")
+    ] = False,
+    force: Annotated[
+        bool, Option("--force", help="Replace files that are in the way. Answers are always kept.")
+    ] = False,
+    as_json: shared.Json = False,
+    ignore: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Show a column, but do not learn from it.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Use a column that looks like an ID.")
+    ] = None,
+    sheet: shared.Sheet = None,
+    delimiter: shared.Delimiter = None,
+    decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+    header: shared.Header = None,
+    day_first: shared.DayFirst = None,
+) -> None:
+    """Label DATA by answering the most useful questions, and let the model do the rest.
+
+    Each answer is saved at once in DIR/run.sqlite. Run the same command again to go on; settings
+    are remembered. Writes DIR/labelled.csv and DIR/model.qurious, and never changes DATA.
+    """
+    from qurious import Budget
+    from qurious.workflows.labelling import Labelling
+
+    if web:
+        if export or imports:
+            raise InputError("--web cannot go with --export or --import. Run one, then the other.")
+        from qurious.web import listen, serve
+
+        listener = listen(port)
+    options = shared.read_options(sheet, delimiter, decimal, encoding, header, day_first)
+    with Labelling(
+        data,
+        label,
+        classes=[*filter(str.strip, (classes or "").split(",")), *(one_class or ())],
+        pages=pages or None,
+        model=model,
+        n_qubits=qubits,
+        strategy=strategy,
+        device=device,
+        shots=shots,
+        seed=seed,
+        max_labels=max_labels,
+        check_share=check_share,
+        budget=Budget(None, max_circuits, max_shots, max_device_seconds),
+        out=out,
+        accept_changes=accept_changes,
+        force=force,
+        read_options={**options, "keep": keep, "ignore": ignore},
+        on_note=lambda note: say(f"Note: {note}"),
+    ) as session:
+        for path in imports or ():
+            session.import_answers(path)
+        exported = session.export_questions(export, batch_size, force=force) if export else []
+        if web:
+            serve(session, listener, lambda link: say(f"Open {link}\nCtrl-C here finishes."))
+        elif not (export or imports):
+            _converse(session)
+        result = session.finish() if imports or not export else None
+        status = session.status()
+    if as_json:
+        show(json.dumps((result or status).to_dict() | {"exported": exported}))
+        return
+    if result:
+        show(_describe(result))
+    if export:
+        show(f"Wrote {len(exported):,} questions to {export}. Fill in 'answer', then --import it.")
+
+
+def _converse(session: "Labelling") -> None:
+    from qurious.cli._label_keys import Keys
+    from qurious.cli._label_lines import Lines
+
+    at_a_terminal = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
+    try:
+        (Keys if at_a_terminal else Lines)(session).run()
+    except KeyboardInterrupt:
+        say("\nAll answers are saved. Run the same command to go on.")
+        raise
+
+
+def _describe(result: "LabelResult") -> str:
+    status = result.status
+    facts = {
+        "Labels": status.progress,
+        "Classes": ", ".join(f"{entry.name} ({entry.n_rows:,})" for entry in status.classes),
+        "Accuracy": status.accuracy or "not known yet: too few questions were drawn at random",
+        "Cost": f"{status.spent}, on the {result.device}",
+        "Advice": status.advice,
+        "Stopped": status.stop_reason,
+    }
+    lines = ["", *(f"{name:<9} {fact}" for name, fact in facts.items() if fact)]
+    if result.doubts:
+        lines += ["", f"Labels that the model doubts: {len(result.doubts):,}. Run again to review."]
+        for row, label, suggestion, chance in result.doubts[:_MOST_DOUBTS]:
+            lines.append(f"  Row {row} is {label!r}, but looks like {suggestion!r} ({chance:.0%})")
+    written = " and ".join(str(path) for path in (result.table_path, result.model_path) if path)
+    return "\n".join([*lines, "", f"Wrote {written or 'nothing, since there are no labels yet'}"])

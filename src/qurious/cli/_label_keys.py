@@ -1,0 +1,148 @@
+"""Labelling at a terminal: one screen for each question, and one key for each answer."""
+
+from io import BytesIO
+
+import numpy as np
+import typer
+from PIL import Image, ImageOps
+from rich.columns import Columns
+from rich.console import Console, Group, RenderableType
+from rich.panel import Panel
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from qurious.cli._label_lines import Lines
+from qurious.cli._terminal import inert
+from qurious.workflows.labelling import PATIENCE, Labelling, Question, Status
+
+_KEYS = {" ": ":skip", "\x7f": ":undo", "\b": ":undo", "?": ":review", "\x1b": ":quit"}
+_HINTS = {
+    "Space": "skip",
+    "Backspace": "undo",
+    "Enter": "type a class",
+    "+": "new class",
+    "/": "correct a row",
+    "?": "review doubts",
+    "Esc": "finish",
+}
+_LINES_AROUND = 12
+
+
+class Keys(Lines):
+    """Turns each key into the line that means the same."""
+
+    patience = PATIENCE
+    hint = ""
+
+    def __init__(self, session: Labelling) -> None:
+        super().__init__(session)
+        self._console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+        self._message = ""
+
+    def run(self) -> None:
+        # On the alternate screen, so that earlier notes are still there afterwards.
+        with self._console.screen(hide_cursor=False):
+            super().run()
+
+    def prompt(self, question: Question | None, remark: str, status: Status) -> str | None:
+        console = self._console
+        with console:  # one write, so no flicker
+            console.clear()
+            console.print(self._screen(question, remark, status))
+        self._message = ""
+        try:
+            key = typer.getchar()
+        except EOFError:
+            return None
+        by_key = {entry.key: entry.name for entry in status.classes}
+        if name := by_key.get(key) or by_key.get(key.swapcase()):
+            return name
+        if key in ("\r", "\n", "+") or (key.isalnum() and not by_key):
+            first = key if key.isalnum() else ""
+            typed = self._type(f"{'New class' if key == '+' else 'Class'}: {first}")
+            return f"{first}{typed}" and f"{'+' if key == '+' else ''}{first}{typed}"
+        if key == "/":
+            typed = self._type("Row to correct: ")
+            return typed and f":fix {typed}"
+        if key not in _KEYS:
+            self.tell("That key has no class. + adds one.")
+        return _KEYS.get(key, "")
+
+    def tell(self, message: str) -> None:
+        self._message = message
+
+    def _type(self, prompt: str) -> str:
+        self._console.print(prompt, end="")
+        return (self.read_line() or "").strip()
+
+    def _screen(self, question: Question | None, remark: str, status: Status) -> RenderableType:
+        top = Table.grid(padding=(0, 2))
+        top.add_row(
+            ProgressBar(status.goal, status.cost.labels, 20), _text(status.progress, "bold")
+        )
+        accuracy = status.accuracy or "not known yet"
+        if question is None:
+            card = Panel(_text(f"{status.stop_reason} Esc writes the results."))
+        else:
+            title = _text(f"Row {question.row} ({question.place})")
+            card = Panel(self._row(question), title=title, title_align="left", border_style="blue")
+        keys = [
+            Text.assemble((f" {key} " if key else "", "bold reverse"), " ", _text(name), f" ({n})")
+            for name, key, n in status.classes
+        ]
+        recent = list(self.session.answers.items())[:-6:-1]
+        earlier = ", ".join(f"row {row} {label or 'skipped'}" for row, label in recent)
+        return Group(
+            top,
+            _text(f"Accuracy {accuracy}. Spent {status.spent}.", "dim"),
+            card,
+            Columns(keys, padding=(0, 3)) if keys else Text("Type the name of the first class."),
+            *(_text(line, "bold yellow") for line in (remark, status.advice) if line),
+            _text(self._message, "green"),
+            _text(earlier and f"Earlier: {earlier}", "dim"),
+            Columns([Text.assemble((k, "bold"), (f" {v}", "dim")) for k, v in _HINTS.items()], 0),
+        )
+
+    def _row(self, question: Question) -> RenderableType:
+        width, height = self._console.width - 4, max(self._console.height - _LINES_AROUND, 6)
+        if png := self.session.png(question.row):
+            picture = _blocks(png, width, min(height, 20))
+            context = self.session.png(question.row, context=True)
+            if context is None or width < 60:
+                return picture
+            beside = Table.grid(padding=(0, 2))
+            beside.add_row(_blocks(png, 24, min(height, 12)), _blocks(context, width - 28, 8))
+            return beside
+        # As many columns of fields as it takes to keep the keys on the screen.
+        n_columns = max(1, min(-(-len(question.fields) // height), width // 24))
+        shown = question.fields[: n_columns * height]
+        n_lines, grid = -(-len(shown) // n_columns), Table.grid(padding=(0, 2))
+        for line in range(n_lines):
+            pairs = shown[line::n_lines]
+            grid.add_row(*(t for n, cell in pairs for t in (_text(n, "dim"), _text(cell[:400]))))
+        hidden = len(question.fields) - len(shown)
+        return Group(grid, Text(f"and {hidden:,} more; --web shows all", "dim")) if hidden else grid
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(inert(text).replace("\n", "\\n"), style)
+
+
+def _blocks(png: bytes, width: int, height: int) -> Text:
+    """Two pixels to a character. Shapes and not colours tell them apart, so any terminal will do."""
+    grey = ImageOps.contain(Image.open(BytesIO(png)).convert("L"), (width, 2 * height))
+    levels = np.asarray(ImageOps.autocontrast(grey), float)
+    ink = abs(levels - np.median(levels))
+    upper, lower = (
+        np.pad(ink, ((0, len(ink) % 2), (0, 0))).reshape(-1, 2, ink.shape[1]).swapaxes(0, 1)
+    )
+    text = Text(no_wrap=True)
+    for tops, bottoms in zip(upper, lower, strict=True):
+        for top, bottom in zip(tops, bottoms, strict=True):
+            faint = max(top, bottom) < 128
+            least = 48 if faint else 128
+            text.append(" ▀▄█"[int(top >= least) + 2 * int(bottom >= least)], "dim" * int(faint))
+        text.append("\n")
+    text.rstrip()
+    return text

@@ -1,0 +1,37 @@
+"""An estimate of accuracy that the choice of questions cannot bias.
+
+The rows that a learner chooses are its hardest, so they say little about the others. Some
+questions are therefore drawn at random from the unlabelled rows, and what the model predicted for
+them beforehand is compared with the answers.
+"""
+
+from collections.abc import Sequence
+from math import sqrt
+from typing import NamedTuple
+
+_Z = 1.959964
+_FEWEST = 5
+
+
+class Accuracy(NamedTuple):
+    """The share of `n_checks` predictions that were right, and its 95% Wilson interval."""
+
+    value: float
+    low: float
+    high: float
+    n_checks: int
+
+    def __str__(self) -> str:
+        interval = f"{self.low:.0%} to {self.high:.0%}"
+        return f"{self.value:.0%} ({interval}), from {self.n_checks:,} random questions"
+
+
+def estimate(right: Sequence[bool]) -> Accuracy | None:
+    """From checks in the order that they were made. The oldest judged a much weaker model."""
+    recent = right[len(right) // 4 :]
+    if (n := len(recent)) < _FEWEST:
+        return None
+    share, prior = sum(recent) / n, _Z**2 / n
+    middle = (share + prior / 2) / (1 + prior)
+    half = sqrt(prior * share * (1 - share) + prior**2 / 4) / (1 + prior)
+    return Accuracy(share, max(middle - half, 0.0), min(middle + half, 1.0), n)

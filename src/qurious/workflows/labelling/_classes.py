@@ -1,0 +1,88 @@
+"""Class names as people type them, and the key that answers with each."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from difflib import get_close_matches
+from string import ascii_lowercase
+
+from qurious.errors import InputError
+
+MAX_CLASSES = 500
+_LONGEST = 200
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?")
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
+
+
+def class_name(text: str) -> str:
+    """`text` with plain single spaces and composed accents."""
+    name = unicodedata.normalize("NFC", " ".join(text.split()))
+    if not 0 < len(name) <= _LONGEST or re.search("[\ud800-\udfff]", name):
+        raise InputError(
+            f"A class's name must be text of 1 to {_LONGEST} characters, but it was {name[:60]!r}."
+        )
+    return name
+
+
+def find_class(text: str, classes: Sequence[str]) -> str | None:
+    """The class that `text` spells. A spreadsheet may have changed its case, or 1 to 1.0."""
+    name = class_name(text)
+    if name in classes:
+        return name
+    alike = [known for known in classes if _gist(known) == _gist(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def read_class(text: str, classes: Sequence[str], closed: bool) -> str | None:
+    """A known class or, unless the list is `closed`, a new one. None is a likely slip."""
+    if (known := find_class(text, classes)) or closed:
+        return known
+    name = class_name(text)
+    numbers = re.findall(r"\d+", name)
+    rivals = [known.casefold() for known in classes if re.findall(r"\d+", known) == numbers]
+    mistyped = get_close_matches(name.casefold(), rivals, 1, 0.83) and not _is_opposite(
+        name, rivals
+    )
+    stray_key = name.isdigit() and classes and not any(map(_is_short, classes))
+    return None if mistyped or stray_key else name
+
+
+def assign_keys(classes: Sequence[str]) -> dict[str, str]:
+    """A key for each class while they last. A letter or a digit is its own key."""
+    own = {name: name for name in classes if len(name) == 1 and name.isalnum()}
+    # Beside a class called 10, the key 1 would be misread.
+    digits = "" if any(map(_NUMBER.fullmatch, classes)) else "1234567890"
+    free = (key for key in digits + ascii_lowercase if key not in own and key.upper() not in own)
+    return {name: own.get(name) or next(free, "") for name in classes}
+
+
+def as_labels(classes: Sequence[str]) -> dict[str, str | int]:
+    """What the model calls each class: a whole number if all are, as when a table is read."""
+    numbered = all(map(_WHOLE.fullmatch, classes))
+    return {name: int(name) if numbered else name for name in classes}
+
+
+def natural_order(name: str) -> str:
+    """Sort 2 before 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
+def _gist(name: str) -> object:
+    name = name.removeprefix("'") or name
+    if _NUMBER.fullmatch(name):
+        return float(name.replace(",", "."))
+    # In an alphabet or a genotype, case is the difference.
+    return name.casefold() if len(name) > 2 or name.casefold() in ("no", "ok") else name
+
+
+def _is_short(name: str) -> bool:
+    return len(name) == 1 or bool(_NUMBER.fullmatch(name))
+
+
+def _is_opposite(name: str, rivals: Sequence[str]) -> bool:
+    """True of abnormal beside normal: a slip of the finger adds one letter, not a prefix."""
+    name = name.casefold()
+    return any(
+        abs(len(name) - len(rival)) > 1 and (name.endswith(rival) or rival.endswith(name))
+        for rival in rivals
+    )

@@ -1,0 +1,177 @@
+"""Train in the background, so that a person never waits for the model."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from functools import partial
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from qurious.active import ActiveLearner
+from qurious.devices import Budget, Cost, Ledger, journalled
+from qurious.errors import BudgetExceededError, QuriousError
+from qurious.store import Measurements, RunFile, log_event, logged_events
+
+Step = dict[str, Any]
+
+_N_AHEAD = 6
+
+
+class Facts(NamedTuple):
+    """What the learner should know: labels, rows not to ask about, and the next random rows."""
+
+    labels: dict[int, Any]
+    withheld: frozenset[int]
+    upcoming: Sequence[int]
+
+
+class Outlook(NamedTuple):
+    """What the latest training left: rows to ask about, best first, and guesses for others."""
+
+    queue: list[int]
+    guesses: dict[int, str]
+    advice: str | None = None
+    stop_reason: str | None = None
+
+
+class Coach:
+    """Owns a learner, and the one thread that may touch it.
+
+    How answers are grouped into steps depends on how fast they come. So for a sampled device each
+    step is logged before it is taken. Taking the same steps again sends the same jobs, and those
+    the run file can answer.
+    """
+
+    def __init__(
+        self,
+        learner: ActiveLearner,
+        X: NDArray,
+        budget: Budget,
+        file: RunFile,
+        lineage: str | None,
+        log: Sequence[Step],
+    ) -> None:
+        """`lineage` marks the steps of this model in `log`. An exact device needs none."""
+        self.learner, self.X, self._file, self._lineage = learner, X, file, lineage
+        self.outlook = Outlook([], {})
+        self.failure: BaseException | None = None
+        self.proba: NDArray | None = None
+        self._ledger, self._journal = Ledger(budget), Measurements(file)
+        self._measured, self._computed = self._journal.spent, file.fact("exact_circuits") or 0
+        self._known = self._wanted = Facts({}, frozenset(), ())
+        self._jobs: SimpleQueue[tuple[Callable[[], Any], Future] | None] = SimpleQueue()
+        self._closed = self._asked = False
+        # A daemon, so that Ctrl-C need not wait for a long training.
+        self._thread = Thread(target=self._work, name="qurious-coach", daemon=True)
+        self._thread.start()
+        self._latest = self._submit(lambda: learner.start(X))
+        for step in log:
+            if step["lineage"] == lineage:
+                self._latest = self._submit(partial(self._take, step))
+
+    @property
+    def cost(self) -> Cost:
+        """All that the run has spent on circuits, in any process."""
+        exact = 0 if self._lineage else self._ledger.cost.circuits
+        return self._measured + Cost(circuits=self._computed + exact)
+
+    def teach(self, facts: Facts) -> None:
+        """Return at once. If training is under way, the next one takes the newest facts."""
+        self._wanted = facts
+        self._latest = self._submit(self._catch_up)
+
+    def wait(self, seconds: float | None) -> bool:
+        """Whether the learner knows all that it was taught, after at most `seconds`."""
+        return bool(wait([self._latest], seconds).done)
+
+    def call(self, job: Callable[[], Any]) -> Any:
+        """Do `job` in the learner's thread once that has caught up, or raise what stopped it."""
+        return self._submit(job).result()
+
+    def ask(self, n: int, checks: Sequence[int]) -> Outlook:
+        """A batch of `n` questions that were chosen together, and guesses for `checks`."""
+        self.call(lambda: self._step(ask=n, guess=checks))
+        return self.outlook
+
+    def predict_all(self) -> NDArray | None:
+        """Probabilities for all rows, measured once for each training. None if past the budget."""
+        self.call(lambda: self._step(predict=True) if self.proba is None else None)
+        return self.proba
+
+    def close(self) -> None:
+        self._closed = True
+        self._jobs.put(None)
+        self._thread.join(0.5)
+        # Exact circuits are in no journal. A run with no events is a draft, and stays one.
+        if logged_events(self._file):
+            with suppress(QuriousError):
+                self._file.note("exact_circuits", self.cost.circuits - self._measured.circuits)
+
+    def _submit(self, job: Callable[[], Any]) -> Future:
+        self._jobs.put((job, future := Future[Any]()))
+        return future
+
+    def _work(self) -> None:
+        with journalled(self._journal), self._ledger:
+            for job, future in iter(self._jobs.get, None):
+                try:
+                    # After a failure the learner is half trained, and a replay would differ.
+                    if self.failure:
+                        raise self.failure
+                    result = None if self._closed else job()
+                    self._measured = self._journal.spent
+                    future.set_result(result)
+                except BaseException as error:
+                    self.failure = error
+                    future.set_exception(error)
+
+    def _catch_up(self) -> None:
+        known, wanted = self._known, self._wanted
+        if self._asked and known[:2] == wanted[:2]:
+            return
+        # A measured guess is kept. It is then that of an older model, but paid for only once.
+        upcoming = wanted.upcoming[: 2 if self._lineage else _N_AHEAD]
+        self._step(
+            forget=sorted({*known.labels, *known.withheld} - {*wanted.labels, *wanted.withheld})
+            + sorted(known.labels.keys() & wanted.withheld),
+            tell=[(r, name) for r, name in wanted.labels.items() if known.labels.get(r) != name],
+            skip=sorted(wanted.withheld - known.withheld),
+            guess=[r for r in upcoming if not (self._lineage and r in self.outlook.guesses)],
+            ask=_N_AHEAD,
+        )
+
+    def _step(self, **step: Any) -> None:
+        if self._lineage:
+            log_event(self._file, {"do": "step", "lineage": self._lineage, **step})
+        self._take(step)
+
+    def _take(self, step: Step) -> None:
+        learner, outlook = self.learner, self.outlook
+        if forget := step.get("forget"):
+            learner.forget(forget)
+        if tell := step.get("tell"):
+            learner.tell(*zip(*tell, strict=True))
+        if skip := step.get("skip"):
+            learner.skip(skip)
+        if forget or tell:
+            self.proba = None
+        labels = dict(zip(learner.queried_.tolist(), learner.labels_.tolist(), strict=True))
+        self._known = Facts(labels, frozenset(learner.skipped_.tolist()), ())
+        if n := step.get("ask"):
+            queue, self._asked = learner.ask(n).tolist(), True
+            # Rows that are out elsewhere may still be asked about, so only a budget ends it here.
+            is_spent = not queue and len(labels) + len(learner.skipped_) < len(self.X)
+            reason = learner.stop_reason_ if is_spent else None
+            outlook = Outlook(queue, outlook.guesses, getattr(learner, "advice_", None), reason)
+        try:
+            if (rows := step.get("guess")) and hasattr(learner, "model_"):
+                guesses = dict(zip(rows, map(str, learner.predict(self.X[rows])), strict=True))
+                outlook = outlook._replace(guesses=outlook.guesses | guesses)
+            if step.get("predict"):
+                self.proba = learner.predict_proba(self.X)
+        except BudgetExceededError as refusal:
+            outlook = outlook._replace(stop_reason=str(refusal))
+        self.outlook = outlook

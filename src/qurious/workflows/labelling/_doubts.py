@@ -1,0 +1,47 @@
+"""Find labels that the other labels argue against."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+_N_FOLDS = 5
+_FEWEST_IN_CLASS = 3
+# Chosen questions lie near the boundary, where mild disagreement is the rule.
+_ODDS = 5.0
+
+
+class Doubt(NamedTuple):
+    """A row whose `label` the model would replace with `suggestion`, given its probability."""
+
+    row: int
+    label: str
+    suggestion: str
+    probability: float
+
+
+def held_out_proba(model: Any, X: NDArray, y: NDArray) -> NDArray:
+    """Each row's probabilities from a copy of `model` that was not trained on it."""
+    classes, codes = np.unique(y, return_inverse=True)
+    folds = np.empty(len(y), int)
+    folds[np.argsort(codes, kind="stable")] = np.arange(len(y)) % _N_FOLDS
+    proba = np.zeros((len(y), len(classes)))
+    for fold in np.unique(folds):
+        out = folds == fold
+        if len(set(codes[~out])) > 1:
+            fitted = clone(model).fit(X[~out], codes[~out])
+            proba[np.ix_(out, fitted.classes_)] = fitted.predict_proba(X[out])
+    return proba
+
+
+def find_doubts(rows: NDArray, y: NDArray, proba: NDArray) -> list[Doubt]:
+    """The rows for which another class is far likelier than their own, worst first."""
+    classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    own, best = proba[np.arange(len(y)), codes], proba.max(axis=1)
+    doubted = (best > _ODDS * own) & (best > 0.5) & (counts[codes] >= _FEWEST_IN_CLASS)
+    return [
+        Doubt(int(rows[i]), str(y[i]), str(classes[proba[i].argmax()]), float(best[i]))
+        for i in np.argsort(own, kind="stable")
+        if doubted[i]
+    ]

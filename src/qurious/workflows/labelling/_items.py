@@ -1,0 +1,180 @@
+"""The things to be labelled, and how each is shown to a person."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import cache, cached_property
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from qurious.data import Dataset, Table, load_dataset
+from qurious.data.images import cut_pages, is_images, list_images
+from qurious.errors import InputError, TooLargeError
+from qurious.workflows._changes import image_names
+from qurious.workflows.labelling._classes import MAX_CLASSES, class_name
+from qurious.workflows.labelling._pictures import as_scanned, in_its_line
+
+Source = str | os.PathLike[str]
+
+_USUAL_LABELS = ("label", "class")
+
+
+class Items:
+    """A table's rows, a folder's images, or the characters on pages.
+
+    Attributes:
+        label: the name of the column of classes, which the data may lack.
+        given: the labels that came with the data, by row.
+        classes: those of a built-in set, whose labels are hidden so that there is work to do.
+        files: what was read, and so must never be written.
+    """
+
+    def __init__(
+        self, sources: Sequence[Source], label: str | None, pages: bool, options: Mapping[str, Any]
+    ) -> None:
+        paths = [Path(source).expanduser() for source in sources]
+        self.pages = pages or len(paths) > 1 or (paths[0].is_file() and is_images(paths[0]))
+        if self.pages:
+            self.dataset = _cut(paths)
+        else:
+            self.dataset = _load(sources[0], label, options)
+        data = self.dataset
+        self.label = (label or "label") if data.characters else str(data.label)
+        self.files = {*paths, *data.paths}
+        known = _known_labels(data)
+        built_in = not data.characters and (paths[0].is_dir() or not paths[0].exists())
+        self.given = {} if built_in else known
+        self.classes = sorted(set(known.values())) if built_in else []
+
+    def __len__(self) -> int:
+        return len(self.dataset)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The data's own columns, or where each image came from."""
+        data = self.dataset
+        if data.table is not None:
+            return data.table.cells
+        if not data.characters:
+            return pd.DataFrame(np.round(np.asarray(data.array), 6).astype(str)).add_prefix("x")
+        frame = pd.DataFrame({"path": list(map(str, data.paths))})
+        if self.pages:
+            places = [(c.page, c.line, *c.box) for c in data.characters]
+            frame[["page", "line", "left", "top", "right", "bottom"]] = places
+        return frame
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The columns of `frame` that describe a row."""
+        return [name for name in self.frame.columns if name != self.label]
+
+    def codes(self, columns: Sequence[str]) -> list[str]:
+        """A name for each row that follows from its content, so it survives sorting and additions.
+
+        A table's rows are named by `columns`, which were the ones there when the run began.
+        """
+        contents: Iterable[str]
+        if characters := self.dataset.characters:
+            digest = cache(lambda path: blake2b(path.read_bytes()).hexdigest())
+            contents = (f"{digest(c.path)} {self.pages and (c.page, c.box)}" for c in characters)
+        else:
+            contents = map(repr, self.frame.reindex(columns=columns).to_numpy().tolist())
+        codes, seen = [], Counter[str]()
+        for content in contents:
+            code = blake2b(content.encode(errors="surrogatepass"), digest_size=7).hexdigest()
+            seen[code] += 1
+            # The letter keeps a spreadsheet from taking the code for a number.
+            codes.append(f"q{code}" if seen[code] == 1 else f"q{code}x{seen[code]}")
+        return codes
+
+    def place(self, row: int) -> str:
+        """Where a person would find the row."""
+        data = self.dataset
+        if data.table is not None:
+            return f"{data.name}, line {data.table.lines[row]}"
+        if self.pages:
+            character = data.characters[row]
+            return f"{self._names[row]}, page {character.page}, line {character.line}"
+        return self._names[row] if data.characters else data.name
+
+    def fields(self, row: int) -> list[tuple[str, str]]:
+        """A table row's column names and cells. An image has none."""
+        if self.dataset.characters:
+            return []
+        return [(name, cell) for name, cell in self.frame.iloc[row].items() if name != self.label]
+
+    def picture(self, row: int, *, context: bool = False) -> Image.Image | None:
+        """The row's image or, with `context`, a page's character among its neighbours."""
+        characters = self.dataset.characters
+        if context:
+            return in_its_line(characters, row) if self.pages else None
+        if not characters:
+            return None
+        return characters[row].picture if self.pages else as_scanned(characters[row])
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return image_names(self.dataset)
+
+
+def _load(source: Source, label: str | None, options: Mapping[str, Any]) -> Dataset:
+    data = load_dataset(source, label, require_labels=False, **options)
+    table = data.table
+    if table is None or (data.label and table.find(data.label)):
+        return data
+    if label is None and (usual := next(filter(table.find, _USUAL_LABELS), None)):
+        return load_dataset(source, usual, require_labels=False, **options)
+    # The wrong guess here would learn from the very column that it is meant to fill.
+    if label is None and (sparse := _half_filled_column(table)):
+        raise InputError(
+            f"The column {sparse!r} of {table.name} looks like labels that are partly filled in. "
+            "Name it with --label, or give --label the name of a new column."
+        )
+    if label is not None and (nearest := get_close_matches(label, table.columns, 1, 0.85)):
+        raise InputError(
+            f"label must be a column of {table.name} or a clearly new name, but it was {label!r}. "
+            f"Did you mean {nearest[0]!r}?"
+        )
+    label = label or _USUAL_LABELS[0]
+    return replace(data, label=label, notes=(*data.notes, f"Labels go in a new column, {label!r}."))
+
+
+def _known_labels(data: Dataset) -> dict[int, str]:
+    rows, labels = np.flatnonzero(data.labelled).tolist(), data.y[data.labelled].tolist()
+    if len(distinct := set(labels)) > MAX_CLASSES:
+        raise TooLargeError(
+            f"{data.label!r} of {data.name} must hold {MAX_CLASSES} classes at most, but it has "
+            f"{len(distinct):,} different values. Choose another column with --label."
+        )
+    names = {label: class_name(str(label)) for label in distinct}
+    return dict(zip(rows, map(names.__getitem__, labels), strict=True))
+
+
+def _half_filled_column(table: Table) -> str | None:
+    for name in table.columns[-1], table.columns[0]:
+        filled = [cell for cell in table.text(name) if cell]
+        if len(filled) < 0.9 * len(table) and len(set(filled)) <= 30:
+            return name
+    return None
+
+
+def _cut(paths: Sequence[Path]) -> Dataset:
+    for path in paths:
+        if not is_images(path):
+            raise InputError(
+                f"{str(path)!r} must be an image or a folder of them, to be cut into characters, "
+                f"but it {'is not' if path.exists() else 'does not exist'}. Give tables singly."
+            )
+    files = dict.fromkeys(file for path in paths for file in list_images(path).paths)
+    characters = tuple(c for file in files for page in cut_pages(file) for c in page)
+    if not characters:
+        raise InputError(f"{str(paths[0])!r} must show some writing, but every page is blank.")
+    y = np.full(len(characters), "", dtype=object)
+    return Dataset(paths[0].resolve().name, None, y, y != "", characters=characters)

@@ -1,0 +1,148 @@
+"""The end of a sitting: the model, the whole table labelled, and the answers in doubt."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from qurious.data import write_csv
+from qurious.errors import BudgetExceededError, InputError
+from qurious.store import save, write_atomically
+from qurious.workflows._frames import with_columns
+from qurious.workflows._output import check_output
+from qurious.workflows.labelling._coach import Coach
+from qurious.workflows.labelling._doubts import Doubt, find_doubts, held_out_proba
+from qurious.workflows.labelling._setup import Setup
+from qurious.workflows.labelling._status import Status
+
+
+@dataclass(frozen=True)
+class LabelResult:
+    """What was written. A path is None if there was too little to write it from."""
+
+    status: Status
+    table: pd.DataFrame
+    doubts: list[Doubt]
+    device: str
+    model_path: Path | None
+    table_path: Path | None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain data, for JSON."""
+        return self.status.to_dict() | {
+            "doubts": [doubt._asdict() for doubt in self.doubts],
+            "device": self.device,
+            "model_path": self.model_path and str(self.model_path),
+            "table_path": self.table_path and str(self.table_path),
+        }
+
+
+class Results:
+    """Writes a run's two files. It makes sure before any answer that it will be able to."""
+
+    def __init__(self, setup: Setup, force: bool, on_note: Callable[[str], object]) -> None:
+        self._setup, self._force, self._on_note = setup, force, on_note
+        self.model_path = setup.file.path.with_name("model.qurious")
+        self.table_path = setup.file.path.with_name("labelled.csv")
+        self._doubts: tuple[Any, list[Doubt]] = None, []
+        self._check()
+
+    def refuse_data(self, path: Path, repair: str) -> None:
+        """Never write over what is being labelled, under whatever name."""
+        if path.exists() and any(f.exists() and f.samefile(path) for f in self._setup.items.files):
+            raise InputError(f"{str(path)!r} is the data itself, which is never replaced. {repair}")
+
+    def doubts(self, coach: Coach) -> list[Doubt]:
+        book, learner = self._setup.book, coach.learner
+
+        def cross_validate() -> NDArray | None:
+            with suppress(BudgetExceededError):
+                return held_out_proba(learner.model_, coach.X[learner.queried_], learner.labels_)
+            return None
+
+        coach.call(lambda: None)
+        if self._doubts[0] != book.labels:
+            found = []
+            if len(set(book.labels.values())) > 1 and hasattr(learner, "model_"):
+                if self._setup.device.exact:
+                    proba = coach.call(cross_validate)
+                else:  # five more trainings would cost too much
+                    proba = coach.predict_all()
+                    proba = None if proba is None else proba[learner.queried_]
+                if proba is not None:
+                    found = find_doubts(learner.queried_, learner.labels_, proba)
+            self._doubts = dict(book.labels), found
+        return [doubt for doubt in self._doubts[1] if doubt.row not in book.confirmed]
+
+    def write(self, coach: Coach, status: Callable[[], Status]) -> LabelResult:
+        setup, labels, learner = self._setup, self._setup.book.labels, coach.learner
+        self._check()
+        coach.call(lambda: None)
+        trained = len(set(labels.values())) > 1 and hasattr(learner, "model_")
+        proba = coach.predict_all() if trained else None
+        if proba is None and labels:
+            reason = f"{coach.outlook.stop_reason} Raise the limit, and run this again."
+            needs_two = len(set(labels.values())) < 2
+            self._on_note(
+                f"Nothing is predicted. {'That needs two classes.' if needs_two else reason}"
+            )
+        doubts = self.doubts(coach)
+        table = self._table(proba, [str(name) for name in getattr(learner, "classes_", ())], doubts)
+        if labels:
+            content = as_csv(table)
+            # Both digests, so that the file is known for ours wherever a crash falls.
+            setup.file.note("written", [_digest(self.table_path), sha256(content).hexdigest()])
+            write_atomically(self.table_path, content)
+        if trained:
+            save(learner.model_, self.model_path, preprocessor=setup.preprocessor)
+        paths = self.model_path if trained else None, self.table_path if labels else None
+        return LabelResult(status(), table, doubts, setup.device.description, *paths)
+
+    def _table(
+        self, proba: NDArray | None, classes: list[str], doubts: list[Doubt]
+    ) -> pd.DataFrame:
+        items, book = self._setup.items, self._setup.book
+        label, origin, doubt = (np.full(len(items), "", dtype=object) for _ in range(3))
+        confidence = np.full(len(items), np.nan)
+        if proba is not None:
+            label[:], origin[:] = np.array(classes, object)[proba.argmax(axis=1)], "predicted"
+            confidence = proba.max(axis=1)
+        positions = {name: position for position, name in enumerate(classes)}
+        for row, name in book.labels.items():
+            label[row], origin[row] = name, "answered" if row in book.answers else "given"
+            if proba is not None:
+                confidence[row] = proba[row, positions[name]] if name in positions else np.nan
+        doubt[[d.row for d in doubts]] = [d.suggestion for d in doubts]
+        frame = items.frame.copy()
+        frame[items.label] = label
+        added = {"origin": origin, "confidence": confidence.round(4), "doubt": doubt}
+        return with_columns(frame, added)
+
+    def _check(self) -> None:
+        written = self._setup.file.fact("written")
+        for path in self.model_path, self.table_path:
+            self.refuse_data(path, "Choose another folder with --out.")
+            check_output(path, self._force or bool(written))
+        if written and not self._force and _digest(self.table_path) not in (None, *written):
+            raise InputError(
+                f"{str(self.table_path)!r} was edited after this run wrote it. All answers are "
+                "saved. Move the file away, or replace it with --force."
+            )
+
+
+def as_csv(frame: pd.DataFrame) -> bytes:
+    write_csv(frame, text := StringIO())
+    content = text.getvalue()
+    # Excel reads UTF-8 only after this mark, which plain ASCII is better without.
+    return content.encode("utf-8" if content.isascii() else "utf-8-sig", "backslashreplace")
+
+
+def _digest(path: Path) -> str | None:
+    return sha256(path.read_bytes()).hexdigest() if path.is_file() else None

@@ -1,0 +1,267 @@
+"""A person answers questions, and nothing that they say is ever lost."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from qurious.devices import Budget
+from qurious.errors import InputError, TooLargeError
+from qurious.store import RunFile, log_event
+from qurious.workflows._output import check_output
+from qurious.workflows._resume import RUN_FILE
+from qurious.workflows.labelling._accuracy import estimate
+from qurious.workflows.labelling._book import Event
+from qurious.workflows.labelling._classes import (
+    MAX_CLASSES,
+    as_labels,
+    assign_keys,
+    class_name,
+    find_class,
+    read_class,
+)
+from qurious.workflows.labelling._coach import Facts
+from qurious.workflows.labelling._doubts import Doubt
+from qurious.workflows.labelling._exchange import check_export, read_answers, write_questions
+from qurious.workflows.labelling._items import Source
+from qurious.workflows.labelling._pictures import as_png
+from qurious.workflows.labelling._questions import Choice, Chooser
+from qurious.workflows.labelling._results import LabelResult, Results
+from qurious.workflows.labelling._setup import Setup, default_folder
+from qurious.workflows.labelling._status import Class, Question, Status
+
+PATIENCE = 0.1
+_START_SECONDS = 3.0
+
+
+class Labelling:
+    """A run of questions and answers about `source`, kept in `out`/run.sqlite.
+
+    It starts or continues, whichever applies. A setting that is None keeps the value that the run
+    had before, or else its default. Use it as a context manager, from one thread at a time.
+
+    Parameters:
+        source: a table, a folder of images, a built-in set, or one or more scanned pages.
+        label: the column of classes. It may be absent, or partly filled.
+        classes: the names that are expected. More can be added later.
+        pages: take a folder's images for pages, and cut them into characters.
+        max_labels: ask no more once this many rows are answered.
+        check_share: the share of questions that are drawn at random, to estimate accuracy.
+        budget: hard limits on circuits, shots and device time, the final predictions included.
+        accept_changes: go on though the data has changed, with the answers that still match a row.
+        force: replace results in `out` that this run did not write, or that were edited since.
+    """
+
+    def __init__(
+        self,
+        source: Source | Sequence[Source],
+        label: str | None = None,
+        *,
+        classes: Sequence[str] = (),
+        pages: bool | None = None,
+        model: str | None = None,
+        n_qubits: int | None = None,
+        strategy: str | None = None,
+        device: str | None = None,
+        shots: int | None = None,
+        seed: int | None = None,
+        max_labels: int | None = None,
+        check_share: float | None = None,
+        budget: Budget | None = None,
+        out: Source | None = None,
+        accept_changes: bool = False,
+        force: bool = False,
+        read_options: Mapping[str, Any] | None = None,
+        on_note: Callable[[str], object] = lambda note: None,
+    ) -> None:
+        sources = [source] if isinstance(source, str | PathLike) else list(source)
+        folder = default_folder(sources[0]) if out is None else Path(out).expanduser()
+        limits = {f"max_{name}": limit for name, limit in vars(budget or Budget()).items()}
+        caps = [cap for cap in (max_labels, limits.pop("max_labels")) if cap is not None]
+        given = {"label": label, "pages": pages, "model": model, "qubits": n_qubits, **limits}
+        given |= {"strategy": strategy, "device": device, "shots": shots, "seed": seed}
+        given |= {"check_share": check_share, "read": read_options}
+        names = [class_name(str(name)) for name in classes]
+        check_output(folder / RUN_FILE, force=True)
+        with ExitStack() as stack:
+            self._file = stack.enter_context(RunFile(folder / RUN_FILE))
+            self._setup = setup = Setup(self._file, sources, given, accept_changes, on_note)
+            self.items, self._book, settings = setup.items, setup.book, setup.settings
+            self.device: str = setup.device.description
+            self._results = Results(setup, force, on_note)
+            self._chooser = Chooser(
+                self._book, len(self.items), settings["check_share"], settings["seed"]
+            )
+            self._max_labels, self._on_note = min(caps, default=None), on_note
+            self._current: Choice | None = None
+            self._coach = stack.enter_context(closing(setup.start_coach()))
+            if self._coach.wait(_START_SECONDS) and self._coach.failure:
+                raise self._coach.failure
+            setup.keep()
+            if names := [n for n in names or self.items.classes if n not in self._book.classes]:
+                self._commit({"do": "declare", "classes": names})
+            self._teach()
+            self._close = stack.pop_all().close
+
+    @property
+    def version(self) -> int:
+        """Grows with each change, so that a view can tell that it is out of date."""
+        return self._book.version
+
+    @property
+    def answers(self) -> dict[int, str | None]:
+        """The person's label for each row, oldest first. None is a skip."""
+        return dict(self._book.answers)
+
+    def question(self, patience: float | None = PATIENCE) -> Question | None:
+        """The open question, or None if there is no more to ask.
+
+        After `patience` seconds it settles for the choice of an earlier model. With None it waits,
+        so one seed and the same answers give the same questions.
+        """
+        if self._current is None and not self._stop_reason():
+            self._coach.wait(patience)
+            if not self._stop_reason():
+                [self._current] = self._chooser.choose(self._coach.outlook, 1)
+        return None if self._current is None else self.show(self._current.row)
+
+    def show(self, row: int) -> Question:
+        """Any row, as a question."""
+        items, row = self.items, self._checked(row)
+        return Question(row, items.place(row), items.fields(row), self._book.labels.get(row))
+
+    def png(self, row: int, *, context: bool = False) -> bytes | None:
+        """The row's image, if it is one. With `context`, a character in its line of the page."""
+        picture = self.items.picture(self._checked(row), context=context)
+        return None if picture is None else as_png(picture)
+
+    def interpret(self, text: str) -> str:
+        """The class that typed `text` means, by name or by key. A likely slip is refused."""
+        book, keys = self._book, assign_keys(self._book.classes)
+        by_key = next((name for name, key in keys.items() if key and key == text.strip()), None)
+        name = find_class(text, book.classes) or by_key
+        if name := name or read_class(text, book.classes, book.closed):
+            return name
+        raise InputError(f"{text!r} is not a class or a key.")
+
+    def answer(self, row: int, label: object) -> None:
+        """Label any row, or correct it. A name that is new adds a class. None skips the row."""
+        code, event = self._setup.codes[self._checked(row)], Event(do="answer")
+        name = None if label is None else class_name(str(label))
+        event["answers"] = {code: name and (find_class(name, self._book.classes) or name)}
+        if (current := self._current) and current.row == row and current.guess is not None:
+            event["guesses"] = {code: current.guess}
+        self._commit(event)
+
+    def skip(self, row: int) -> None:
+        """Leave a row to the model, and never ask about it again."""
+        self.answer(row, None)
+
+    def add_class(self, name: str) -> None:
+        if not find_class(name, self._book.classes):
+            self._commit({"do": "class", "classes": [class_name(name)]})
+
+    def undo(self) -> None:
+        """Take back the last answer, skip, correction or new class. Its question comes back."""
+        if (event := self._book.last) is None:
+            raise InputError("There is nothing to undo.")
+        self._commit({"do": "undo"})
+        for code in event.get("answers", ()):
+            if (row := self._book.rows.get(code)) is not None and self._book.is_open(row):
+                self._current = Choice(row, event.get("guesses", {}).get(code))
+
+    def status(self) -> Status:
+        book, coach = self._book, self._coach
+        counts, n_answered = Counter(book.labels.values()), book.n_answered
+        n_given = len(book.labels) - n_answered
+        fair = max(min(20 * max(len(counts), 2), 200) - n_given, 20)
+        checks = [book.labels[r] == guess for r, guess in book.guesses.items() if r in book.labels]
+        return Status(
+            n_rows=len(self.items),
+            n_given=n_given,
+            n_skipped=len(book.answers) - n_answered,
+            n_exported=len(book.exported),
+            goal=min(self._max_labels or fair, len(self.items) - n_given),
+            classes=[Class(n, key, counts[n]) for n, key in assign_keys(book.classes).items()],
+            accuracy=estimate(checks),
+            cost=replace(coach.cost, labels=n_answered),
+            training=not coach.wait(0),
+            advice=coach.outlook.advice,
+            stop_reason=None if self._current else self._stop_reason(),
+        )
+
+    def doubts(self) -> list[Doubt]:
+        """The labels that the model doubts, worst first, but for those that were confirmed."""
+        return self._results.doubts(self._coach)
+
+    def export_questions(self, path: Source, n: int, *, force: bool = False) -> list[int]:
+        """Write up to `n` questions to a CSV or xlsx file, and hold them back from later ones."""
+        path = check_export(path, n, self._results, force)
+        self._coach.call(lambda: None)
+        if reason := self._stop_reason():
+            raise InputError(f"There is no question to export. {reason}")
+        if self._max_labels is not None:
+            n = min(n, self._max_labels - self._book.n_answered)
+        checks = self._chooser.upcoming(self._chooser.n_checks(n))
+        choices = self._chooser.choose(self._coach.ask(n, checks), n)
+        # In the data's order, which is handy at a bench and hides which rows are checks.
+        rows, codes = sorted(choice.row for choice in choices), self._setup.codes
+        write_questions(path, self.items, rows, codes, self._book.classes)
+        guesses = {codes[row]: guess for row, guess in choices if guess is not None}
+        self._commit({"do": "export", "asked": [codes[row] for row in rows], "guesses": guesses})
+        return rows
+
+    def import_answers(self, path: Source) -> int:
+        """Take all the new answers in an exported file, or none if one is wrong. Count them."""
+        answers = read_answers(path, self._book, self._on_note)
+        if answers:
+            self._commit({"do": "import", "answers": answers})
+        return len(answers)
+
+    def finish(self) -> LabelResult:
+        """Wait for training, then write the model and the labelled table. More may follow."""
+        return self._results.write(self._coach, self.status)
+
+    def close(self) -> None:
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _commit(self, event: Event) -> None:
+        names = {*self._book.classes, *event.get("classes", ()), *event.get("answers", {}).values()}
+        if len(names - {None}) > MAX_CLASSES:
+            raise TooLargeError(f"A run may have {MAX_CLASSES} classes at most.")
+        log_event(self._file, event)
+        self._book.add(event)
+        if self._current and not self._book.is_open(self._current.row):
+            self._current = None
+        self._teach()
+
+    def _teach(self) -> None:
+        book, spelling = self._book, as_labels(self._book.classes)
+        labels = {row: spelling[name] for row, name in book.labels.items()}
+        withheld = frozenset(book.answers.keys() - labels.keys() | book.exported)
+        self._coach.teach(Facts(labels, withheld, self._chooser.upcoming(8)))
+
+    def _stop_reason(self) -> str | None:
+        book, coach = self._book, self._coach
+        if coach.failure:
+            return str(coach.failure)
+        if len(book.labels.keys() | book.answers.keys()) == len(self.items):
+            return "No row is left to ask about."
+        if self._max_labels is not None and book.n_answered >= self._max_labels:
+            return f"It reached the limit of {self._max_labels:,} labels."
+        return coach.outlook.stop_reason
+
+    def _checked(self, row: int) -> int:
+        if isinstance(row, bool) or not (isinstance(row, Integral) and 0 <= row < len(self.items)):
+            raise InputError(f"row must be from 0 to {len(self.items) - 1:,}, but it was {row!r}.")
+        return int(row)

@@ -1,0 +1,125 @@
+"""Open a labelling run: settle its settings, and make sure that its data is still the same."""
+
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from qurious.active import STRATEGIES, ActiveLearner
+from qurious.devices import Budget
+from qurious.errors import InputError, check_choice
+from qurious.store import RunFile, logged_events
+from qurious.workflows._catalogue import MODELS, make_device, make_model
+from qurious.workflows._changes import changed_data, changed_settings, fingerprint, plain_settings
+from qurious.workflows._learn import DEFAULT_MODEL
+from qurious.workflows.labelling._book import Book
+from qurious.workflows.labelling._coach import Coach
+from qurious.workflows.labelling._items import Items, Source
+
+_DEFAULTS = {"model": DEFAULT_MODEL, "strategy": "auto", "device": "simulator", "seed": 0}
+_DEFAULTS |= {"check_share": 0.25, "read": {}}
+_LIMITS = ("max_circuits", "max_shots", "max_device_seconds")
+_SHAPING = ("model", "qubits", "strategy", "device", "shots", "seed", "read")
+
+
+class Setup:
+    """The parts of a run. Settings that are None keep the value that the run had before."""
+
+    def __init__(
+        self,
+        file: RunFile,
+        sources: Sequence[Source],
+        given: Mapping[str, Any],
+        accept_changes: bool,
+        on_note: Callable[[str], object],
+    ) -> None:
+        self.file, self.folder = file, str(file.path.parent)
+        if file.fact("command") not in (None, "label"):
+            raise InputError(
+                f"{self.folder!r} holds a run of another command. Choose another folder with --out."
+            )
+        before = file.fact("settings")
+        self.settings = settings = _merged(before or _DEFAULTS, given)
+        check_choice("model", settings["model"], MODELS)
+        check_choice("strategy", settings["strategy"], STRATEGIES)
+        for name, most in ("check_share", 1), ("seed", 2**32 - 1):
+            if not 0 <= settings[name] <= most:
+                raise InputError(f"{name} must be from 0 to {most:,}, but was {settings[name]!r}.")
+        self.device = make_device(settings["device"], shots=settings.get("shots"))
+        self.items = items = Items(
+            sources, settings.get("label"), bool(settings.get("pages")), settings["read"]
+        )
+        settings["label"] = items.label
+        self.X, self.preprocessor = items.dataset.features()
+        for note in *items.dataset.notes, *getattr(self.preprocessor, "notes", ()):
+            on_note(note)
+        self.data = fingerprint(items.dataset)
+        if before is None:
+            file.restart(command="label", settings=settings, data=self.data, columns=items.columns)
+        self.codes = items.codes(file.fact("columns"))
+        log = logged_events(file)
+        self.book = Book(self.codes, items.given, [e for e in log if e["do"] != "step"])
+        self._steps = [event for event in log if event["do"] == "step"]
+        if before is not None:
+            self._compare(before, accept_changes, on_note)
+
+    def start_coach(self) -> Coach:
+        settings = self.settings
+        model = make_model(
+            settings["model"], self.X, device=self.device, n_qubits=settings.get("qubits")
+        )
+        learner = ActiveLearner(model, settings["strategy"], random_state=settings["seed"])
+        shaping = plain_settings({name: settings.get(name) for name in _SHAPING})
+        lineage = sha256(json.dumps([shaping, self.data], sort_keys=True).encode()).hexdigest()[:16]
+        budget = Budget(None, *map(settings.get, _LIMITS))
+        return Coach(
+            learner, self.X, budget, self.file, None if self.device.exact else lineage, self._steps
+        )
+
+    def keep(self) -> None:
+        """Store what has changed, now that it has been seen to work."""
+        for name, value in ("settings", self.settings), ("data", self.data):
+            if self.file.fact(name) != value:
+                self.file.note(name, value)
+
+    def _compare(self, before: dict[str, Any], accept: bool, on_note: Callable[..., Any]) -> None:
+        changes = changed_settings(before, self.settings)
+        if "label" in changes:
+            raise InputError(
+                f"The answers in {self.folder!r} are for another column: {changes['label']}. "
+                "Choose another folder with --out."
+            )
+        if change := changed_data(self.file.fact("data"), self.data):
+            message = (
+                f"{self.items.dataset.name} has changed since the run in {self.folder!r} began: "
+                f"{change}. {len(self.book.answers):,} answers still match a row, and "
+                f"{len(self.book.orphans):,} do not."
+            )
+            if not accept:
+                raise InputError(
+                    f"{message} Go on with those that match with --accept-changes, restore the "
+                    "data, or choose another folder with --out."
+                )
+            on_note(message)
+        if changes:
+            on_note(f"All answers are kept, with new settings: {'; '.join(changes.values())}.")
+
+
+def default_folder(source: Source) -> Path:
+    return Path(f"{Path(os.path.abspath(source)).stem}-labels")  # noqa: PTH100 (keeps a link's name)
+
+
+def _merged(before: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    settings = {**before}
+    # Shots and width belong to the device and the model that they were given for.
+    for owner, own in ("device", "shots"), ("model", "qubits"):
+        if given.get(owner) not in (None, before.get(owner)):
+            settings.pop(own, None)
+    for name, value in given.items():
+        if isinstance(value, Mapping):
+            settings[name] = _merged(before.get(name, {}), value)
+        elif value is not None and value not in ((), []):
+            settings[name] = value
+    return json.loads(json.dumps(settings, default=lambda number: number.item()))
