@@ -66,7 +66,8 @@ def overhead(n_runs: int = 200) -> None:
     plain = (before + after) / 2
     print(
         f"overhead: on {n_runs} runs of {plain / n_runs:.3f} s, {runs / plain - 1:+.1%}, or "
-        f"{whole / plain - 1:+.1%} with the report; two bare loops differ by {after / before - 1:+.1%}"
+        f"{whole / plain - 1:+.1%} with the report; "
+        f"two bare loops differ by {after / before - 1:+.1%}"
     )
 
 

@@ -1,7 +1,8 @@
 """Run a study on a SLURM cluster: `python slurm.py study.toml results`.
 
 Start it on a node that can submit jobs and that the compute nodes can reach. It needs
-dask-jobqueue, and the compute nodes need this Python environment. Set the queue and the limits.
+dask-jobqueue and cryptography, and the compute nodes need this Python environment and your home
+folder, for the certificates. Set the queue and the limits.
 """
 
 import sys
@@ -23,6 +24,7 @@ if __name__ == "__main__":
         worker_extra_args=["--lifetime", "55m", "--lifetime-stagger", "4m"],
         # Dask runs any code that it is sent: temporary certificates keep other users out.
         security=True,
+        shared_temp_directory="~",
         scheduler_options={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     ) as cluster:
         cluster.adapt(maximum_jobs=8)

@@ -104,3 +104,9 @@ def test_only_the_task_that_kills_its_worker_fails():
 def test_mistakes_are_named(task, n_jobs, message):
     with pytest.raises(InputError, match=message):
         run_tasks([task], n_jobs=n_jobs)
+
+
+def test_a_wrong_scheduler_address_is_named():
+    pytest.importorskip("distributed")
+    with pytest.raises(InputError, match="running Dask scheduler"):
+        run_tasks(squares(1), scheduler="tpc://127.0.0.1:1")

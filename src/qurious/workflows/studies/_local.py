@@ -15,7 +15,7 @@ from qurious.workflows.studies._worker import (
     attempt_here,
     attempt_there,
     failure,
-    follow,
+    follower,
     one_thread,
 )
 
@@ -58,9 +58,7 @@ def _in_pool(tasks: Iterable[Task], in_flight: dict[str, Task], n_jobs: int) -> 
             }
             yield delayed(_named)(task.name, VERSION, task.function, task.arguments, copies)
 
-    with parallel_config(
-        "loky", inner_max_num_threads=1, initializer=follow, initargs=(os.getpid(),)
-    ):
+    with parallel_config("loky", inner_max_num_threads=1, initializer=follower(os.getpid())):
         replies = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(calls())
     try:
         for name, reply in replies:

@@ -75,8 +75,12 @@ def _pin_threads_for_good() -> None:
     threadpool_limits(1)
 
 
-def follow(parent_id: int) -> None:
-    """Leave Ctrl-C to the parent, and end when it does: joblib's workers would wait for minutes."""
+@cache  # joblib reuses its workers only while the initialiser stays the same
+def follower(parent_id: int) -> Callable[[], None]:
+    """A worker's initialiser. It leaves Ctrl-C to the parent, and ends the worker with the parent.
+
+    A nested function travels by value, so it runs before the slow import of this package.
+    """
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):
@@ -85,5 +89,8 @@ def follow(parent_id: int) -> None:
                 time.sleep(0.5)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    def follow() -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        threading.Thread(target=watch, daemon=True).start()
+
+    return follow
