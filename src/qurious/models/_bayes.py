@@ -1,16 +1,20 @@
 """Train a circuit of a few weights through its posterior, in place of an optimiser."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from qurious.errors import BudgetExceededError
 from qurious.models._ansatz import Ansatz
 from qurious.models._lean import lean
+from qurious.models._memory import Memory
 from qurious.models._objective import Objective
 from qurious.models._posterior import MOST_WEIGHTS, Hypotheses, Posterior, infer
 from qurious.models._readout import Readout
-from qurious.models._response import Response, is_small
+from qurious.models._response import is_small
+from qurious.models._training import Progress
 
 _SCALES = np.geomspace(0.5, 64, 15)
 
@@ -21,29 +25,42 @@ def suits_posterior(ansatz: Ansatz) -> bool:
     if ansatz.stiffness.any() or not 0 < circuit.n_weights <= MOST_WEIGHTS:
         return False
     observables = Readout.start(circuit, 2, 1.0).observables
-    return is_small(lean(circuit, observables, ansatz.bends), observables)
+    return is_small(lean(circuit, observables, np.zeros(circuit.n_weights)), observables)
 
 
-def posterior_of(objective: Objective, response: Response, like: NDArray) -> Posterior:
-    """`like` holds features such as the model will meet, labelled or not."""
-    sample = np.random.default_rng(0).permutation(like)
-    n_weights, free_readout = len(objective.ansatz.centre), objective.loss == "cross_entropy"
-    hypotheses = Hypotheses.of(response, sample, n_weights, free_readout)
-    return infer(hypotheses, objective.X, objective.codes, objective.sample_weight, objective.rng)
+def posterior_of(objective: Objective, memory: Memory, shots: int | None) -> Posterior:
+    """The posterior given the objective's labels. `memory` keeps it until the next round."""
+    if memory.posterior is None:
+        like = objective.X if memory.pool is None else objective.ansatz.scaler(memory.pool)
+        hypotheses = Hypotheses.of(
+            memory.respond(objective, shots),
+            np.random.default_rng(0).permutation(like),
+            len(objective.ansatz.centre),
+            free_readout=objective.loss == "cross_entropy",
+        )
+        memory.posterior = infer(
+            hypotheses, objective.X, objective.codes, objective.sample_weight, objective.rng
+        )
+    return memory.posterior
 
 
-def best_parameters(objective: Objective, posterior: Posterior) -> tuple[NDArray, float]:
-    """The parameters with the fewest expected mistakes, and their loss."""
-    point = posterior.best(objective.rng)
-    (weights,), (threshold,), (sign,) = posterior.hypotheses.unpack(point[None], usable=True)
-    objective, signs = (
-        replace(objective, response=posterior.hypotheses.response),
-        objective.readout.signs,
-    )
+def train_by_posterior(
+    objective: Objective, memory: Memory, shots: int | None, report: Callable[[Progress], bool]
+) -> str:
+    """Report the parameters with the fewest expected mistakes, and return why training stopped."""
+    try:
+        posterior = posterior_of(objective, memory, shots)
+    except BudgetExceededError:
+        return "budget"
+    hypotheses, readout = posterior.hypotheses, objective.readout
+    point = posterior.best(memory.incumbent, objective.rng)
+    memory.incumbent = None if memory.pool is None else point
+    (weights,), (threshold,), (sign,) = hypotheses.unpack(point[None], usable=True)
     # The posterior fixes the boundary. The loss only chooses how sharp the probabilities are.
     choices = [
-        objective.pack(weights, replace(objective.readout, scale=scale, offset=-scale * threshold))
-        for scale in np.outer(_SCALES if posterior.hypotheses.free_readout else 1, sign * signs)
+        objective.pack(weights, replace(readout, scale=scale, offset=-scale * threshold))
+        for scale in np.outer(_SCALES if hypotheses.free_readout else 1, sign * readout.signs)
     ]
-    losses = [objective.value(theta) for theta in choices]
-    return choices[np.argmin(losses)], min(losses)
+    losses = list(map(replace(objective, response=hypotheses.response).value, choices))
+    stopped = report(Progress(choices[np.argmin(losses)], min(losses), curved=True))
+    return "callback" if stopped else "converged"

@@ -17,6 +17,7 @@ class Memory:
     pool: NDArray | None = None
     labelled: Objective | None = None
     posterior: Posterior | None = None
+    incumbent: NDArray | None = None
     responses: dict[tuple, Response] = field(default_factory=dict)
 
     def response(self, curved: bool) -> Response | None:

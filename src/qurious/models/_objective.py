@@ -85,7 +85,7 @@ class Objective:
     ) -> tuple[float, NDArray]:
         value, at, by_score = self._forward(theta, rows, shots)
         weights, readout = self.unpack(theta)
-        by_value = (by_score * readout.scale) @ np.eye(len(readout.observables))[readout.columns]
+        by_value = readout.pull_back(by_score)
         gradient = self.pull_back(weights, rows, at, by_value, shots)
         if self.loss == "cross_entropy":
             by_scale = (by_score * at.values[:, readout.columns]).sum(axis=0)
@@ -118,6 +118,20 @@ class Objective:
             per_row=per_row, shots=shots, rng=self.rng,
         )  # fmt: skip
 
+    def losses(self, scores: NDArray, truth: NDArray) -> tuple[NDArray, NDArray]:
+        """Each row's loss against its one-hot `truth`, and the derivatives by its scores."""
+        if self.loss == "squared_error":
+            errors = scores - (2 * truth - 1)
+            return (errors**2).mean(axis=-1), 2 * errors / errors.shape[-1]
+        totals = np.logaddexp.reduce(scores, axis=-1, keepdims=True)
+        return (truth * (totals - scores)).sum(axis=-1), np.exp(scores - totals) - truth
+
+    def jacobian(self, weights: NDArray, shots: int | None) -> NDArray:
+        """The derivatives of the scores by the weights: (n_rows, n_classes, n_weights)."""
+        at, picks = self.measure(weights, ALL, shots), np.eye(len(self.readout.observables))
+        slopes = [self.pull_back(weights, ALL, at, pick[None], shots, True) for pick in picks]
+        return np.stack(slopes, axis=1)[:, self.readout.columns] * self.readout.scale[:, None]
+
     def subset(self, rows: Rows) -> "Objective":
         return replace(
             self, X=self.X[rows], codes=self.codes[rows], sample_weight=self.sample_weight[rows]
@@ -140,15 +154,7 @@ class Objective:
         weights, readout = self.unpack(theta)
         at = self.measure(weights, rows, shots)
         scores, truth = readout.scores(at.values), self._one_hot[rows]
-        if self.loss == "squared_error":
-            errors = scores - (2 * truth - 1)
-            losses, slopes = (errors**2).mean(axis=1), 2 * errors / errors.shape[1]
-        else:
-            totals = np.logaddexp.reduce(scores, axis=1, keepdims=True)
-            losses, slopes = (
-                (truth * (totals - scores)).sum(axis=1),
-                np.exp(scores - totals) - truth,
-            )
+        losses, slopes = self.losses(scores, truth)
         shares = self.sample_weight[rows] / (self.sample_weight.mean() * len(truth))
         centre, stiffness = self._prior
         value = float(shares @ losses + stiffness @ (theta - centre) ** 2 / 2)

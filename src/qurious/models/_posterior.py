@@ -22,11 +22,11 @@ _N_PARTICLES = 4096
 _N_KEPT = 512
 _LEAST_EFFECTIVE = 128
 _MOST_ROWS = 1000
-_N_PROBES = 256
+_N_PROBES = 512
 _N_MOVES = 4
 _ROWS_FOR_BALANCE = 32
-_BALANCE = 1.0
-_BEYOND = 0.5
+_BEYOND = 0.75
+_LOYALTY = 0.03  # of accuracy, at one label
 _SPREAD = 2.0  # radians: nearly uniform round the circle
 # The chance that a label is wrong, and its prior: one in twenty on average, and most likely none.
 _WRONG = np.array([0.002, 0.02, 0.08, 0.2, 0.35])
@@ -53,7 +53,7 @@ class Hypotheses:
 
         `X` holds features such as the model will meet, labelled or not, in a random order.
         """
-        X = X[:_N_PROBES]
+        X = X[:_N_PROBES, : response.angles.n_features]
         angles, spreads = response.angles, np.full(n_weights, _SPREAD)
         picks = np.eye(len(angles.starts) - 1)[:, None].repeat(len(X), axis=1)
         slopes = np.array([angles.pull_back(pick, X, np.ones(n_weights)) for pick in picks])
@@ -96,6 +96,7 @@ class Posterior:
     points: NDArray
     shares: NDArray
     wrong: float
+    n_labels: int
 
     def chance(self, X: NDArray) -> NDArray:
         """The posterior predictive: the probability that each row's label is 1."""
@@ -103,17 +104,23 @@ class Posterior:
         votes = [self.shares @ self.hypotheses.votes(self.points, X[rows]) for rows in chunks]
         return self.wrong + (1 - 2 * self.wrong) * np.concatenate([[], *votes])
 
-    def best(self, rng: np.random.Generator) -> NDArray:
+    def best(self, incumbent: NDArray | None, rng: np.random.Generator) -> NDArray:
         """The point whose usable classifier has the fewest expected mistakes.
 
-        Weights cannot be averaged, since many settings give one classifier.
+        Weights cannot be averaged, since many settings give one classifier. An `incumbent` stays
+        unless it is clearly beaten, so that the boundary does not wander among equals.
         """
         hypotheses, X = self.hypotheses, self.hypotheses.like
-        blur = X.std(axis=0) * len(X) ** (-1 / (X.shape[1] + 4))
-        probes = rng.normal(X[np.arange(_N_PROBES) % len(X)], blur)
+        # Twice Scott's bandwidth, so that chance clumps in a small pool do not steer the choice.
+        blur = 2 * X.std(axis=0) * len(X) ** (-1 / (X.shape[1] + 4))
+        probes = np.random.default_rng(0).normal(X[np.arange(_N_PROBES) % len(X)], blur)
         points = self.points[_resample(self.shares, rng)]
-        leanings = hypotheses.votes(points, probes).mean(axis=0) - 0.5
-        return points[np.argmax(hypotheses.votes(points, probes, usable=True) @ leanings)]
+        leanings = 2 * hypotheses.votes(points, probes).mean(axis=0) - 1
+        if incumbent is not None:
+            points = np.vstack([incumbent, points])
+        gains = hypotheses.votes(points, probes, usable=True) @ leanings / _N_PROBES
+        gains[0] += (incumbent is not None) * _LOYALTY / max(self.n_labels, 1)
+        return points[gains.argmax()]
 
 
 def infer(
@@ -124,7 +131,7 @@ def infer(
     Each stage resamples and moves the particles (sequential Monte Carlo with tempering).
     """
     rows = rng.permutation(len(X))[:_MOST_ROWS]
-    X, codes, weights = X[rows], codes[rows], weights[rows]
+    X, codes, weights = X[rows, : hypotheses.like.shape[1]], codes[rows], weights[rows]
     # Weights that sum to 1 would otherwise count as one label in all.
     weights = weights / min(1.0, weights.mean() if len(X) else 1.0)
     total = weights.sum()
@@ -138,7 +145,7 @@ def infer(
         # A question is seldom asked of rows that are nearly all of one class.
         share = (votes[:, len(X) :].sum(axis=1) + 0.5) / (len(sample) + 1)
         at_none = np.log(_WRONG_PRIOR) + total * np.log1p(-_WRONG)
-        balance = _BALANCE * np.log(share * (1 - share))
+        balance = np.log(share * (1 - share))
         return at_none[:, None] + np.outer(logit(_WRONG), mistakes) + balance
 
     def log_likelihood(points: NDArray) -> NDArray:
@@ -165,7 +172,7 @@ def infer(
             taken = gain > -rng.exponential(size=len(gain))
             points[taken], logs[taken] = moved[taken], moved_logs[taken]
     wrong = _WRONG @ softmax(log_joint(points[_resample(shares, rng)]), axis=0).mean(axis=1)
-    return Posterior(hypotheses, points, shares, wrong)
+    return Posterior(hypotheses, points, shares, wrong, len(X))
 
 
 @lru_cache

@@ -43,6 +43,10 @@ class Readout:
     def scores(self, values: NDArray) -> NDArray:
         return values[:, self.columns] * self.scale + self.offset
 
+    def pull_back(self, by_score: NDArray) -> NDArray:
+        """Turn derivatives by the scores into derivatives by the observables."""
+        return (by_score * self.scale) @ np.eye(len(self.observables))[self.columns]
+
 
 def _readout(circuit: Circuit, columns: NDArray, signs: NDArray, gain: float) -> Readout:
     observables = tuple(islice(cycle(_paulis(circuit)), columns.max() + 1))

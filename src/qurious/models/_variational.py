@@ -1,6 +1,7 @@
 """The variational quantum classifier."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,16 +13,15 @@ from sklearn.utils.multiclass import unique_labels
 
 from qurious.circuits import Circuit
 from qurious.devices import Budget, Device, Estimates
-from qurious.errors import BudgetExceededError, check_choice
+from qurious.errors import check_choice
 from qurious.models._ansatz import design, takes_states
 from qurious.models._base import QuantumClassifier, check_labels
-from qurious.models._bayes import best_parameters, posterior_of, suits_posterior
+from qurious.models._bayes import posterior_of, suits_posterior, train_by_posterior
 from qurious.models._doubt import measure_until_sure, undecided
 from qurious.models._lean import lean
 from qurious.models._memory import Memory
 from qurious.models._objective import GAINS, Objective
 from qurious.models._options import Options, check_amount
-from qurious.models._posterior import Posterior
 from qurious.models._readout import Readout
 from qurious.models._training import Progress, train
 
@@ -142,13 +142,25 @@ class VariationalClassifier(QuantumClassifier):
         X = self._pool[np.asarray(rows, int)]
         with self._spending():
             if self.pool_is_bayesian:
-                chance = self._pool_posterior().chance(self.ansatz_.scaler(X))
+                posterior = posterior_of(self._pool_objective(), self._memory, self.train_shots)
+                chance = posterior.chance(self.ansatz_.scaler(X))
                 return np.column_stack([1 - chance, chance])
             if response := self._memory.response(self.curved_):
                 at = response.measure(self.ansatz_.scaler(X), self.weights_)
             else:
                 at = self._measure(X, self._generator(), first=16, most=256)
         return self._probabilities(self.readout_.scores(at.values))
+
+    def pool_gradients(self, rows: ArrayLike) -> NDArray:
+        """The derivatives of these rows' scores by the weights: (n_rows, n_classes, n_weights)."""
+        features = self.ansatz_.scaler(self._pool[np.asarray(rows, int)])
+        objective = replace(
+            self._pool_objective(), X=features, readout=self.readout_, curved=self.curved_,
+            rng=self._generator(), response=self._memory.response(self.curved_),
+        )  # fmt: skip
+        shots = self._options().schedule(objective).shots
+        with self._spending():
+            return objective.jacobian(self.weights_, shots)
 
     @property
     def pool_is_bayesian(self) -> bool:
@@ -257,17 +269,13 @@ class VariationalClassifier(QuantumClassifier):
             left_open and len(getattr(self, "classes_", ())) <= 2 and suits_posterior(self.ansatz_)
         )
 
-    def _pool_posterior(self) -> Posterior:
-        memory = self._memory
-        if memory.posterior is None:
-            like, loss = self.ansatz_.scaler(self._pool), self._loss(2)
-            objective = memory.labelled or Objective(
-                self._device, self.ansatz_, Readout.start(self.circuit_, 2, GAINS[loss]), loss, 0.0,
-                like[:0], np.zeros(0, int), np.zeros(0), self._generator(),
-            )  # fmt: skip
-            response = memory.respond(objective, self.train_shots)
-            memory.posterior = posterior_of(objective, response, like)
-        return memory.posterior
+    def _pool_objective(self) -> Objective:
+        """The last round's objective; before any, one of two classes and no rows."""
+        loss, rows = self._loss(2), self.ansatz_.scaler(self._pool[:0])
+        return self._memory.labelled or Objective(
+            self._device, self.ansatz_, Readout.start(self.circuit_, 2, GAINS[loss]), loss, 0.0,
+            rows, np.zeros(0, int), np.zeros(0), self._generator(),
+        )  # fmt: skip
 
     def _train(
         self, X: NDArray, y: NDArray, sample_weight: NDArray, n_labels: int, partial: bool = False
@@ -291,15 +299,7 @@ class VariationalClassifier(QuantumClassifier):
 
         with self._spending(n_labels):
             if len(self.classes_) == 2 and not partial and self._infers():
-                like = objective.X if memory.pool is None else self.ansatz_.scaler(memory.pool)
-                try:
-                    response = memory.respond(objective, self.train_shots)
-                except BudgetExceededError:
-                    self.stop_reason_ = "budget"
-                    return self
-                memory.posterior = posterior_of(objective, response, like)
-                stopped = report(Progress(*best_parameters(objective, memory.posterior), True))
-                self.stop_reason_ = "callback" if stopped else "converged"
+                self.stop_reason_ = train_by_posterior(objective, memory, self.train_shots, report)
             else:
                 theta = objective.pack(self.weights_, self.readout_)
                 self.stop_reason_ = train(
