@@ -1,2 +1,73 @@
-def photonic() -> None:
-    """Rerun the photonic paper."""
+"""`qurious reproduce photonic`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from qurious.cli import _options as shared
+from qurious.cli._terminal import show
+
+if TYPE_CHECKING:
+    from qurious.workflows.photonic import Reproduction
+
+
+def photonic(
+    seeds: Annotated[int, Option(min=1, metavar="N", help="Runs of each arm.")] = 100,
+    offset_error_deg: Annotated[
+        float, Option(min=0, metavar="DEG", help="The most that a plate's hidden zero is off.")
+    ] = 0.2,
+    out: Annotated[Path, Option(metavar="DIR", help="Where results go.")] = Path("photonic-paper"),
+    jobs: Annotated[
+        int, Option("--jobs", "-j", metavar="N", help="Processes; -1 is every core.")
+    ] = -1,
+    force: Annotated[bool, Option("--force", help="Run afresh, and replace the results.")] = False,
+    resume: Annotated[
+        bool, Option("--resume", help="Start, continue or just report the runs in DIR.")
+    ] = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Rerun the photonic paper on the twin and without noise, beside our default learner.
+
+    Writes DIR/report.html, with the paper's table and plots, and DIR/runs.csv.
+    """
+    from qurious.cli._progress import progress_bars
+    from qurious.workflows.photonic import reproduce
+
+    with progress_bars("pools") as update:
+        result = reproduce(
+            out,
+            seeds=seeds,
+            offset_error_deg=offset_error_deg,
+            n_jobs=jobs,
+            force=force,
+            resume=resume,
+            on_progress=lambda done, total: update("Training", done, total),
+        )
+    show(json.dumps(result.to_dict()) if as_json else _describe(result))
+
+
+def _describe(result: "Reproduction") -> str:
+    from qurious.report.photonic import ARMS, share_text
+
+    def pair(*percents: float) -> str:
+        return " / ".join(map(share_text, percents))
+
+    layout = "{:<32}{:>14}{:>16}{:>16}{:>10}"
+    lines = [
+        "Labels / evaluations to match training without active learning, in % of its own.",
+        f"On the twin; the mean over patterns of the median of {result.comparison.n_seeds} seeds.",
+        "",
+        layout.format("", "Paper", "First match", "Lasting match", "Accuracy"),
+    ]
+    for row in result.comparison.rows:
+        if row.device == "twin" and row.pattern is None:
+            spent = {name: interval.estimate for name, interval in row.percent.items()}
+            matches = [
+                pair(spent[f"{kind}labels"], spent[f"{kind}evaluations"]) if spent else ""
+                for kind in ("first_", "")
+            ]
+            name, accuracy = f"{row.model.upper()}, {ARMS[row.arm]}", row.accuracy.estimate
+            lines.append(layout.format(name, pair(*row.paper or ()), *matches, f"{accuracy:.1%}"))
+    return "\n".join([*lines, "", f"Wrote {' and '.join(map(str, result.paths))}"])

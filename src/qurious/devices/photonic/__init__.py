@@ -7,6 +7,7 @@ from qurious.devices.photonic._parts import Detectors, Imperfections, Motion, Pl
 from qurious.devices.photonic._rig import Counter, InstrumentError, Stage
 from qurious.devices.photonic._routes import Route, plan_route, u_route
 from qurious.devices.photonic._settings import zeros_path, zeros_text
+from qurious.devices.photonic._zeros import Zero, find_zeros
 
 __all__ = [
     "COUNTERS",
@@ -20,7 +21,9 @@ __all__ = [
     "Plate",
     "Route",
     "Stage",
+    "Zero",
     "coincidence_chances",
+    "find_zeros",
     "plan_route",
     "u_route",
     "zeros_path",

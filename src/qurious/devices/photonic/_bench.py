@@ -82,8 +82,8 @@ class PhotonicBench(Device):
     @classmethod
     def ideal(cls, visibility: float = 1.0, **options: Any) -> Self:
         """A twin with every imperfection off, which leaves the Poisson noise of its counts."""
-        flawless = {"imperfections": Imperfections.none(visibility=visibility)}
-        return cls(**(flawless | {"offset_error_deg": 0.0} | options))
+        options.setdefault("offset_error_deg", 0.0)
+        return cls(imperfections=Imperfections.none(visibility=visibility), **options)
 
     @property
     def description(self) -> str:
@@ -179,7 +179,7 @@ class PhotonicBench(Device):
         return self._bound(*self._plan(job)[1:])
 
     def _run(self, job: Job, rng: Generator) -> Estimates:
-        program, scan, shots = self._plans.pop(id(job), None) or self._plan(job)
+        program, scan, shots = self._plans.get(id(job)) or self._plan(job)
         counts, cost = self._acquire(scan, shots, rng)
         offered = scan.exposure_seconds * self.rate_hz
         return Estimates.from_counts(counts[:, program.kept], program.outcomes, offered, cost)

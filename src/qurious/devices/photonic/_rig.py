@@ -26,7 +26,8 @@ class InstrumentError(Exception):
 class Stage(Protocol):
     """A rotation stage. `timeout_seconds` bounds one call."""
 
-    timeout_seconds: float
+    @property
+    def timeout_seconds(self) -> float: ...
 
     def position_deg(self) -> float: ...
 
@@ -39,7 +40,8 @@ class Stage(Protocol):
 class Counter(Protocol):
     """A coincidence counter. `timeout_seconds` bounds what a call takes beyond its exposure."""
 
-    timeout_seconds: float
+    @property
+    def timeout_seconds(self) -> float: ...
 
     def count(self, seconds: float) -> NDArray:
         """The coincidences HH, HV, VH and VV, data photon first, less any triples that it sees."""

@@ -61,7 +61,8 @@ def _arguments(file: dict[str, Any]) -> dict[str, Any]:
     twin = dict(_table("[twin]", file.get("twin", {})))
     check_keys("[twin]", twin, [*_HIDDEN, *(field.name for field in fields(Imperfections))])
     # The file is one bench, whichever seed a run has: else its saved zeros would be wrong.
-    found = {"build_seed": 0} | {key: twin.pop(key) for key in _HIDDEN if key in twin}
+    found: dict[str, Any] = {"build_seed": 0}
+    found |= {key: twin.pop(key) for key in _HIDDEN if key in twin}
     found |= {key: file[key] for key in _PLAIN if key in file}
     found["imperfections"] = Imperfections(**twin)
     found["motion"] = _build(Motion, "[motion]", file.get("motion", {}))

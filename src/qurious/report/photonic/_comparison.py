@@ -1,0 +1,154 @@
+"""What each arm spent to match the baseline, beside the paper's Table 1."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import product
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from qurious.report._bootstrap import Interval, bootstrap
+
+ARMS = {
+    "default": "qurious",
+    "default-cold": "qurious, no labels given",
+    "usamp": "USAMP",
+    "qbc": "QBC",
+    "random": "Random",
+    "baseline": "No active learning",
+}
+MEASURES = ("first_labels", "first_evaluations", "as_paper", "labels", "evaluations")
+TOLERANCE = 0.01
+
+# Table 1 of Ding et al., arXiv:2208.02104: (labels, evaluations) in percent, for each pattern.
+TABLE_1: dict[tuple[str, str], list[tuple[float, float]]] = {
+    ("vqc", "usamp"): [(50, 77.9), (30, 29.6), (15, 8.4)],
+    ("vqc", "qbc"): [(inf, inf), (50, 75), (25, 18.2)],
+    ("nevqc", "usamp"): [(35, 38.9), (25, 20.4), (30, 29)],
+    ("nevqc", "qbc"): [(inf, inf), (25, 17.6), (30, 26.1)],
+}
+
+_CELL = ["device", "model", "arm", "pattern"]
+
+
+class Row(NamedTuple):
+    """One arm on one pattern, or on all (None): the mean of the patterns' figures.
+
+    `percent` holds the median share of the baseline's cost, for each of `MEASURES`. Those named
+    "first" and "as_paper" run to the first match, and the others to the match that lasts.
+    Infinity means that half of the seeds had no such match. `paper` is Table 1's pair.
+    """
+
+    device: str
+    model: str
+    arm: str
+    pattern: int | None
+    percent: dict[str, Interval]
+    never: float
+    accuracy: Interval
+    device_seconds: float
+    travel_deg: float
+    paper: tuple[float, float] | None
+
+
+class Comparison:
+    """From a table with a row for each test of each run.
+
+    A test matches if it is within `tolerance` of the same seed's baseline at its end.
+    """
+
+    def __init__(self, runs: pd.DataFrame, tolerance: float = TOLERANCE) -> None:
+        self.runs, self.tolerance, self.n_seeds = runs, tolerance, runs["seed"].nunique()
+        self.patterns = sorted(runs["pattern"].unique().tolist())
+
+    def curves(self, device: str, model: str, arm: str, pattern: int) -> NDArray:
+        """(seed, test, [labels, evaluations, seconds, travel, accuracy])."""
+        return self._curves[device, model, arm, pattern]
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return list(self._rows())
+
+    def to_dict(self) -> dict[str, Any]:
+        def plain(value: Any) -> Any:
+            value = value._asdict() if hasattr(value, "_asdict") else value
+            if isinstance(value, dict):
+                return {key: plain(item) for key, item in value.items()}
+            if isinstance(value, list | tuple):
+                return list(map(plain, value))
+            return None if value == inf else value
+
+        return {"seeds": self.n_seeds, "tolerance": self.tolerance, "rows": plain(self.rows)}
+
+    @cached_property
+    def _curves(self) -> dict[Any, NDArray]:
+        return {
+            cell: group.loc[:, "labels":].to_numpy(float).reshape(self.n_seeds, -1, 5)
+            for cell, group in self.runs.sort_values("seed", kind="stable").groupby(_CELL)
+        }
+
+    def _rows(self) -> Iterator[Row]:
+        places = (
+            self.runs["device"].unique(),
+            self.runs["model"].unique(),
+            self.runs["arm"].unique(),
+        )
+        for device, model, arm in product(*places):
+            curves = [self.curves(device, model, arm, p) for p in self.patterns]
+            baselines = [self.curves(device, model, "baseline", p) for p in self.patterns]
+            shares = np.stack(
+                [self._shares(arm, *pair) for pair in zip(curves, baselines, strict=True)], axis=1
+            )
+            ends, paper = np.stack([c[:, -1] for c in curves], axis=1), TABLE_1.get((model, arm))
+            for pattern in (*self.patterns, None):
+                chosen = slice(None) if pattern is None else [self.patterns.index(pattern)]
+                figures = np.moveaxis(shares[:, chosen], -1, 0) if arm != "baseline" else ()
+                yield Row(
+                    device,
+                    model,
+                    arm,
+                    pattern,
+                    dict(zip(MEASURES, map(_mean_of_medians, figures), strict=False)),
+                    float(np.isinf(shares[:, chosen, -1]).mean()),
+                    bootstrap(ends[:, chosen, 4].mean(axis=1)),
+                    float(ends[:, chosen, 2].mean()),
+                    float(ends[:, chosen, 3].mean()),
+                    _paper_mean([paper[pattern - 1]] if pattern else paper) if paper else None,
+                )
+
+    def _shares(self, arm: str, curves: NDArray, baseline: NDArray) -> NDArray:
+        """Each seed's `MEASURES`, in percent."""
+        n_pool, n_spent = baseline[:, -1:, 0], baseline[:, -1:, 1]
+        labels, evaluations = curves[..., 0], curves[..., 1]
+        matches = curves[..., 4] >= baseline[:, -1:, 4] - self.tolerance - 1e-9
+        lasts = np.logical_and.accumulate(matches[:, ::-1], axis=1)[:, ::-1]
+        as_paper = evaluations
+        if arm in ("usamp", "qbc", "random"):
+            # The paper charges one scan of what is left of the pool, in place of all that were run.
+            left = n_pool - labels
+            as_paper = evaluations + left - (np.cumsum(left, axis=1) - left) * (arm == "usamp")
+        costs = [labels / n_pool, evaluations / n_spent, as_paper / n_spent]
+        firsts = [np.where(matches, cost, inf).min(axis=1) for cost in costs]
+        return 100 * np.transpose(firsts + [np.where(lasts, c, inf).min(axis=1) for c in costs[:2]])
+
+
+def _paper_mean(cells: Sequence[tuple[float, float]]) -> Any:
+    """The paper's means leave out the runs that never matched."""
+    matched = [cell for cell in cells if cell[0] < inf] or cells
+    return tuple(np.mean(matched, axis=0).tolist())
+
+
+def _mean_of_medians(values: NDArray) -> Interval:
+    """`values` is (seed, pattern). A median is where the share at or below passes a half."""
+    levels = np.unique(values)
+
+    def of_shares(shares: NDArray) -> NDArray:
+        lower, upper = (levels[(shares > 0.5 + edge).argmax(axis=-1)] for edge in (-1e-9, 1e-9))
+        return ((lower + upper) / 2).mean(axis=-1)
+
+    return bootstrap(values[..., None] <= levels, of_shares)

@@ -1,0 +1,191 @@
+"""Calibrate a bench: the paper's long sweep of one plate, or a short search for every zero."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from qurious.circuits import check_index
+from qurious.devices import Cost, Ledger
+from qurious.devices.photonic import (
+    PhotonicBench,
+    Zero,
+    coincidence_chances,
+    find_zeros,
+    zeros_path,
+    zeros_text,
+)
+from qurious.errors import DeviceError, InputError, TooLargeError, check_choice
+from qurious.report.photonic import sweep_report, zeros_report
+from qurious.store import write_atomically
+from qurious.workflows._catalogue import make_device
+from qurious.workflows._output import check_output
+
+PAPER_STEPS = 10_000
+_STEP_DEG = 1.8
+_STEPS_A_JOB, _MOST_STEPS = 100, 1_000_000
+_PROMISED_DEG = 0.2
+
+Progress = Callable[[int, int], object]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What gave the counts, what they cost, what was found, and the files that hold it."""
+
+    device: str
+    cost: Cost
+    travel_deg: float
+    paths: list[Path]
+    sweep: pd.DataFrame | None = None
+    zeros: list[Zero] | None = None
+
+    @property
+    def fidelity(self) -> float | None:
+        """The sweep's mean squared statistical overlap with a flawless plate."""
+        return None if self.sweep is None else float(1 - self.sweep["infidelity"].mean())
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        for plate, _, _, error, held in self.zeros or []:
+            if held:
+                notes.append(
+                    f"Counts cannot tell the zero of {plate.name!r} from its neighbour's, so it "
+                    "is unchanged and the neighbour's corrects for both."
+                )
+            elif 2 * error > _PROMISED_DEG:
+                notes.append(f"The zero of {plate.name!r} is rough; give more shots.")
+        return notes
+
+    def to_dict(self) -> dict[str, Any]:
+        found: dict[str, Any] = {"device": self.device, "cost": asdict(self.cost)}
+        found |= {"travel_deg": self.travel_deg, "paths": list(map(str, self.paths))}
+        if self.zeros is None:
+            return found | {"steps": self.cost.circuits, "fidelity": self.fidelity}
+        return found | {
+            "zeros_deg": {zero.plate.name: zero.zero_deg for zero in self.zeros},
+            "errors_deg": {z.plate.name: z.error_deg for z in self.zeros if not z.held},
+            "notes": self.notes,
+        }
+
+
+def calibrate(
+    device: str | os.PathLike[str] = "photonic",
+    out: str | os.PathLike[str] = "calibration",
+    *,
+    short: bool = False,
+    plate: str | None = None,
+    steps: int | None = None,
+    shots: int | None = None,
+    seed: int = 0,
+    force: bool = False,
+    on_progress: Progress = lambda done, total: None,
+) -> Calibration:
+    """Sweep `plate` of "photonic" (the twin) or of a bench file; if `short`, find every zero.
+
+    Zeros are saved beside the bench file, where `PhotonicBench.from_toml` finds them.
+    """
+    name, folder = os.fspath(device), Path(out).expanduser()
+    is_known = name == "photonic" or name.lower().endswith(".toml")
+    bench = make_device(name, random_state=check_index("seed", seed)) if is_known else None
+    if not isinstance(bench, PhotonicBench):
+        raise InputError(f"device must be 'photonic' or a bench's .toml file, but it was {name!r}.")
+    if short and (plate or steps):
+        raise InputError("The short mode measures every plate; leave the plate and steps out.")
+    with bench:
+        if short:
+            return _find_and_save_zeros(bench, name, folder, shots, force, on_progress)
+        steps = PAPER_STEPS if steps is None else check_index("steps", steps, least=1)
+        return _sweep(bench, folder, plate, steps, shots, force, on_progress)
+
+
+def _find_and_save_zeros(
+    bench: PhotonicBench, name: str, folder: Path, shots: int | None, force: bool, show: Progress
+) -> Calibration:
+    texts = {}
+    if name == "photonic":  # it has no file to keep zeros beside, so it gets one
+        name = str(folder / "bench.toml")
+        texts[Path(name)] = f"[twin]\nbuild_seed = {bench.random_state}\n"
+    saved, report = zeros_path(name, bench.rehearse), folder / "zeros.html"
+    if saved.exists() and not force:
+        raise InputError(f"{str(saved)!r} already holds zeros. Replace them with --force.")
+    for path in (*texts, saved, report):
+        check_output(path, force)
+    with Ledger() as ledger:
+        zeros = find_zeros(bench, shots=shots, progress=show)
+    paths = [*texts, saved, report]
+    result = Calibration(bench.description, ledger.cost, bench.travel_deg, paths, zeros=zeros)
+    texts[saved] = zeros_text({zero.plate.name: zero.zero_deg for zero in zeros})
+    texts[report] = zeros_report(zeros, result.device, result.cost, result.travel_deg, result.notes)
+    for path, text in texts.items():
+        write_atomically(path, text.encode())
+    return result
+
+
+def _sweep(
+    bench: PhotonicBench,
+    folder: Path,
+    name: str | None,
+    steps: int,
+    shots: int | None,
+    force: bool,
+    show: Progress,
+) -> Calibration:
+    if steps > _MOST_STEPS:
+        raise TooLargeError(f"steps must be at most {_MOST_STEPS:,}, but it was {steps:,}.")
+    turnable = [p for p in bench.plates if p.kind == "half" and p.fixed_deg is None]
+    if not (choices := [plate.name for plate in turnable if plate.arm == "a"]):
+        raise InputError("The sweep needs a half-wave plate with a stage on arm 'a'; add one.")
+    check_choice("plate", name := name or choices[0], choices)
+    table, report = folder / "sweep.csv", folder / "report.html"
+    for path in (table, report):
+        check_output(path, force)
+
+    plates = [p for p in bench.plates if bench.beam_splitter is not None or p.name == name]
+    names = [plate.name for plate in plates]
+    # A diagonal ancilla, going in and coming out, lets the beam splitter pass H and V alike.
+    diagonal = {plate.arm: plate for plate in turnable if plate.arm in "bd"}.values()
+    angles = np.tile([p.fixed_deg or 22.5 * (p in diagonal) for p in plates], (steps, 1))
+    angles[:, names.index(name)] = swept = _STEP_DEG * np.arange(steps)
+    expected = _share_of_h(coincidence_chances(plates, angles, bool(bench.beam_splitter)))
+    counts = np.empty((steps, 4))
+    done = 0
+    try:
+        with Ledger() as ledger:
+            for rows in np.split(angles, range(_STEPS_A_JOB, steps, _STEPS_A_JOB)):
+                counts[done : done + len(rows)] = bench.count(
+                    names, rows, shots=shots, route="given"
+                )
+                show(done := done + len(rows), steps)
+    finally:
+        # On a real bench these took half an hour, so they are kept even if the sweep was cut short.
+        sweep = _sweep_table(swept[:done], counts[:done], expected[:done])
+        if done:
+            write_atomically(table, sweep.to_csv(index=False, float_format="%.9g").encode())
+    if sweep["infidelity"].isna().all():
+        raise DeviceError("No step of the sweep had a coincidence. Give more shots.")
+    result = Calibration(bench.description, ledger.cost, bench.travel_deg, [table, report], sweep)
+    page = sweep_report(sweep, name, result.device, result.cost, result.travel_deg)
+    write_atomically(report, page.encode())
+    return result
+
+
+def _share_of_h(coincidences: NDArray) -> NDArray:
+    with np.errstate(invalid="ignore"):
+        return coincidences[:, 0] / (coincidences[:, 0] + coincidences[:, 2])
+
+
+def _sweep_table(angles_deg: NDArray, counts: NDArray, p: NDArray) -> pd.DataFrame:
+    q = _share_of_h(counts)
+    overlap = np.sqrt(p * q) + np.sqrt((1 - p) * (1 - q))
+    columns = {"angle_deg": angles_deg, "counts_h": counts[:, 0], "counts_v": counts[:, 2]}
+    infidelity = np.maximum(1 - overlap**2, 0)
+    return pd.DataFrame(columns | {"expected": p, "measured": q, "infidelity": infidelity})

@@ -1,0 +1,97 @@
+"""Rerun the paper over many seeds, and write its tables and plots beside ours."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qurious.circuits import check_index
+from qurious.devices.photonic import PhotonicBench, plan_route, u_route
+from qurious.errors import QuriousError, TooLargeError
+from qurious.report.photonic import ARMS, Arc, Comparison, EpochRoutes, paper_report
+from qurious.store import write_atomically
+from qurious.workflows._output import check_output
+from qurious.workflows.photonic._protocol import POOL, SHIFTS, WIDTHS, epoch_settings, run_seed
+from qurious.workflows.studies import Task, run_tasks
+
+_PLACES = [list(place) for place in product(("twin", "exact"), SHIFTS, ARMS)]
+_POINT = ["labels", "evaluations", "device_seconds", "travel_deg", "accuracy"]
+_MOST_SEEDS = 10_000
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """`runs` has a row for each test of each run, and `comparison` the figures drawn from it."""
+
+    runs: pd.DataFrame
+    comparison: Comparison
+    routes: list[EpochRoutes]
+    paths: list[Path]
+
+    def to_dict(self) -> dict[str, Any]:
+        routes = {each.model: each.means for each in self.routes}
+        return self.comparison.to_dict() | {"routes": routes, "paths": list(map(str, self.paths))}
+
+
+def reproduce(
+    out: str | os.PathLike[str] = "photonic-paper",
+    *,
+    seeds: int = 100,
+    offset_error_deg: float = PhotonicBench.offset_error_deg,
+    n_jobs: int = -1,
+    force: bool = False,
+    resume: bool = False,
+    on_progress: Callable[[int, int], object] = lambda done, total: None,
+) -> Reproduction:
+    """Run every arm on the twin and on the exact simulator, and write the results in `out`.
+
+    Finished runs are saved as they arrive and used again, unless `force` starts afresh.
+    """
+    if check_index("seeds", seeds, least=1) > _MOST_SEEDS:
+        raise TooLargeError(f"seeds must be at most {_MOST_SEEDS:,}, but it was {seeds:,}.")
+    PhotonicBench(offset_error_deg=offset_error_deg)  # refuses a bad size before any work
+    folder = Path(out).expanduser()
+    report, table, saved = folder / "report.html", folder / "runs.csv", folder / "runs"
+    for path in (report, table):
+        check_output(path, force or resume)
+    shared = {"places": _PLACES, "offset_error_deg": offset_error_deg}
+    tasks = [
+        Task(run_seed, {"pattern": pattern, "seed": seed, **shared})
+        for seed, pattern in product(range(seeds), WIDTHS)
+    ]
+    for task in tasks if force and not resume else ():
+        (saved / f"{task.name}.json").unlink(missing_ok=True)
+
+    rows, arcs = [], []
+    for outcome in run_tasks(tasks, saved, n_jobs=n_jobs, on_progress=on_progress):
+        pattern, seed = outcome.task.settings["pattern"], outcome.task.settings["seed"]
+        if outcome.error:
+            raise QuriousError(f"Seed {seed} of pattern {pattern} failed: {outcome.error}")
+        for (device, model, arm), run in zip(_PLACES, outcome.value, strict=True):
+            rows += [[device, model, pattern, arm, seed, *point] for point in run["points"]]
+            if device == "twin" and seed == 0:
+                ending = np.array(run["positive"]), np.array(run["labelled"])
+                arcs.append(Arc(model, pattern, WIDTHS[pattern], arm, *ending))
+    runs = pd.DataFrame(rows, columns=["device", "model", "pattern", "arm", "seed", *_POINT])
+    write_atomically(table, runs.to_csv(index=False, float_format="%.7g").encode())
+    comparison, routes = Comparison(runs), [_epoch_routes(model, seeds) for model in SHIFTS]
+    write_atomically(report, paper_report(comparison, arcs, routes, offset_error_deg).encode())
+    return Reproduction(runs, comparison, routes, [report, table])
+
+
+def _epoch_routes(model: str, n_epochs: int) -> EpochRoutes:
+    """Both routes through baseline epochs with random data, weights and starting positions."""
+    rng, n_weights, pairs = np.random.default_rng(0), len(SHIFTS[model][0]), []
+    for _ in range(n_epochs):
+        x, weights = rng.uniform(0, np.pi, POOL), rng.uniform(0, np.pi, n_weights)
+        angles = np.degrees(epoch_settings(model, x, weights)) / 2
+        start = angles[rng.integers(len(angles))]
+        pairs.append((angles, u_route(angles, start), plan_route(angles, start)))
+    return EpochRoutes(model, pairs)
