@@ -106,3 +106,20 @@ FAULTS = {
     "on a desk": on_a_desk,
     "photographed": photographed,
 }
+
+
+def write_folder(folder, digits=(0, 1, 7), n_each=12):
+    """A sub-folder of MNIST files for each of `digits`."""
+    X, y = mnist()
+    for digit in digits:
+        (folder / str(digit)).mkdir(parents=True)
+        for number in np.flatnonzero(y == digit)[:n_each]:
+            Image.fromarray(X[number]).save(folder / str(digit) / f"{number}.png")
+    return folder
+
+
+def numbers_of(digits, shape, seed=0):
+    """The numbers of some MNIST digits, none of which `write_folder` writes."""
+    y = mnist()[1]
+    pool = np.concatenate([np.flatnonzero(y == digit)[100:] for digit in digits])
+    return np.random.default_rng(seed).choice(pool, shape, replace=False)

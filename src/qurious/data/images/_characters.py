@@ -10,6 +10,8 @@ from scipy.spatial import KDTree
 
 from qurious.data.images._pieces import Piece, level, usual_height
 
+_FRAGMENT = 0.55  # of the line's height; small letters are taller than this
+
 
 def join_strokes(line: list[Piece]) -> list[Piece]:
     """Join the pieces of each character, and return the characters from the left."""
@@ -23,17 +25,17 @@ def join_strokes(line: list[Piece]) -> list[Piece]:
 
     height = usual_height(stacks)
     gaps = _gaps(stacks)
-    whole = [piece for piece in stacks if piece.height >= 0.7 * height]
+    whole = [piece for piece in stacks if piece.height >= _FRAGMENT * height]
     alone = len(whole) < 2 or stacks[-1].right - stacks[0].left <= height
     spacing = np.inf if alone else float(np.median(_gaps(whole)))
     characters = stacks[:1]
     for k, piece in enumerate(stacks[1:]):
-        nearer_next = k + 1 < len(gaps) and gaps[k + 1] < gaps[k] and piece.height < 0.6 * height
+        nearer_next = k + 1 < len(gaps) and gaps[k + 1] < gaps[k] and piece.height < _FRAGMENT * height
         if not nearer_next and _are_broken_apart(characters[-1], piece, height, spacing):
             characters[-1] = Piece.join([characters[-1], piece])
         else:
             characters.append(piece)
-    return [piece for piece in characters if piece.size >= 0.35 * height]
+    return [piece for piece in characters if piece.size >= 0.25 * height]
 
 
 def add_dots(characters: list[Piece], dots: list[Piece], pen: float) -> list[Piece]:
@@ -81,7 +83,8 @@ def find_spaces(line: list[Piece]) -> list[bool]:
     gap, pitch = (np.quantile(values, 0.5, method="lower") for values in (gaps, pitches))
     spaces = gaps > max(2 * gap, gap + 0.25 * height)
     # A narrow 1 among evenly set digits leaves wide gaps, but does not change the pitch.
-    if np.median(abs(pitches - pitch)) <= 0.08 * pitch + 0.5:
+    alike = min(piece.height for piece in line) > 0.8 * height
+    if alike and np.median(abs(pitches - pitch)) <= 0.08 * pitch + 0.5:
         spaces &= pitches > 1.2 * pitch
     return [False, *spaces.tolist()]
 
@@ -116,11 +119,11 @@ def _are_stacked(first: Piece, second: Piece, height: float) -> bool:
 def _are_broken_apart(first: Piece, second: Piece, height: float, spacing: float) -> bool:
     """A break in a stroke is narrow, both for the writing's size and for its usual `spacing`."""
     gap, width = second.left - first.right, second.right - first.left
-    if min(first.height, second.height) < 0.6 * height:
+    if min(first.height, second.height) < _FRAGMENT * height:
         return gap <= min(0.2 * height, 0.35 * spacing) and width <= 1.5 * height
     # In close-set writing, two tall pieces are two narrow letters.
     is_loose = spacing > 0.25 * height
-    return is_loose and gap <= min(0.15 * height, 0.35 * spacing) and width <= 1.1 * height
+    return is_loose and gap <= min(0.15 * height, 0.35 * spacing) and width <= 1.3 * height
 
 
 def _distance(dot: Piece, character: Piece) -> float:
@@ -163,5 +166,6 @@ def _cut(piece: Piece, width: float, pen: float) -> list[Piece]:
     order = np.argsort(x, kind="stable")
     members = np.split(order, np.searchsorted(x[order], necks))
     parts = [Piece.of(piece.rows[m], piece.columns[m], piece.tilt) for m in members if len(m)]
-    # A dash is wide too, and is all neck.
-    return parts if piece.height > 2.5 * pen else [piece]
+    # A dash is wide too, and is all neck. A sprawling 6 would lose a low loop or a tail.
+    lowest = min(part.height for part in parts)
+    return parts if lowest > max(2.5 * pen, 0.65 * piece.height) else [piece]

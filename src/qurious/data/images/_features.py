@@ -65,7 +65,7 @@ class GlyphFeatures:
 
 
 def _normalise(glyph: NDArray[np.uint8]) -> NDArray[np.float32]:
-    """Centre a glyph on a square, upright, at a size and a stroke width that are the same for all."""
+    """Centre a glyph on a square, upright, at a size that its moments set."""
     ink = glyph.astype(np.float32) / 255
     total = ink.sum()
     y, x = (np.arange(n) + 0.5 for n in ink.shape)

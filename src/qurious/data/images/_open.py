@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, ImageSequence, ImageStat, UnidentifiedImageError
+from scipy import ndimage
 
 from qurious.errors import InputError, TooLargeError
 
@@ -22,12 +23,13 @@ def open_pages(path: Path) -> Iterator[NDArray[np.uint8]]:
     """Each page of a TIFF, or the one picture in any other image."""
     name = repr(str(path))
     try:
-        with _open(path) as image:
-            # The other formats' further frames are animations, previews or depth maps.
-            for frame in ImageSequence.Iterator(image) if image.format == "TIFF" else [image]:
-                if frame.width * frame.height > MAX_PIXELS:
-                    raise Image.DecompressionBombError
-                yield _grey(ImageOps.exif_transpose(frame))
+        pages = _decode(path)
+        while True:
+            with warnings.catch_warnings(action="ignore"):  # of size or damage, reported below
+                grey = next(pages, None)
+            if grey is None:
+                return
+            yield grey
     except Image.DecompressionBombError:
         raise TooLargeError(f"{name} {_TOO_LARGE}") from None
     except UnidentifiedImageError:
@@ -41,9 +43,14 @@ def open_pages(path: Path) -> Iterator[NDArray[np.uint8]]:
         raise InputError(f"{name} is cut short or damaged ({error}). Save it again.") from None
 
 
-def _open(path: Path) -> Image.Image:
-    with warnings.catch_warnings(action="ignore"):  # of size or damage, which we report ourselves
-        return Image.open(path, formats=_FORMATS)
+def _decode(path: Path) -> Iterator[NDArray[np.uint8]]:
+    # Given a path, Pillow maps an uncompressed TIFF into memory, and scrambles it if it is turned.
+    with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
+        # The other formats' further frames are animations, previews or depth maps.
+        for frame in ImageSequence.Iterator(image) if image.format == "TIFF" else [image]:
+            if frame.width * frame.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            yield _grey(ImageOps.exif_transpose(frame))
 
 
 def _grey(image: Image.Image) -> NDArray[np.uint8]:
@@ -71,9 +78,16 @@ def _clearest(image: Image.Image) -> Image.Image:
 
 def _flatten(grey: Image.Image, alpha: Image.Image) -> NDArray[np.uint8]:
     """Put the picture on more of its own paper or, if it is bare ink, on a ground that shows it."""
-    opacity = np.asarray(alpha)
-    visible = np.asarray(grey)[opacity >= 0.5 * opacity.max()]
-    darkest, usual, lightest = np.percentile(visible, [1, 50, 99])
-    has_paper = visible.size > 0.8 * opacity.size or lightest - darkest > 128
-    ground = Image.new("L", grey.size, round(usual) if has_paper else 255 * int(usual < 128))
-    return np.asarray(Image.composite(grey, ground, alpha))
+    levels, opacity = np.asarray(grey), np.asarray(alpha)
+    visible = opacity >= 0.5 * opacity.max()
+    darkest, usual, lightest = np.percentile(levels[visible], [1, 50, 99])
+    if visible.mean() > 0.8:
+        ground = usual
+    else:
+        rim = levels[visible & ndimage.binary_dilation(~visible)]
+        hidden = np.median(levels[~visible])
+        if lightest - darkest > 128 and np.median(abs(rim - usual)) < 20:  # a sheet, with a margin
+            ground = usual
+        else:
+            ground = hidden if abs(hidden - usual) > 64 else 255 * (usual < 128)
+    return np.asarray(Image.composite(grey, Image.new("L", grey.size, int(ground)), alpha))

@@ -24,14 +24,17 @@ def ink_ratios(glyphs: Iterable[ArrayLike]) -> NDArray[np.float64]:
         if np.ndim(glyph) != 2:
             raise InputError(f"A glyph must be a 2-D array, but its shape was {np.shape(glyph)}.")
         ink = make_glyph(np.asarray(glyph))
-        ratios.append([_halves(ink.sum(axis=0)), _halves(ink.sum(axis=1))])
+        ratios.append([_halves(ink.T), _halves(ink)])
     return np.reshape(ratios, (-1, 2))
 
 
-def _halves(profile: NDArray) -> float:
-    """The first half over the second. A middle pixel is shared between them."""
-    first = np.repeat(profile, 2)[: len(profile)].sum() / 2
-    return float(first / (profile.sum() - first))
+def _halves(ink: NDArray[np.uint8]) -> float:
+    """The ink in the upper half over that in the lower."""
+    # A faint first or last row is only partly covered, which matters in a small glyph.
+    top, bottom = 1 - ink[0].max() / 255, len(ink) - 1 + ink[-1].max() / 255
+    above = np.cumsum([0, *ink.sum(axis=1)], dtype=float)
+    upper = np.interp((top + bottom) / 2, np.arange(len(above)), above)
+    return float(upper / (above[-1] - upper))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +46,7 @@ class InkRatios:
 
     @classmethod
     def fit(cls, glyphs: Iterable[ArrayLike], vectors: ArrayLike = _PAPER_VECTORS) -> InkRatios:
-        """A straight line for each ratio that takes two glyphs to two vectors, the paper's."""
+        """Map each ratio so that two glyphs give two vectors, by default the paper's."""
         ratios, targets = ink_ratios(glyphs), np.asarray(vectors, float)
         if len(ratios) != 2 or np.isclose(*ratios).any():
             raise InputError(

@@ -16,7 +16,7 @@ from qurious.workflows._predict import load_classifier
 class PaperReader:
     """The four-qubit support vector machine, trained on one printed 6 and one printed 9."""
 
-    widest = 1.15  # neither digit is much wider than it is tall, in any hand
+    widest = 1.05  # neither digit is much wider than it is tall, in any hand
 
     def __init__(self, device: Device | None, seed: int) -> None:
         self.device = device or Simulator()

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from pages import handwritten, mnist, numbers_of, photographed, printed, write_folder
+from PIL import Image
+
+from qurious import KernelClassifier, save
+from qurious.data import load_dataset
+from qurious.data.images import GlyphFeatures, paper_vectors
+from qurious.errors import InputError
+from qurious.workflows import predict
+from qurious.workflows.reading import read_images
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(image, *args, **options):
+        image.save(tmp_path / "page.png")
+        return read_images(tmp_path / "page.png", *args, **options)
+
+    return read
+
+
+def test_two_printed_glyphs_read_99_percent_of_the_sixes_and_nines(read):
+    page, truth = handwritten(np.flatnonzero(np.isin(mnist()[1], [6, 9])).reshape(25, 40))
+    reading = read(page)
+    [found] = reading.pages
+    assert list(map(len, found.lines)) == [40] * 25
+    assert np.mean(np.array(found.labels) == list("".join(truth))) >= 0.99
+    assert reading.cost.circuits == 2 + 1000
+
+    training = np.array([[0.987, 0.159], [0.354, 0.935]])
+    alpha = np.linalg.solve(training @ training.T / 2 + np.eye(2) / 2, [1, -1])
+    classical = paper_vectors([c.glyph for c in found.characters]) @ training.T @ alpha
+    assert np.where(classical > 0, "6", "9").tolist() == list(found.labels)
+
+
+@pytest.mark.parametrize("font", ["STIXGeneral.ttf", "DejaVuSans-Bold.ttf", "DejaVuSerif.ttf"])
+def test_print_is_read_with_its_spaces(read, font):
+    text = "6996 69\n966 669"
+    assert read(photographed(printed(text, font=font))).text == text
+
+
+def test_shots_are_spent_and_seeded(read):
+    first, again, other = (read(printed("6996"), shots=2000, seed=seed) for seed in (1, 1, 2))
+    assert first.text == "6996"
+    assert first.cost.shots == 2000 * (2 + 4)
+    assert first.pages[0].confidences == again.pages[0].confidences != other.pages[0].confidences
+
+
+def test_a_model_reads_pages_as_it_read_its_folder(read, tmp_path):
+    folder = write_folder(tmp_path / "digits", range(10), 30)
+    data = load_dataset(folder)
+    X, features = data.features()
+    model = tmp_path / "model.qurious"
+    save(KernelClassifier(random_state=0).fit(X, data.y), model, preprocessor=features)
+
+    page, truth = handwritten(numbers_of(range(10), (5, 20)), size=60)
+    labels = read(photographed(page), model).pages[0].labels
+    assert np.mean(np.array(labels) == list("".join(truth))) >= 0.92
+
+    same = read(handwritten([[int(path.stem) for path in data.paths[:30]]])[0], model)
+    expected = predict(model, folder / "0").confidences
+    np.testing.assert_allclose(same.pages[0].confidences, expected, atol=1e-3)
+
+
+def test_long_class_names_are_set_apart(read, tmp_path):
+    glyphs = [c.glyph for c in read(printed("6699")).pages[0].characters]
+    model = KernelClassifier().fit(GlyphFeatures().transform(glyphs), ["six"] * 2 + ["nine"] * 2)
+    save(model, tmp_path / "model.qurious", preprocessor=GlyphFeatures())
+    assert read(printed("696"), tmp_path / "model.qurious").text == "six nine six"
+
+
+def test_models_for_tables_and_for_images_are_not_mixed_up(read, tmp_path):
+    model, path = KernelClassifier().fit(np.eye(200)[:4], [0, 0, 1, 1]), tmp_path / "m.qurious"
+    save(model, path)
+    with pytest.raises(InputError, match="trained on images"):
+        read(printed("6"), path)
+    with pytest.raises(InputError, match="was not trained on a folder"):
+        predict(path, tmp_path)
+    save(model, path, preprocessor=GlyphFeatures())
+    with pytest.raises(InputError, match="was trained on a folder"):
+        predict(path, "iris")
+
+
+def test_a_blank_page_among_written_ones_is_no_fault(tmp_path):
+    more = [Image.new("L", (90, 90), 255), printed("96")]
+    printed("69").save(tmp_path / "scan.tif", save_all=True, append_images=more)
+    reading = read_images(tmp_path / "scan.tif")
+    assert (reading.text, reading.errors) == ("69\n96", ())
+    assert [page.number for page in reading.pages] == [1, 3]
