@@ -130,7 +130,7 @@ def _text(text: str, style: str = "") -> Text:
 
 
 def _blocks(png: bytes, width: int, height: int) -> Text:
-    """Two pixels to a character. Shapes and not colours tell them apart, so any terminal will do."""
+    """Two pixels to a character, told apart by shape and not colour, so any terminal will do."""
     grey = ImageOps.contain(Image.open(BytesIO(png)).convert("L"), (width, 2 * height))
     levels = np.asarray(ImageOps.autocontrast(grey), float)
     ink = abs(levels - np.median(levels))

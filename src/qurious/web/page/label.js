@@ -96,6 +96,7 @@ async function renderCard(row) {
   put("title", row ? `Row ${row.row}` : "No more questions");
   put("place", row?.place ?? "");
   put("remark", `${now} ${revisit?.remark ?? "Press a class's key to change it."}`);
+  put("finish-text", revisit ? "Back to the questions" : "Review and finish");
   put("skip-text", revisit ? "Leave as it is" : "Skip");
   $("remark").hidden = !revisit;
   $("card").className = revisit ? "revisit" : "";
@@ -110,7 +111,6 @@ function renderClasses() {
     return Object.assign(button, { title: name });
   });
   $("classes").replaceChildren(...buttons);
-  $("classes").className = state.classes.every(({ name }) => name.length < 3) ? "short" : "";
   $("names").replaceChildren(...state.classes.map(({ name }) => new Option(name)));
   buttons[focused]?.focus();
 }
@@ -237,6 +237,7 @@ async function finish() {
 }
 
 const skip = () => (revisit ? moveOn() : answer(null));
+const leave = () => (revisit ? visit(null) : review());
 const commands = new Map([
   [" ", skip],
   ["Backspace", undo],
@@ -244,7 +245,7 @@ const commands = new Map([
   ["ArrowDown", () => browse(-1)],
   ["PageUp", () => browse(10)],
   ["PageDown", () => browse(-10)],
-  ["Escape", () => (revisit ? visit(null) : review())],
+  ["Escape", leave],
 ]);
 
 document.onkeydown = (event) => {
@@ -272,7 +273,7 @@ $("typing").onsubmit = (event) => {
 };
 $("add").onclick = startTyping;
 $("back").onclick = () => $("review").close();
-const clicks = { skip, undo, earlier: () => browse(1), finish: review, write: finish };
+const clicks = { skip, undo, earlier: () => browse(1), finish: leave, write: finish };
 for (const [id, action] of Object.entries(clicks)) {
   $(id).onclick = () => ($(id).blur(), guarded(action));
 }

@@ -39,7 +39,7 @@ def read_class(text: str, classes: Sequence[str], closed: bool) -> str | None:
         return known
     name = class_name(text)
     numbers = re.findall(r"\d+", name)
-    rivals = [known.casefold() for known in classes if re.findall(r"\d+", known) == numbers]
+    rivals = [c.casefold() for c in classes if len(c) > 2 and re.findall(r"\d+", c) == numbers]
     mistyped = get_close_matches(name.casefold(), rivals, 1, 0.83) and not _is_opposite(
         name, rivals
     )
