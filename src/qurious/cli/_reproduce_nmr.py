@@ -1,2 +1,94 @@
-def nmr() -> None:
-    """Rerun the NMR paper."""
+"""`qurious reproduce nmr`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from qurious.cli import _options as shared
+from qurious.cli._terminal import show
+from qurious.errors import InputError
+
+if TYPE_CHECKING:
+    from qurious.workflows.nmr import Reproduction
+
+
+def nmr(
+    folders: Annotated[
+        list[Path] | None,
+        Argument(
+            metavar="[FOLDER]...", help="Bruker experiments to classify, in place of the twin's."
+        ),
+    ] = None,
+    reference: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Their pseudo-pure reference experiment.")
+    ] = None,
+    molecule: Annotated[
+        str | None, Option(metavar="FILE.toml", help="Their sample, if not the paper's.")
+    ] = None,
+    scans: Annotated[int, Option(min=1, metavar="N", help="Scans for each spectrum.")] = 8,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Fixes the receiver's noise.")] = 0,
+    sweep: Annotated[
+        bool, Option("--sweep/--no-sweep", help="Also vary T2 and the RF, on real digits.")
+    ] = True,
+    save_spectra: Annotated[
+        bool, Option("--save-spectra", help="Write Bruker folders in DIR/spectra.")
+    ] = False,
+    out: Annotated[Path, Option(metavar="DIR", help="Where results go.")] = Path("nmr-paper"),
+    force: Annotated[
+        bool, Option("--force", help="Replace the results of an earlier run.")
+    ] = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Rerun the NMR paper on the twin, from pulses to spectra, and write DIR/report.html.
+
+    With FOLDERs and --reference, read a digit from each of those spectra instead.
+    """
+    from qurious.cli._progress import progress_bars
+    from qurious.workflows.nmr import classify_folders, reproduce
+
+    if folders or reference or molecule:
+        if not (folders and reference):
+            raise InputError(
+                "To classify spectra, give their folders and --reference: the pseudo-pure state "
+                "after a 90 degree pulse about y on the carbon. It sets the sign of the lines."
+            )
+        rows = classify_folders(folders, reference, molecule or "iodotrifluoroethylene")
+        table = (f"{row['prediction']}  {row['line']:+.4f}  {row['folder']}" for row in rows)
+        found = {"predictions": [row["prediction"] for row in rows], "spectra": rows}
+        show(json.dumps(found) if as_json else "\n".join(table))
+        return
+    with progress_bars("twins") as update:
+        result = reproduce(
+            out,
+            scans=scans,
+            seed=seed,
+            sweep=sweep,
+            save_spectra=save_spectra,
+            force=force,
+            on_progress=lambda done, total: update("Varying T2 and the RF", done, total),
+        )
+    show(json.dumps(result.to_dict()) if as_json else _describe(result))
+
+
+def _describe(result: "Reproduction") -> str:
+    found, layout = result.findings, "{:<18}{:>7}{:>6}{:>13}{:>9}"
+    lines = [f"On the {found.device.description}:", ""]
+    lines.append(layout.format("Vector", "Digit", "Read", "Carbon line", "Ideal"))
+    for digit in found.digits:
+        vector = "({:.3f}, {:.3f})".format(*digit.vector)
+        values = f"{digit.line:+.3f}", f"{digit.ideal_line:+.3f}"
+        lines.append(layout.format(vector, digit.truth, digit.prediction, *values))
+    worst = min(block.fidelity for block in found.blocks.values())
+    lines += [
+        "",
+        f"{found.n_right} of {len(found.digits)} right, from {found.device.cost.shots:,} scans. "
+        f"The least fidelity of a block is {worst:.4f}.",
+    ]
+    if found.sweep:
+        lines.append(
+            f"On {found.sweep.n_digits} real digits: {found.sweep.by_rf_error[0]:.1%}; "
+            f"solved classically, {found.sweep.classical:.1%}."
+        )
+    return "\n".join([*lines, "", f"Wrote {' and '.join(map(str, result.paths))}"])

@@ -1,0 +1,129 @@
+"""`qurious pulse`."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from math import log
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from qurious.cli import _options as shared
+from qurious.cli._terminal import say, show
+from qurious.errors import InputError, check_choice
+
+
+def pulse(
+    gate: Annotated[
+        str, Argument(metavar="GATE", help="h, x, rx, ry, cx, cz, cry, swap, ccx, ..., or library.")
+    ],
+    spins: Annotated[
+        list[str] | None, Argument(metavar="SPIN...", help="Names of spins, controls first.")
+    ] = None,
+    molecule: Annotated[
+        str, Option(metavar="NAME", help="iodotrifluoroethylene, chloroform or FILE.toml.")
+    ] = "iodotrifluoroethylene",
+    degrees: Annotated[float | None, Option(metavar="DEG", help="A rotation's angle.")] = None,
+    fidelity: Annotated[
+        float | None,
+        Option(metavar="F", help="The average gate fidelity to reach. Default: 0.999."),
+    ] = None,
+    duration_us: Annotated[
+        float | None, Option(min=1, metavar="US", help="The length. Default: as the gate needs.")
+    ] = None,
+    slice_us: Annotated[
+        float | None, Option(min=0.01, metavar="US", help="The length of one point of the shape.")
+    ] = None,
+    rf_spread: Annotated[
+        float | None,
+        Option(min=0, max=0.5, metavar="SHARE", help="RF error to withstand. Default: 0.05."),
+    ] = None,
+    seed: Annotated[int | None, Option(min=0, metavar="N", help="Fixes the start.")] = None,
+    redesign: Annotated[
+        bool, Option("--redesign", help="Design the whole library afresh, and cache it.")
+    ] = False,
+    cache: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep new library pulses here, not in the cache.")
+    ] = None,
+    reverse_phase: Annotated[
+        bool, Option("--reverse-phase", help="For consoles whose phase runs the other way.")
+    ] = False,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where the files go. Default: GATE + -pulse.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Replace the files of an earlier run.")] = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Design a GRAPE pulse, such as `qurious pulse cx C F1` or `qurious pulse ry F2 --degrees 90`.
+
+    Writes a Bruker shape file for each channel, and DIR/pulses.json with the duration and power.
+    The gate `library` stands for all the pulses that the twin plays on the molecule.
+    """
+    from qurious.devices.nmr import LIBRARY_FIDELITY, load_molecule
+    from qurious.workflows import nmr
+
+    check_choice("GATE", gate, [*nmr.GATES, "library"])
+    sample, out = load_molecule(molecule), out or Path(f"{gate}-pulse")
+    files: dict[str, Any] = {"reverse_phase": reverse_phase, "force": force}
+    design = (spins or None, degrees, fidelity, duration_us, slice_us, rf_spread, seed)
+    if gate == "library":
+        if any(option is not None for option in design):
+            raise InputError(
+                "The library is fixed by the molecule: give no spins or design options."
+            )
+        with _progress(LIBRARY_FIDELITY) as update:
+            result = nmr.export_library(
+                sample, out, redesign=redesign, cache=cache, on_step=update, **files
+            )
+    elif redesign or cache:
+        raise InputError("--redesign and --cache are for `qurious pulse library`.")
+    else:
+        fidelity, spread = (
+            0.999 if fidelity is None else fidelity,
+            0.05 if rf_spread is None else rf_spread,
+        )
+        with _progress(fidelity) as update:
+            result = nmr.export_gate(
+                sample,
+                gate,
+                spins or [],
+                out,
+                degrees=degrees,
+                fidelity=fidelity,
+                seconds=duration_us and duration_us / 1e6,
+                slice_seconds=slice_us and slice_us / 1e6,
+                rf_scales=sorted({1 - spread, 1, 1 + spread}),
+                random_state=seed or 0,
+                on_step=lambda error: update(gate, error),
+                **files,
+            )
+    show(json.dumps(result) if as_json else _describe(result))
+    if fidelity and result["pulses"][0]["fidelity"] < fidelity:
+        say(f"The pulse falls short of {fidelity}. Try a longer --duration-us, or another --seed.")
+        raise Exit(1)
+
+
+@contextmanager
+def _progress(fidelity: float) -> Iterator[Callable[[str, float], None]]:
+    """A bar for each pulse: how far its error has fallen towards the goal, on a log scale."""
+    from qurious.cli._progress import progress_bars
+
+    with progress_bars("% of the way") as update:
+        yield lambda name, error: update(
+            name, round(100 * log(max(error, 1 - fidelity)) / log(1 - fidelity)), 100
+        )
+
+
+def _describe(result: dict[str, Any]) -> str:
+    layout = "{:<22}{:>10}{:>14}{:>8}{:>10}{:>16}"
+    lines = [
+        layout.format("Shape", "Fidelity", "Duration, us", "Points", "Peak, Hz", "As a 90 of, us")
+    ]
+    for each in result["pulses"]:
+        common = f"{each['fidelity']:.6f}", f"{each['duration_us']:.1f}", each["n_slices"]
+        for channel in each["channels"]:
+            power = f"{channel['peak_rf_hz']:.1f}", f"{channel['hard_90_us']:.2f}"
+            lines.append(layout.format(channel["file"], *common, *power))
+    note = "Fidelities are simulated: the mean over RF strengths, without relaxation."
+    return "\n".join([*lines, note, "", f"Wrote these shapes and {result['path']}"])

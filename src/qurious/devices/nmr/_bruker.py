@@ -1,0 +1,108 @@
+"""Bruker's files: shapes for the console, and acquisition folders through nmrglue."""
+
+import math
+import os
+import warnings
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qurious._lazy import import_extra
+from qurious.devices.nmr._spectrum import Spectrum
+from qurious.errors import InputError, TooLargeError
+
+_MOST_BYTES = 64 << 20
+
+
+def bruker_shape(rf_hz: NDArray, title: str, *, reverse_phase: bool = False) -> str:
+    """The shape file of one channel's field. Its 100 % is the largest `abs(rf_hz)`.
+
+    The phase rises from x towards y, unless `reverse_phase`: consoles differ in this.
+    """
+    shape = (rf_hz.conj() if reverse_phase else rf_hz) / (np.abs(rf_hz).max() or 1)
+    amplitudes, phases = 100 * np.abs(shape), np.angle(shape, deg=True).round(4) % 360
+    now = datetime.now()
+    header = {
+        "TITLE": ascii(title)[1:-1],
+        "JCAMP-DX": "5.00 Bruker JCAMP library",
+        "DATA TYPE": "Shape Data",
+        "ORIGIN": "qurious",
+        "OWNER": "<qurious>",
+        "DATE": f"{now:%Y/%m/%d}",
+        "TIME": f"{now:%H:%M:%S}",
+        "MINX": f"{amplitudes.min():.6E}",
+        "MAXX": f"{amplitudes.max():.6E}",
+        "MINY": f"{phases.min():.6E}",
+        "MAXY": f"{phases.max():.6E}",
+        "$SHAPE_EXMODE": "None",
+        "$SHAPE_TOTROT": f"{90:.6E}",
+        "$SHAPE_BWFAC": f"{0:.6E}",
+        "$SHAPE_INTEGFAC": f"{abs(shape.mean()):.6E}",
+        "$SHAPE_MODE": "0",
+        "NPOINTS": len(shape),
+        "XYPOINTS": "(XY..XY)",
+    }
+    rows = [f"{a:.6E}, {p:.6E}" for a, p in zip(amplitudes, phases, strict=True)]
+    return "\n".join([*(f"##{key}= {value}" for key, value in header.items()), *rows, "##END=\n"])
+
+
+def write_spectrum(folder: str | os.PathLike[str], spectrum: Spectrum, force: bool = False) -> None:
+    """Write `fid`, `acqus` and `acqu` in `folder`, in double precision and with no digital filter."""
+    bruker, target = import_extra("nmrglue", "lab").bruker, Path(folder).expanduser()
+    if not force and any((target / name).exists() for name in ("fid", "acqus", "acqu")):
+        raise InputError(f"{os.fspath(folder)!r} already holds a spectrum; force=True replaces it.")
+    # nmrglue drops NumPy's scalars, so each number is made a plain one.
+    base, centre = float(spectrum.base_mhz), float(spectrum.centre_hz)
+    width, carrier = 1 / float(spectrum.dwell_seconds), base + centre / 1e6
+    acqus = {
+        "_coreheader": ["##TITLE= Parameter file, qurious", "##JCAMPDX= 5.0", "##ORIGIN= qurious"],
+        "_comments": [],
+        "AQ_mod": 3, "BYTORDA": 0, "DTYPA": 2, "PARMODE": 0, "NC": 0,
+        "DIGMOD": 0, "DECIM": 1, "DSPFVS": 20, "GRPDLY": 0,
+        "NUC1": spectrum.nucleus, "BF1": base, "O1": centre, "SFO1": carrier,
+        "SW_h": width, "SW": width / carrier, "TD": 2 * len(spectrum.fid),
+        "NS": int(spectrum.scans),
+    }
+    # A console sums its scans, and fills its last block of 1,024 bytes.
+    fid = np.pad(spectrum.scans * np.asarray(spectrum.fid, complex), (0, -len(spectrum.fid) % 64))
+    try:
+        bruker.write(str(target), {"acqus": acqus}, fid, overwrite=True, write_prog=False)
+    except OSError as error:
+        raise InputError(f"{os.fspath(folder)!r} cannot be written: {error.strerror}.") from error
+
+
+def read_spectrum(folder: str | os.PathLike[str]) -> Spectrum:
+    """Read a one-dimensional experiment's folder, and remove the digital filter if it had one."""
+    bruker, source = import_extra("nmrglue", "lab").bruker, Path(folder).expanduser()
+    name = repr(os.fspath(folder))
+    if not ((source / "fid").is_file() and (source / "acqus").is_file()):
+        raise InputError(
+            f"{name} must be a one-dimensional Bruker experiment, with the files fid and acqus. "
+            "That is the numbered folder inside a data set."
+        )
+    if max((source / part).stat().st_size for part in ("fid", "acqus")) > _MOST_BYTES:
+        raise TooLargeError(f"{name} must have files of {_MOST_BYTES >> 20} MiB at most.")
+    try:
+        # nmrglue would wait for ever for the rest of a value that was cut short.
+        if b"##END=" not in (source / "acqus").read_bytes():
+            raise ValueError("acqus does not reach its ##END= line")
+        with warnings.catch_warnings(action="ignore"):
+            found, fid = bruker.read(str(source), read_pulseprogram=False, read_procs=False)
+        acqus = found["acqus"]
+        n_points, scans, width = acqus["TD"] // 2, int(acqus["NS"]), float(acqus["SW_h"])
+        if fid.dtype.kind != "c" or fid.ndim != 1 or not 16 <= n_points <= len(fid):
+            raise ValueError(f"fid does not hold the {n_points} complex points that acqus lists")
+        if not (np.isfinite(fid).all() and scans > 0 and 0 < width < math.inf):
+            raise ValueError("its points must be finite, and NS and SW_h above 0")
+        fid = fid[:n_points] * 2.0 ** acqus.get("NC", 0) / scans
+        if acqus.get("DIGMOD", 1):
+            fid = bruker.remove_digital_filter(found, fid, truncate=False)
+        return Spectrum(
+            fid, 1 / width, float(acqus["O1"]), acqus["NUC1"], float(acqus["BF1"]), scans
+        )
+    except KeyError as error:
+        raise InputError(f"{name} cannot be read: its acqus has no {error}.") from error
+    except (OSError, TypeError, ValueError) as error:
+        raise InputError(f"{name} cannot be read as a Bruker experiment: {error}.") from error

@@ -1,0 +1,129 @@
+"""Each molecule's fixed pulses: shipped, or designed on first use and cached by content."""
+
+import hashlib
+import json
+import logging
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, partial
+from pathlib import Path
+from secrets import token_hex
+from zipfile import BadZipFile
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from qurious.circuits import Circuit
+from qurious.devices.nmr._molecule import Molecule
+from qurious.devices.nmr._program import Spins, library_spins
+from qurious.devices.nmr._pulse import Pulse, design_pulse
+from qurious.errors import DeviceError, InputError
+
+_SHIPPED = Path(__file__).parent / "pulses"
+# A block of the paper's circuit has about twenty pulses, and may lose 0.005 in all.
+LIBRARY_FIDELITY = 1 - 5e-5
+_LEAST_FIDELITY = 0.995
+_FORMAT = 1
+
+
+def library_gate(molecule: Molecule, spins: Spins) -> Circuit:
+    """rx(pi / 2) on one spin, or cz on two."""
+    empty = Circuit(molecule.n_spins)
+    return empty.rx(spins[0], math.pi / 2) if len(spins) == 1 else empty.cz(*spins)
+
+
+def library_name(molecule: Molecule, spins: Spins) -> str:
+    return " ".join(["x90" if len(spins) == 1 else "cz", *(molecule.names[j] for j in spins)])
+
+
+def library_names(molecule: Molecule) -> list[str]:
+    """The names of all the pulses that circuits on this molecule can need."""
+    return [library_name(molecule, spins) for spins in library_spins(molecule)]
+
+
+@lru_cache(maxsize=256)
+def library_pulse(molecule: Molecule, spins: Spins) -> Pulse:
+    """The pulse for rx(pi / 2) on one spin or cz on two, given by their places in the molecule."""
+    if found := _find(molecule, spins):
+        return found
+    logging.getLogger("qurious").warning(
+        "Designing the pulse %s for %a. This happens once, and may take minutes.",
+        library_name(molecule, spins),
+        molecule.name,
+    )
+    pulse = _design(molecule, spins, lambda error: None)
+    with suppress(InputError):  # without a cache, the next process designs it again
+        _keep(pulse, _cache_folder() / _file_name(molecule, spins))
+    return pulse
+
+
+def pulse_library(
+    molecule: Molecule,
+    *,
+    redesign: bool = False,
+    folder: Path | None = None,
+    on_step: Callable[[str, float], None] = lambda name, error: None,
+) -> dict[str, Pulse]:
+    """All the pulses that circuits can need, by name. Those missing are designed and cached.
+
+    `redesign` designs every one afresh, and `folder` takes the new files in place of the cache.
+    """
+    pulses = {}
+    for spins in library_spins(molecule):
+        name = library_name(molecule, spins)
+        if redesign or not (pulse := _find(molecule, spins)):
+            pulse = _design(molecule, spins, partial(on_step, name))
+            _keep(pulse, (folder or _cache_folder()) / _file_name(molecule, spins))
+        pulses[name] = pulse
+    return pulses
+
+
+def _cache_folder() -> Path:
+    return user_cache_path("qurious") / "pulses"
+
+
+def _file_name(molecule: Molecule, spins: Spins) -> str:
+    """A hash of all that shapes the pulse. Names and relaxation times do not."""
+    numbers = [molecule.channels, molecule.offsets_hz, molecule.couplings, molecule.max_rf_hz]
+    content = [_FORMAT, spins, *((np.round(np.asarray(x, float), 6) + 0).tolist() for x in numbers)]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:20] + ".npz"
+
+
+def _find(molecule: Molecule, spins: Spins) -> Pulse | None:
+    """The cached pulse, or else the shipped one. A damaged file counts as none."""
+    for folder in (_cache_folder(), _SHIPPED):
+        with (
+            suppress(OSError, ValueError, KeyError, EOFError, BadZipFile),
+            (folder / _file_name(molecule, spins)).open("rb") as file,
+            np.load(file) as saved,
+        ):
+            width, fidelity = float(saved["slice_seconds"]), float(saved["fidelity"])
+            return Pulse(saved["rf_hz"], width, saved["frame_shifts"], fidelity)
+    return None
+
+
+def _design(molecule: Molecule, spins: Spins, on_step: Callable[[float], None]) -> Pulse:
+    gate = library_gate(molecule, spins)
+    pulse = design_pulse(
+        molecule, gate, fidelity=LIBRARY_FIDELITY, free_frames=True, on_step=on_step
+    )
+    if pulse.fidelity < _LEAST_FIDELITY:
+        raise DeviceError(
+            f"The best pulse for {library_name(molecule, spins)} in {molecule.name} has a fidelity "
+            f"of {pulse.fidelity:.4f}, short of {_LEAST_FIDELITY}. Raise max_rf_hz, or use ideal "
+            "gates: NMRProcessor(ideal_gates=True)."
+        )
+    return pulse
+
+
+def _keep(pulse: Pulse, path: Path) -> None:
+    """Write the file whole or not at all, so that processes may share the cache."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(f".{token_hex(8)}.part")
+        with draft.open("xb") as file:
+            np.savez(file, **vars(pulse))
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{str(path)!r} could not be written: {error.strerror}.") from error

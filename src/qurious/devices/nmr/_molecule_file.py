@@ -1,0 +1,48 @@
+"""Molecules from TOML files, the built-in ones too."""
+
+import os
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from qurious._toml import check_keys, read_toml
+from qurious.devices.nmr._molecule import Molecule, Spin
+from qurious.errors import InputError, check_choice
+
+_BUILT_IN = Path(__file__).parent / "molecules"
+
+
+def load_molecule(source: str | os.PathLike[str] = "iodotrifluoroethylene") -> Molecule:
+    """A built-in molecule by name ("iodotrifluoroethylene", "chloroform"), or a TOML file's."""
+    path = Path(source)
+    if isinstance(source, str) and not (path.suffix or os.path.isfile(path)):  # noqa: PTH113
+        names = sorted(file.stem for file in _BUILT_IN.glob("*.toml"))
+        check_choice("molecule", source, [*names, "FILE.toml"])
+        path = _BUILT_IN / f"{source}.toml"
+    table = read_toml(path)
+    try:
+        check_keys("a molecule", table, [field.name for field in fields(Molecule)])
+        parts = {"spins": _spins(table.get("spins")), "couplings_hz": _couplings(table)}
+        return Molecule(**{"name": path.stem} | table | parts)
+    except InputError as error:
+        raise type(error)(f"In {os.fspath(source)!r}: {error}") from None
+
+
+def _spins(entries: Any) -> list[Spin]:
+    keys = [field.name for field in fields(Spin)]
+    if not (isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):
+        raise InputError(f"There must be a [[spins]] table for each spin, with {', '.join(keys)}.")
+    for place, entry in enumerate(entries, 1):
+        check_keys(f"spin {place}", entry, keys)
+        if missing := [key for key in keys if key not in entry]:
+            raise InputError(f"Spin {place} must also have {' and '.join(missing)}.")
+    return [Spin(**entry) for entry in entries]
+
+
+def _couplings(table: dict[str, Any]) -> list[tuple[Any, ...]]:
+    entries = table.get("couplings_hz", {})
+    if not (isinstance(entries, dict) and all(pair.count("-") == 1 for pair in entries)):
+        raise InputError(
+            f"[couplings_hz] must have lines such as C-F1 = -297.71, but it was {entries!r}."
+        )
+    return [(*map(str.strip, pair.split("-")), hz) for pair, hz in entries.items()]

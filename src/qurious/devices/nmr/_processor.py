@@ -1,0 +1,182 @@
+"""The NMR twin as a device."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from qurious.circuits import Circuit, check_index, defer, expand_loads, template
+from qurious.devices._device import Device, Generator
+from qurious.devices._estimates import Estimates, Job
+from qurious.devices._inputs import check_inputs
+from qurious.devices._ledger import Cost
+from qurious.devices.nmr._experiments import Plan, plan
+from qurious.devices.nmr._molecule import NUCLEI, Molecule, check_number
+from qurious.devices.nmr._molecule_file import load_molecule
+from qurious.devices.nmr._program import Program, compile_circuit
+from qurious.devices.nmr._sample import IdealSample, PulsedSample, State
+from qurious.devices.nmr._spectrum import Spectrum, receiver
+from qurious.errors import InputError
+
+_RECOVERY = 5  # times the longest T1, from one scan to the next
+_ROWS = 64  # settings whose density matrices stay in cache together
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class NMRProcessor(Device):
+    """A twin of a liquid-state NMR spectrometer: shaped pulses in, fitted lines out.
+
+    `molecule` is a `Molecule`, or what `load_molecule` takes. `shots` are scans. The RF strength
+    varies over the sample by `rf_spread` each way, about a mean that is off by `rf_error`. `noise`
+    is the receiver's, per root hertz, where the pseudo-pure state's line starts at 1.
+    `ideal_gates` skips the pulses, and with them relaxation, and keeps the read-out.
+    """
+
+    molecule: Molecule = field(default_factory=load_molecule)
+    shots: int = 8
+    ideal_gates: bool = False
+    rf_spread: float = 0.05
+    rf_error: float = 0.0
+    noise: float = 0.003
+
+    def __post_init__(self) -> None:
+        if isinstance(self.molecule, str | os.PathLike):
+            object.__setattr__(self, "molecule", load_molecule(self.molecule))
+        if not isinstance(self.molecule, Molecule):
+            raise InputError(
+                f"molecule must be a Molecule, a name or a path, but it was {self.molecule!r}."
+            )
+        check_index("shots", self.shots, least=1)
+        check_number("rf_spread", self.rf_spread, 0, 0.5)
+        check_number("rf_error", self.rf_error, -0.5, 0.5)
+        check_number("noise", self.noise, 0, 1e3)
+        super().__post_init__()
+
+    @classmethod
+    def from_toml(cls, path: str | os.PathLike[str], **options: Any) -> NMRProcessor:
+        """The twin of the molecule in a file. `options` are the other fields."""
+        return cls(molecule=load_molecule(Path(path)), **options)
+
+    @property
+    def description(self) -> str:
+        gates = "ideal gates" if self.ideal_gates else "shaped pulses"
+        return f"NMR twin ({self.molecule.name}, {gates})"
+
+    @property
+    def scan_seconds(self) -> float:
+        """The time from one scan to the next, unless a sequence and its decay take longer."""
+        return _RECOVERY * max(spin.t1_seconds for spin in self.molecule.spins)
+
+    def quote(self, n_circuits: int, shots: int | None = None) -> Cost:
+        cost = super().quote(n_circuits, shots)
+        return cost + Cost(device_seconds=cost.shots * self.scan_seconds)
+
+    def spectra(
+        self,
+        circuit: Circuit,
+        X: ArrayLike | None = None,
+        w: ArrayLike | None = None,
+        *,
+        spin: str | None = None,
+        shots: int | None = None,
+        rng: Generator | None = None,
+    ) -> list[Spectrum]:
+        """For each row, run the circuit and acquire `spin`, by default the first.
+
+        Qubit k ends on spin k. No read pulse is added, so the lines show X + iY.
+        """
+        X, w = check_inputs(circuit, X, w)
+        circuit, X = expand_loads(circuit, X)
+        job, angles, _ = template(defer(circuit).circuit)
+        program = compile_circuit(job, self.molecule, tuple(range(job.n_qubits)))
+        read = 0 if spin is None else self.molecule.index(spin)
+        scans, settings = self._effort(shots), angles.evaluate(X, w)
+        self._ledger.check(cost := self._cost(len(X), [(scans, read, [program])]))
+        fids: list[NDArray] = []
+        for rows in _batches(len(X)):
+            state = self._evolve(program, settings[rows])
+            fids.extend(self._acquire(state, read, scans, rng or self._rng))
+        self._ledger.charge(cost)
+        _, dwell, centre = receiver(self.molecule, read).window
+        nucleus = self.molecule.spins[read].nucleus
+        base_mhz = self.molecule.proton_mhz * NUCLEI[nucleus]
+        return [Spectrum(fid, dwell, centre, nucleus, base_mhz, scans) for fid in fids]
+
+    def _quote(self, job: Job) -> Cost:
+        wanted = plan(job.circuit, job.observables, self.molecule)
+        shares = zip(_scans(wanted, job.shots), wanted.experiments, strict=True)
+        runs = [(scans, each.spin, [wanted.program, each.ending]) for scans, each in shares]
+        return self._cost(len(job.settings), runs)
+
+    def _run(self, job: Job, rng: Generator) -> Estimates:
+        wanted = plan(job.circuit, job.observables, self.molecule)
+        shares = list(zip(_scans(wanted, job.shots), wanted.experiments, strict=True))
+        totals = np.tile(wanted.constants, (len(job.settings), 1))
+        for rows in _batches(len(totals)):
+            settings = job.settings[rows]
+            state = self._evolve(wanted.program, settings)
+            for scans, (ending, spin, weights) in shares:
+                fids = self._acquire(self._sample.run(ending, settings, state), spin, scans, rng)
+                totals[rows] += (fids @ receiver(self.molecule, spin).fitter).real @ weights
+        covariance = np.zeros((totals.shape[1], totals.shape[1]))
+        for scans, (_, spin, weights) in shares:
+            lines = receiver(self.molecule, spin).covariance(self.noise / math.sqrt(scans))
+            covariance += weights.T @ lines @ weights
+        return _estimates(totals, covariance, wanted.bounds, self._quote(job))
+
+    def _evolve(self, program: Program, settings: NDArray) -> State:
+        return self._sample.run(program, settings, self._sample.start(len(settings)))
+
+    def _acquire(self, state: State, spin: int, scans: int, rng: Generator) -> NDArray:
+        window = receiver(self.molecule, spin)
+        lines = self._sample.lines(state, spin, window.others)
+        return window.acquire(lines, self.noise / math.sqrt(scans), rng)
+
+    def _cost(self, n_settings: int, runs: Sequence[tuple[int, int, list[Program]]]) -> Cost:
+        """For settings that each take these runs: (scans, the spin acquired, what is played)."""
+        overtime = 0.0
+        for scans, spin, programs in runs:
+            busy = sum(map(self._sample.seconds, programs)) + receiver(self.molecule, spin).seconds
+            overtime += scans * max(0.0, busy - self.scan_seconds)
+        if not runs:
+            return Cost(circuits=n_settings)
+        scans = sum(scans for scans, *_ in runs)
+        return self.quote(n_settings, scans) + Cost(device_seconds=n_settings * overtime)
+
+    @cached_property
+    def _sample(self) -> IdealSample:
+        if self.ideal_gates:
+            return IdealSample(self.molecule)
+        spread = sorted({-self.rf_spread, 0.0, self.rf_spread})
+        return PulsedSample(self.molecule, tuple((1 + self.rf_error) * (1 + s) for s in spread))
+
+
+def _batches(n_rows: int) -> list[slice]:
+    return [slice(start, start + _ROWS) for start in range(0, n_rows, _ROWS)]
+
+
+def _scans(wanted: Plan, shots: int) -> list[int]:
+    """A setting's scans, shared among its spectra. Each gets one at least."""
+    n = len(wanted.experiments)
+    return [max(1, (shots + k) // n) for k in range(n)]
+
+
+def _estimates(
+    totals: NDArray, covariance: NDArray, bounds: tuple[NDArray, NDArray], cost: Cost
+) -> Estimates:
+    """Noise can carry a fitted weight past what is possible, so each is brought back in range."""
+    kept = totals[:, -1:].clip(0, 1).repeat(totals.shape[1] - 1, axis=1)
+    joint = totals[:, :-1].clip(bounds[0] * kept, bounds[1] * kept)
+    values = Estimates(joint, kept, joint, cost).values
+    own, shared = np.diagonal(covariance), covariance[-1]
+    spread = own[:-1] - 2 * values * shared[:-1] + values**2 * own[-1]
+    variance = np.divide(spread, kept**2, out=np.ones_like(spread), where=kept > 0)
+    return Estimates(joint, kept, variance.clip(0, 1), cost)

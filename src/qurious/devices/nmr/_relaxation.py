@@ -1,0 +1,55 @@
+"""A pulse with relaxation, as one real matrix that acts on a density matrix.
+
+A Hermitian rho is held as the real matrix Re rho + Im rho, flattened, which loses nothing and
+quarters the arithmetic. T1 and T2 enter as the Lindblad terms r (P rho P - rho) for each spin's
+X, Y and Z. Regrowth towards equilibrium is left out: inverting the starting magnetisation and the
+receiver on alternate scans cancels it.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import expm
+
+from qurious.devices.nmr._molecule import Molecule
+from qurious.devices.nmr._propagation import FINE, SplitStep, paulis
+from qurious.devices.nmr._pulse import Pulse
+
+_SAMPLES = 64
+
+
+def pauli_rates(molecule: Molecule) -> NDArray:
+    """The rates r of X, Y and Z for each spin, per second."""
+    t1, t2 = np.transpose([(spin.t1_seconds, spin.t2_seconds) for spin in molecule.spins])
+    return np.transpose([0.25 / t1, 0.25 / t1, 0.5 / t2 - 0.25 / t1])
+
+
+def line_decay(molecule: Molecule, spin: int) -> float:
+    """The decay rate of a spin's lines: 1 / T2, and the rate at which the other spins flip."""
+    rates = pauli_rates(molecule)
+    return float(rates[:, :2].sum() + 2 * rates[spin, 2])
+
+
+def pulse_channel(molecule: Molecule, pulse: Pulse, rf_scale: float) -> NDArray:
+    """U exp(integral of U(t)^H L U(t) dt), for relaxation L and the pulse's propagator U(t).
+
+    Relaxation is thus averaged along the path that the pulse really takes. The result is a true
+    channel, exact to first order in the pulse's length over T2.
+    """
+    step, d = SplitStep(molecule, pulse.slice_seconds, FINE), 2**molecule.n_spins
+    operators = np.sqrt(pauli_rates(molecule))[..., None, None] * paulis(molecule.n_spins)
+    propagator, jumps = np.eye(d, dtype=complex), []
+    for part in np.array_split(rf_scale * pulse.rf_hz, min(_SAMPLES, len(pulse.rf_hz))):
+        middle = step.propagator(part[: len(part) // 2]) @ propagator
+        propagator = step.propagator(part[len(part) // 2 :]) @ middle
+        jumps.append(
+            np.sqrt(len(part) * pulse.slice_seconds) * middle.conj().T @ operators @ middle
+        )
+    loss = pauli_rates(molecule).sum() * pulse.seconds * np.eye(d * d)
+    return _sandwich(propagator, d) @ expm(_sandwich(np.array(jumps), d) - loss)
+
+
+def _sandwich(operators: NDArray, d: int) -> NDArray:
+    """rho -> sum_k A_k rho A_k^H, on the real form."""
+    flat = operators.reshape(-1, d * d)
+    action = (flat.T @ flat.conj()).reshape(d, d, d, d).transpose(0, 2, 1, 3)
+    return (action.real + action.imag.swapaxes(2, 3)).reshape(d * d, d * d)

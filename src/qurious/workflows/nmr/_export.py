@@ -1,0 +1,111 @@
+"""Pulses for a console: a Bruker shape file for each channel, and their lengths and powers."""
+
+import json
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qurious.circuits import Circuit
+from qurious.devices import nmr
+from qurious.devices.nmr import Molecule, Pulse
+from qurious.errors import InputError, check_choice
+from qurious.store import write_atomically
+from qurious.workflows._output import check_output
+
+# Each gate's number of spins, controls first, and whether it takes an angle.
+GATES = {
+    **dict.fromkeys(["h", "x", "y", "z", "s", "sdg", "t", "tdg"], (1, False)),
+    **dict.fromkeys(["rx", "ry", "rz", "p"], (1, True)),
+    **dict.fromkeys(["cx", "cy", "cz", "swap"], (2, False)),
+    **dict.fromkeys(["crx", "cry", "crz", "cp", "rzz"], (2, True)),
+    "ccx": (3, False),
+}
+_SUMMARY = "pulses.json"
+
+
+def export_gate(
+    molecule: Molecule,
+    gate: str,
+    spins: Sequence[str],
+    out: str | os.PathLike[str],
+    *,
+    degrees: float | None = None,
+    reverse_phase: bool = False,
+    force: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """Design a gate on the named spins, and write it in `out`. `options` go to `design_pulse`."""
+    check_choice("gate", gate, GATES)
+    n_spins, angled = GATES[gate]
+    if len(spins) != n_spins or len(set(spins)) != n_spins:
+        raise InputError(
+            f"{gate} needs {n_spins} of the spins {', '.join(molecule.names)}, each once, "
+            f"but it was given {', '.join(spins) or 'none'}."
+        )
+    if angled != (degrees is not None):
+        raise InputError(f"{gate} {'needs' if angled else 'takes no'} --degrees.")
+    angle = [] if degrees is None else [math.radians(degrees)]
+    circuit = getattr(Circuit(molecule.n_spins), gate)(*map(molecule.index, spins), *angle)
+    name = " ".join([gate if degrees is None else f"{gate}{degrees:g}", *spins])
+    _check(molecule, [name], Path(out), force)
+    pulse = nmr.design_pulse(molecule, circuit, **options)
+    return _write(molecule, {name: pulse}, Path(out), reverse_phase)
+
+
+def export_library(
+    molecule: Molecule,
+    out: str | os.PathLike[str],
+    *,
+    redesign: bool = False,
+    cache: Path | None = None,
+    reverse_phase: bool = False,
+    force: bool = False,
+    on_step: Callable[[str, float], None] = lambda name, error: None,
+) -> dict[str, Any]:
+    """Write the molecule's library in `out`, first designing and caching what it lacks."""
+    _check(molecule, nmr.library_names(molecule), Path(out), force)
+    pulses = nmr.pulse_library(molecule, redesign=redesign, folder=cache, on_step=on_step)
+    return _write(molecule, pulses, Path(out), reverse_phase)
+
+
+def _shape_name(name: str, nucleus: str) -> str:
+    return f"{name.replace(' ', '_')}.{nucleus}"
+
+
+def _check(molecule: Molecule, names: Iterable[str], out: Path, force: bool) -> None:
+    shapes = [_shape_name(name, nucleus) for name in names for nucleus in molecule.carriers_hz]
+    for file in (_SUMMARY, *shapes):
+        check_output(out.expanduser() / file, force)
+
+
+def _write(
+    molecule: Molecule, pulses: Mapping[str, Pulse], out: Path, reverse_phase: bool
+) -> dict[str, Any]:
+    entries = []
+    for name, pulse in pulses.items():
+        channels = []
+        for rf, (nucleus, carrier) in zip(pulse.rf_hz.T, molecule.carriers_hz.items(), strict=True):
+            file, peak = _shape_name(name, nucleus), float(np.abs(rf).max())
+            title = f"{name} on {nucleus}, {1e6 * pulse.seconds:.1f} us, 100% is {peak:.2f} Hz"
+            text = nmr.bruker_shape(rf, title, reverse_phase=reverse_phase)
+            write_atomically(out / file, text.encode())
+            power = {"peak_rf_hz": peak, "hard_90_us": 1e6 / (4 * peak)}
+            channels.append({"nucleus": nucleus, "file": file, "carrier_hz": carrier, **power})
+        shifts = zip(molecule.names, np.degrees(pulse.frame_shifts).tolist(), strict=True)
+        entries.append(
+            {
+                "name": name,
+                "fidelity": pulse.fidelity,
+                "duration_us": round(1e6 * pulse.seconds, 6),
+                "n_slices": len(pulse.rf_hz),
+                "channels": channels,
+                "frame_shifts_deg": dict(shifts),
+            }
+        )
+    summary = {"molecule": molecule.name, "reverse_phase": reverse_phase, "pulses": entries}
+    write_atomically(out / _SUMMARY, json.dumps({"format": 1, **summary}, indent=2).encode())
+    return {**summary, "path": str(out / _SUMMARY)}

@@ -1,0 +1,96 @@
+"""Rerun the NMR paper at pulse level, and report it."""
+
+import os
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from qurious._lazy import import_extra
+from qurious.devices import nmr
+from qurious.models import hhl
+from qurious.report.nmr import Digit, Findings, paper_report
+from qurious.store import write_atomically
+from qurious.workflows._output import check_output
+from qurious.workflows.nmr import _experiment as experiment
+from qurious.workflows.nmr._reading import digits
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    findings: Findings
+    paths: list[Path]
+
+    def to_dict(self) -> dict[str, Any]:
+        found = self.findings
+        return {
+            "predictions": [digit.prediction for digit in found.digits],
+            "truth": [digit.truth for digit in found.digits],
+            "accuracy": found.n_right / len(found.digits),
+            "lines": [digit.line for digit in found.digits],
+            "ideal_lines": [digit.ideal_line for digit in found.digits],
+            "kernel": found.kernel.tolist(),
+            "ideal_kernel": found.ideal_kernel.tolist(),
+            "pseudo_pure_fidelity": found.pseudo_pure_fidelity,
+            "block_fidelities": {name: block.fidelity for name, block in found.blocks.items()},
+            "sequence_seconds": found.sequence.seconds,
+            "sweep": asdict(found.sweep) if found.sweep else None,
+            "device": found.device.description,
+            "cost": asdict(found.device.cost),
+            "paths": list(map(str, self.paths)),
+        }
+
+
+def reproduce(
+    out: str | os.PathLike[str] = "nmr-paper",
+    *,
+    scans: int = 8,
+    seed: int = 0,
+    sweep: bool = True,
+    save_spectra: bool = False,
+    force: bool = False,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Reproduction:
+    """Recognise the paper's eight digits on the twin, and write `out`/report.html.
+
+    `sweep` adds real handwritten digits as T2 and the RF strength vary, which `on_progress`
+    follows. `save_spectra` writes Bruker folders in `out`/spectra: `reference`, and 1 to 8.
+    """
+    report, store = Path(out).expanduser() / "report.html", Path(out).expanduser() / "spectra"
+    names = ["reference", *range(1, len(hhl.HANDWRITTEN_VECTORS) + 1)] if save_spectra else []
+    folders = [store / str(name) for name in names]
+    for path in (report, *(folder / "fid" for folder in folders)):
+        check_output(path, force)
+    if save_spectra:
+        import_extra("nmrglue", "lab")
+
+    device, vectors = nmr.NMRProcessor(shots=scans, random_state=seed), hhl.HANDWRITTEN_VECTORS
+    molecule, run = device.molecule, experiment.run(device, vectors)
+    perfect = experiment.run(replace(device, ideal_gates=True, noise=0.0), vectors)
+    circuit = hhl.four_qubit_circuit(experiment.f_matrix(run.kernel))
+    rows = zip(
+        vectors,
+        hhl.HANDWRITTEN_DIGITS,
+        digits(run.lines).tolist(),
+        run.lines.tolist(),
+        experiment.ideal_lines(vectors).tolist(),
+        run.spectra,
+        perfect.spectra,
+        strict=True,
+    )
+    findings = Findings(
+        device=device,
+        circuit=circuit,
+        library=nmr.pulse_library(molecule),
+        blocks=experiment.block_sequences(molecule, run.kernel),
+        sequence=nmr.pulse_sequence(molecule, circuit, experiment.query_angles(vectors)[0]),
+        pseudo_pure_fidelity=nmr.pseudo_pure_fidelity(molecule),
+        kernel=run.kernel,
+        ideal_kernel=experiment.ideal_kernel(),
+        digits=[Digit(*row) for row in rows],
+        sweep=experiment.sweep(device, on_progress) if sweep else None,
+    )
+    write_atomically(report, paper_report(findings).encode())
+    for folder, spectrum in zip(folders, [run.reference, *run.spectra], strict=False):
+        nmr.write_spectrum(folder, spectrum, force=True)
+    return Reproduction(findings, [report, store] if save_spectra else [report])
