@@ -124,7 +124,7 @@ def test_a_refit_keeps_nothing_and_leaves_the_model_alone():
     [
         (None, 7, [5, 7], "limit of 7 labels"),
         (Budget(labels=6), 50, [5, 6], "budget of 6 labels"),
-        (None, None, list(range(5, 41, 5)), "default limit of 40"),
+        (None, None, [5, 10, 15, 20], "no longer help"),
         (None, 99, list(range(5, 61, 5)), "No row is left"),
     ],
 )
@@ -188,7 +188,9 @@ def test_the_default_model_learns_repeatably_and_survives_a_file(tmp_path):
 
 def test_cost_is_what_the_device_ran_and_a_scan_is_paid_for_once():
     device = Simulator()
-    learner = make(model=VariationalClassifier(device=device, n_qubits=2)).start(X)
+    learner = make(model=VariationalClassifier(device=device, n_qubits=2), strategy="margin").start(
+        X
+    )
     trained = learner.tell(range(8), y[:8]).cost_.circuits
     learner.skip(learner.ask(3)).ask(3)
     assert learner.cost_.circuits == device.cost.circuits == trained + 52

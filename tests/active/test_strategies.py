@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.special import xlogy
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
@@ -81,7 +82,11 @@ def test_meets_every_class_whatever_the_seed():
 
 @pytest.mark.parametrize(
     ("strategy", "doubt"),
-    [("uncertainty", lambda p: -p.max(1)), ("auto", lambda p: -np.diff(np.sort(p))[:, -1])],
+    [
+        ("uncertainty", lambda p: -p.max(1)),
+        ("margin", lambda p: -np.diff(np.sort(p))[:, -1]),
+        ("entropy", lambda p: -xlogy(p, p).sum(1)),
+    ],
 )
 def test_asks_where_the_model_is_least_sure(strategy, doubt):
     scores = doubt(GaussianNB().fit(X[TOLD], y[TOLD]).predict_proba(X[12:]))

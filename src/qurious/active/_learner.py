@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from qurious.active._inputs import Rows, as_answers, as_oracle, as_rows, as_table, check_count
 from qurious.active._pool import Pool
 from qurious.active._refit import probabilities
-from qurious.active._stopping import EXHAUSTED, SPENT, label_limit, measuring_stopped, watch
+from qurious.active._stopping import EXHAUSTED, SPENT, advice, label_limit, measuring_stopped, watch
 from qurious.active._strategies import STRATEGIES, Strategy
 from qurious.devices import Budget, Cost, Ledger
 from qurious.errors import BudgetExceededError, InputError, check_choice
@@ -36,6 +36,7 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         model_: the fitted copy of `model`.
         queried_, labels_: the labelled row numbers, oldest first, and their labels.
         skipped_: the rows that will not be asked about.
+        guessed_: the unlabelled rows that the model was trained on, with guessed labels.
         max_labels_: the most labels that `fit` or `steps` will go on to, as things stand.
         cost_: all that was spent on labels, training and choosing questions.
         stop_reason_: why there are no more questions, or None while there are.
@@ -82,8 +83,10 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         model, X = self._seeded_model(seed), as_table(X)
         self._budget = watch(self.budget, model)
         self._ledger = Ledger(self._budget)
+        # Guesses are more rows to run, which a limit on circuits should not be spent on.
+        limited = self._budget.circuits is not None or getattr(model, "budget", None)
         with self._ledger:
-            self._pool = Pool(X, model, seed)
+            self._pool = Pool(X, model, seed, may_guess=self.strategy == "auto" and not limited)
         validate_data(self, X, skip_check_array=True)
         self.stop_reason_: str | None = None
         self._publish()
@@ -99,6 +102,9 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
             self.max_labels_, reason = label_limit(pool, max_labels, self._budget)
             if (room := self.max_labels_ - len(pool.labels)) <= 0:
                 self.stop_reason_ = reason
+                break
+            if max_labels is None and self._budget.labels is None and (enough := self.advice_):
+                self.stop_reason_, self.max_labels_ = enough, len(pool.labels)
                 break
             if not len(rows := self.ask(min(self.batch_size, room))):
                 break
@@ -175,6 +181,11 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         self._publish()
         return self
 
+    @property
+    def advice_(self) -> str | None:
+        """A sentence that says that more labels no longer help, or None while they may."""
+        return advice(self._started())
+
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the class of each row. This is not part of `cost_`."""
         X = self._checked(X)
@@ -228,7 +239,7 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
     def _publish(self) -> None:
         pool = self._pool
         self.queried_, self.labels_, self.cost_ = pool.rows, pool.y, self._ledger.cost
-        self.skipped_ = np.flatnonzero(pool.skipped)
+        self.skipped_, self.guessed_ = np.flatnonzero(pool.skipped), pool.guessed
         if pool.labels and hasattr(pool.fitted, "classes_"):
             self.model_, self.classes_ = pool.fitted, pool.fitted.classes_
         else:

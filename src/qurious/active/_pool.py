@@ -1,5 +1,6 @@
 """All that a strategy may know: the rows, the answers so far, and the model's opinion."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -7,9 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.active._geometry import standardise
+from qurious.active._guide import SAMPLE_SIZE, Belief, Guide
 from qurious.active._inputs import Rows, as_classes
 from qurious.active._refit import Refitted
+from qurious.devices import Device
 from qurious.models import PoolModel
+
+_YOUNG_LABELS_PER_CLASS = 20
+_SHORTLIST = 256
 
 
 class Pool:
@@ -21,9 +27,11 @@ class Pool:
         order: every row number, shuffled by the seed. Ties go to the row that comes first.
         labels: the answer for each labelled row, oldest first.
         skipped: a mask of the rows that must not be asked about.
+        guessing: whether, while labels are few, the model also learns from the guide's guesses.
+        guessed: the rows whose labels were guessed in the last training.
     """
 
-    def __init__(self, X: Any, model: Any, seed: int) -> None:
+    def __init__(self, X: Any, model: Any, seed: int, may_guess: bool = False) -> None:
         self.X = X
         self.seed = seed
         self.model: Any = model if isinstance(model, PoolModel) else Refitted(model)
@@ -31,7 +39,14 @@ class Pool:
         self.labels: dict[int, Any] = {}
         self.skipped = np.zeros(X.shape[0], dtype=bool)
         self._scan: NDArray[np.float64] | None = None
+        self._belief: Belief | None = None
+        self.guessed: Rows = self.order[:0]
         self.model.start_pool(X)
+        self.guessing = (
+            may_guess
+            and not (self.scans_cost_shots or self.is_bayesian)
+            and (hasattr(model, "pool_posterior") or hasattr(model, "pool_gradients"))
+        )
 
     @property
     def rows(self) -> Rows:
@@ -70,6 +85,11 @@ class Pool:
         """Whether `proba` is a posterior that is useful before two classes have been met."""
         return getattr(self.model, "pool_is_bayesian", False)
 
+    @property
+    def scans_cost_shots(self) -> bool:
+        device = getattr(self.model, "device", None)
+        return isinstance(device, Device) and not device.exact
+
     def proba(self) -> NDArray[np.float64]:
         """Return class probabilities for `candidates`, measured once per training."""
         candidates = self.candidates
@@ -79,6 +99,34 @@ class Pool:
         if len(unseen := candidates[np.isnan(self._scan[candidates, 0])]):
             self._scan[unseen] = self.model.pool_proba(unseen)
         return self._scan[candidates]
+
+    def margins(self) -> NDArray[np.float64]:
+        """Return the gap between each candidate's two highest probabilities."""
+        return np.diff(np.sort(self.proba(), axis=1)[:, -2:], axis=1)[:, 0]
+
+    @cached_property
+    def guide(self) -> Guide:
+        return Guide(self.features, self.order[:SAMPLE_SIZE])
+
+    @property
+    def is_young(self) -> bool:
+        """Whether labels are still so few that the pool's shape knows more than the model does."""
+        few = len(self.labels) <= _YOUNG_LABELS_PER_CLASS * max(len(set(self.labels.values())), 2)
+        return few and bool(self.features.any())
+
+    def guide_belief(self) -> Belief:
+        """Return the guide's belief, given the labels so far."""
+        if self._belief is None:
+            self._belief = self.guide.belief(self.rows, self.y)
+        return self._belief
+
+    def belief(self) -> Belief:
+        """Return the model's posterior at its most doubtful rows, or else the guide's."""
+        if not hasattr(self.model, "pool_posterior"):
+            return self.guide_belief()
+        rows, posterior = self.best(-self.margins(), _SHORTLIST), self.model.pool_posterior
+        mean, variance, _, noise = posterior(rows, rows[:0])
+        return Belief(rows, mean, variance, lambda i: posterior(rows, rows[i]).covariance, noise)
 
     def best(self, scores: NDArray[np.float64], n: int) -> Rows:
         """Return the `n` candidates with the highest scores."""
@@ -93,8 +141,17 @@ class Pool:
 
     def train(self) -> None:
         """Bring the model up to date with the labels."""
-        self._scan = None
-        if self.labels:
+        self._scan = self._belief = None
+        self.guessed = self.order[:0]
+        if self.guessing and self.is_young and len(classes := np.unique(self.y)) > 1:
+            belief = self.guide_belief()
+            guesses = zip(belief.rows.tolist(), classes[belief.mean.argmax(axis=1)], strict=True)
+            labels = dict(guesses) | self.labels
+            rows = np.array(list(labels))
+            self.guessed = rows[~np.isin(rows, self.rows)]
+            self.model.update_pool(rows, np.array(list(labels.values())))
+            self.model.cost_ = replace(self.model.cost_, labels=len(self.labels))
+        elif self.labels:
             self.model.update_pool(self.rows, self.y)
         else:
             self.model.start_pool(self.X)

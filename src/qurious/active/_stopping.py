@@ -3,6 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+from scipy.special import softmax
+
+from qurious.active._lookahead import SHARPNESS
 from qurious.active._pool import Pool
 from qurious.devices import Budget, Cost
 from qurious.errors import BudgetExceededError, InputError
@@ -10,8 +14,11 @@ from qurious.errors import BudgetExceededError, InputError
 SPENT = "It used its budget of {:,} labels."
 EXHAUSTED = "No row is left to ask about."
 
-_LABELS_PER_CLASS = 20
-_MOST_LABELS = 200
+_LABELS_PER_CLASS = 100
+_MOST_LABELS = 500
+_LEAST_PER_CLASS = 10
+_LEAST_WINDOW = 10
+_LEAST_GAIN = 0.002
 
 
 class WatchedBudget(Budget):
@@ -51,6 +58,29 @@ def measuring_stopped(pool: Pool, budget: WatchedBudget) -> str | None:
     if pool.labels and getattr(pool.fitted, "stop_reason_", None) == "budget":
         return "The model's own budget, or one around the learner, ran out in training."
     return None
+
+
+def advice(pool: Pool) -> str | None:
+    """Say so, if the latest third of the labels has added next to nothing.
+
+    The guide judges it, with no test set and no measurement: it adds up how much likelier each
+    row's class is than the one that it would have predicted without those labels.
+    """
+    rows, y = pool.rows, pool.y
+    classes, window = np.unique(y), max(_LEAST_WINDOW, len(y) // 3)
+    if len(classes) < 2 or len(y) < _LEAST_PER_CLASS * len(classes) or not pool.features.any():
+        return None
+    if len(np.unique(y[:-window])) < len(classes):
+        return None
+    chances = softmax(SHARPNESS * pool.guide_belief().mean, axis=1)
+    before = pool.guide.belief(rows[:-window], y[:-window]).mean.argmax(axis=1)
+    gain = np.mean(chances.max(axis=1) - chances[np.arange(len(chances)), before])
+    if gain > _LEAST_GAIN:
+        return None
+    return (
+        f"More labels no longer help: the last {window:,} added about "
+        f"{100 * gain:.1f} points of accuracy."
+    )
 
 
 def label_limit(pool: Pool, max_labels: int | None, budget: Budget) -> tuple[int, str]:

@@ -7,9 +7,10 @@ It returns that many distinct candidates, best first, and depends on no chance b
 from qurious.active._auto import auto
 from qurious.active._committee import committee
 from qurious.active._inputs import Rows
-from qurious.active._opening import Strategy
+from qurious.active._lookahead import error_reduction, posterior
+from qurious.active._opening import Strategy, cover
 from qurious.active._pool import Pool
-from qurious.active._uncertainty import uncertainty
+from qurious.active._uncertainty import diverse, entropy, margin, model_change, uncertainty
 
 
 def random(pool: Pool, n: int) -> Rows:
@@ -20,6 +21,13 @@ def random(pool: Pool, n: int) -> Rows:
 STRATEGIES: dict[str, Strategy] = {
     "auto": auto,
     "uncertainty": uncertainty,
+    "margin": margin,
+    "entropy": entropy,
+    "diverse": diverse,
+    "model_change": model_change,
+    "error_reduction": error_reduction,
+    "posterior": posterior,
+    "representative": cover,
     "committee": committee,
     "random": random,
 }
