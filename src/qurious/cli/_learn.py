@@ -1,8 +1,9 @@
 """`qurious learn`."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,7 +11,7 @@ from qurious.cli import _options as shared
 from qurious.cli._terminal import say, show
 
 if TYPE_CHECKING:
-    from qurious.workflows import LearnResult
+    from qurious.workflows import Forecast, LearnResult
 
 
 def learn(
@@ -25,11 +26,12 @@ def learn(
     ] = None,
     qubits: Annotated[int | None, Option(min=1, metavar="N", help="The circuit's width.")] = None,
     strategy: Annotated[
-        str, Option(metavar="NAME", help="auto, uncertainty, committee or random.")
+        str, Option(metavar="NAME", help="auto, margin, posterior, committee, random...")
     ] = "auto",
     batch_size: Annotated[int, Option(min=1, metavar="N", help="Labels per round.")] = 1,
     max_labels: Annotated[
-        int | None, Option(min=1, metavar="N", help="Labels to ask for. Default: 20 per class.")
+        int | None,
+        Option(min=1, metavar="N", help="Labels to ask for. Default: until they stop helping."),
     ] = None,
     max_circuits: Annotated[
         int | None, Option(min=1, metavar="N", help="A hard limit on circuits.")
@@ -40,7 +42,12 @@ def learn(
     max_device_seconds: Annotated[
         float | None, Option(min=0, metavar="S", help="A hard limit on device time.")
     ] = None,
-    device: Annotated[str, Option(metavar="NAME", help="What runs the circuits.")] = "simulator",
+    device: Annotated[
+        str,
+        Option(
+            metavar="NAME", help="simulator, photonic, nmr, aer, fake_NAME, ibm_NAME or FILE.toml."
+        ),
+    ] = "simulator",
     shots: Annotated[
         int | None, Option(min=1, metavar="N", help="Shots per circuit. Default: exact values.")
     ] = None,
@@ -55,6 +62,9 @@ def learn(
     ] = False,
     resume: Annotated[
         bool, Option("--resume", help="Start, continue or just report the run in DIR.")
+    ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show the expected cost, and spend and write nothing.")
     ] = False,
     as_json: shared.Json = False,
     ignore: Annotated[
@@ -80,28 +90,49 @@ def learn(
     from qurious.cli._progress import progress_bars
 
     options = shared.read_options(sheet, delimiter, decimal, encoding, header, day_first)
+    settings: dict[str, Any] = {
+        "model": model or workflows.DEFAULT_MODEL,
+        "n_qubits": qubits,
+        "strategy": strategy,
+        "max_labels": max_labels,
+        "batch_size": batch_size,
+        "budget": Budget(None, max_circuits, max_shots, max_device_seconds),
+        "device": device,
+        "shots": shots,
+        "seed": seed,
+        "held_out": held_out,
+        "read_options": {**options, "keep": keep or (), "ignore": ignore or ()},
+    }
     with progress_bars("labels") as update:
-        result = workflows.learn(
-            data,
-            label,
-            model=model or workflows.DEFAULT_MODEL,
-            n_qubits=qubits,
-            strategy=strategy,
-            max_labels=max_labels,
-            batch_size=batch_size,
-            budget=Budget(None, max_circuits, max_shots, max_device_seconds),
-            device=device,
-            shots=shots,
-            seed=seed,
-            held_out=held_out,
-            out=out,
-            force=force,
-            resume=resume,
-            read_options={**options, "keep": keep or (), "ignore": ignore or ()},
-            on_note=lambda note: say(f"Note: {note}"),
-            on_round=lambda stage, run: update(stage, len(run.queried_), run.max_labels_),
+        settings["on_round"] = lambda stage, run: update(stage, len(run.queried_), run.max_labels_)
+        if dry_run:
+            text = _forecast(workflows.rehearse(data, label, **settings), as_json)
+        else:
+            result = workflows.learn(
+                data,
+                label,
+                out=out,
+                force=force,
+                resume=resume,
+                on_note=lambda note: say(f"Note: {note}"),
+                **settings,
+            )
+            text = json.dumps(result.to_dict()) if as_json else _describe(result)
+    show(text)
+
+
+def _forecast(forecast: "Forecast", as_json: bool) -> str:
+    device, learning, scoring = forecast
+    if as_json:
+        costs = {"cost": asdict(learning), "scoring_cost": asdict(scoring)}
+        return json.dumps({"dry_run": True, "device": device, **costs})
+    lines = [f"Expected on the {device}, from a rehearsal on a noiseless simulator:"]
+    for name, cost in (f"Learning {learning.labels:,} labels", learning), ("Scoring once", scoring):
+        lines.append(
+            f"  {name}: {cost.circuits:,} circuits, {cost.shots:,} shots, "
+            f"{cost.device_seconds:,.1f} s of device time"
         )
-    show(json.dumps(result.to_dict()) if as_json else _describe(result))
+    return "\n".join([*lines, "Nothing was spent or written."])
 
 
 def _describe(result: "LearnResult") -> str:

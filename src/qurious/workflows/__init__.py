@@ -1,8 +1,9 @@
 """Whole jobs, callable from Python."""
 
-from qurious.workflows._catalogue import DEVICES, MODELS, make_device, make_model
-from qurious.workflows._learn import DEFAULT_MODEL, learn
+from qurious.workflows._catalogue import DEFAULT_MODEL, DEVICES, MODELS, make_device, make_model
+from qurious.workflows._learn import learn
 from qurious.workflows._predict import Predictions, predict
+from qurious.workflows._rehearsal import Forecast, rehearse
 from qurious.workflows._result import LearnResult
 from qurious.workflows._run import Run, run
 from qurious.workflows._split import Split, split
@@ -11,6 +12,7 @@ __all__ = [
     "DEFAULT_MODEL",
     "DEVICES",
     "MODELS",
+    "Forecast",
     "LearnResult",
     "Predictions",
     "Run",
@@ -19,6 +21,7 @@ __all__ = [
     "make_device",
     "make_model",
     "predict",
+    "rehearse",
     "run",
     "split",
 ]

@@ -11,6 +11,8 @@ from qurious import devices, models
 from qurious._toml import read_toml
 from qurious.errors import InputError, check_choice
 
+DEFAULT_MODEL = "variational"
+
 
 def _variational(X: NDArray[Any], circuit: str | None = None, **options: Any) -> Any:
     if circuit and np.iscomplexobj(X):

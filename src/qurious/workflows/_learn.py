@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from qurious.active import STRATEGIES, ActiveLearner
 from qurious.data import load_dataset
@@ -14,13 +16,12 @@ from qurious.devices import Budget, Cost, Ledger
 from qurious.errors import InputError, check_choice
 from qurious.store import save, write_atomically
 from qurious.workflows._baseline import logistic_accuracy
-from qurious.workflows._catalogue import MODELS, make_device, make_model
+from qurious.workflows._catalogue import DEFAULT_MODEL, MODELS, make_device, make_model
+from qurious.workflows._rehearsal import is_costly, stand_in, training_share
 from qurious.workflows._result import LearnResult, Score
 from qurious.workflows._resume import open_run, train_once
 from qurious.workflows._run import Run, run
 from qurious.workflows._split import Split, split
-
-DEFAULT_MODEL = "variational"
 
 _ACTIVE, _RANDOM = "Active learning", "Random selection"
 _FEW_HELD_OUT = 30
@@ -51,7 +52,9 @@ def learn(
 
     `out` defaults to the source's name followed by `-run`. Random selection trains the same model
     on as many labels, under a budget of the same size but counted apart. `on_note` hears each
-    note as it arises, and `on_round` follows each round of either run.
+    note as it arises, and `on_round` follows each round of either run. On a paid device or a
+    real bench the budget covers all that runs there: random selection uses a simulator, and the
+    model is scored only once.
 
     Each sampled measurement goes into `out`/run.sqlite as it arrives. With `resume`, a run that
     is there is continued, or only reported if it has finished.
@@ -59,6 +62,8 @@ def learn(
     check_choice("model", model, MODELS)
     check_choice("strategy", strategy, STRATEGIES)
     hardware = make_device(device, shots=shots)
+    if costly := is_costly(hardware):
+        hardware = replace(hardware, budget=budget)
     folder = Path(f"{Path(source).stem}-run" if out is None else out).expanduser()
     model_path, report_path = folder / "model.qurious", folder / "report.html"
     settings = {
@@ -84,11 +89,12 @@ def learn(
             on_note(note)
 
         estimator = make_model(model, data.X[data.pool], device=hardware, n_qubits=n_qubits)
-        train = partial(run, data, estimator, batch_size=batch_size, budget=budget)
-        both = partial(_train_both, train, strategy, max_labels, on_round)
+        allowed = training_share(budget) if costly else budget
+        train = partial(run, data, batch_size=batch_size, budget=allowed)
+        both = partial(_train_both, train, estimator, strategy, max_labels, on_round)
         trained = train_once(file, both, dataset, settings, resume=resume, on_note=on_note)
         active, random = trained.runs
-        for note in _caveats(data, active):
+        for note in _caveats(data, active, costly):
             notes.append(note)
             on_note(note)
 
@@ -116,18 +122,21 @@ def learn(
 
 def _train_both(
     train: Callable[..., Run],
+    model: Any,
     strategy: str,
     max_labels: int | None,
     on_round: Callable[[str, ActiveLearner], object],
 ) -> tuple[Run, Run]:
-    active = train(strategy, max_labels=max_labels, callback=partial(on_round, _ACTIVE))
+    costly, report = is_costly(model.device), partial(on_round, _ACTIVE)
+    active = train(model, strategy, max_labels=max_labels, curve=not costly, callback=report)
     if len(active.learner.classes_) > 1 and not active.cost.circuits:
         raise InputError(f"The budget is too small to train at all. {active.learner.stop_reason_}")
     if strategy == "random":
         return active, active
+    control = clone(model).set_params(device=stand_in(model.device)) if costly else model
     with Ledger(apart=True):
-        n_labels = len(active.queried)
-        return active, train("random", max_labels=n_labels, callback=partial(on_round, _RANDOM))
+        n_labels, report = len(active.queried), partial(on_round, _RANDOM)
+        return active, train(control, "random", max_labels=n_labels, callback=report)
 
 
 def _scores(data: Split, active: Run, random: Run) -> dict[str, Score]:
@@ -143,13 +152,20 @@ def _scores(data: Split, active: Run, random: Run) -> dict[str, Score]:
     }
 
 
-def _caveats(data: Split, active: Run) -> Iterator[str]:
+def _caveats(data: Split, active: Run, costly: bool) -> Iterator[str]:
     """Say what limits the model, or the trust that its accuracy deserves."""
 
     def listed(classes: Any) -> str:
         more = f" and {len(classes) - 5:,} more" if len(classes) > 5 else ""
         return ", ".join(map(repr, classes[:5].tolist())) + more
 
+    if costly and active.learner.strategy != "random":
+        yield "Random selection ran on a noiseless sampled simulator, not on the device."
+    if n_guessed := len(active.learner.guessed_):
+        yield (
+            f"The model also learnt from {n_guessed:,} unlabelled rows, whose labels a classical "
+            "guide guessed from the answers. Random selection uses no guesses."
+        )
     classes = np.unique(np.delete(data.y, data.unlabelled))
     if len(unmet := np.setdiff1d(classes, data.y[active.queried])):
         yield f"Never met among the labels asked for, so never predicted: {listed(unmet)}."

@@ -46,15 +46,19 @@ def run(
     max_labels: int | None = None,
     batch_size: int = 1,
     budget: Budget | None = None,
+    curve: bool = True,
     callback: Callable[[ActiveLearner], object] | None = None,
 ) -> Run:
-    """Train `model` on `data`. Runs on one `Split` share their seed and their first two labels."""
+    """Train `model` on `data`. Runs on one `Split` share their seed and their first two labels.
+
+    Without `curve`, the held-out rows are scored only at the end.
+    """
     learner = ActiveLearner(
         model, strategy, batch_size=batch_size, budget=budget, random_state=data.seed
     )
     learner.start(data.X[data.pool]).skip(np.searchsorted(data.pool, data.unlabelled))
     scoring = Ledger(apart=True)
-    curve: dict[int, tuple[float, Cost]] = {}
+    points: dict[int, tuple[float, Cost]] = {}
     predictions = data.y[:0]
 
     def score() -> None:
@@ -62,20 +66,20 @@ def run(
         with scoring:
             predictions = learner.predict(data.X[data.held_out])
         accuracy = float(np.mean(predictions == data.y[data.held_out]))
-        curve[len(learner.queried_)] = accuracy, learner.cost_
+        points[len(learner.queried_)] = accuracy, learner.cost_
 
     for _ in learner.steps(lambda rows: data.y[data.pool[rows]], max_labels):
-        if len(learner.queried_) >= _GROWTH * max(curve, default=0):
+        if curve and len(learner.queried_) >= _GROWTH * max(points, default=0):
             score()
         if callback is not None:
             callback(learner)
-    if len(learner.queried_) not in curve:
+    if len(learner.queried_) not in points:
         score()
     return Run(
         learner,
         queried=data.pool[learner.queried_],
-        accuracies=tuple(accuracy for accuracy, _ in curve.values()),
-        costs=tuple(cost for _, cost in curve.values()),
+        accuracies=tuple(accuracy for accuracy, _ in points.values()),
+        costs=tuple(cost for _, cost in points.values()),
         predictions=predictions,
         scoring_cost=scoring.cost,
     )

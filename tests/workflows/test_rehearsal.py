@@ -1,0 +1,57 @@
+from dataclasses import dataclass
+from unittest.mock import patch
+
+import pytest
+
+from qurious import Budget, Simulator
+from qurious.devices import NMRProcessor, QiskitDevice
+from qurious.errors import DeviceError
+from qurious.workflows import learn, rehearse
+from qurious.workflows._rehearsal import stand_in
+
+SETTINGS = {"model": "kernel", "max_labels": 12, "shots": 200}
+
+
+@pytest.mark.parametrize(
+    "device", [QiskitDevice("ibm_nowhere"), NMRProcessor()], ids=["ibm", "nmr"]
+)
+def test_a_stand_in_charges_the_devices_time(device):
+    assert stand_in(device).quote(7, 30).device_seconds == pytest.approx(
+        device.quote(7, 30).device_seconds
+    )
+
+
+def test_a_rehearsal_foretells_the_cost_and_writes_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    forecast = rehearse("iris", device="ibm_nowhere", **SETTINGS)
+    assert not list(tmp_path.iterdir())
+    assert forecast.learning.device_seconds > 0
+    assert forecast.learning.shots == pytest.approx(
+        learn("iris", **SETTINGS).active.cost.shots, rel=0.5
+    )
+
+
+def test_a_paid_device_does_not_start_without_a_budget(tmp_path):
+    with pytest.raises(DeviceError, match="--max-shots"):
+        learn("iris", device="ibm_nowhere", out=tmp_path, **SETTINGS)
+
+
+def test_a_paid_budget_covers_everything_that_runs_there(tmp_path):
+    spent = []
+
+    @dataclass(frozen=True, eq=False, kw_only=True)
+    class Paid(Simulator):
+        paid = True
+
+        def _run(self, job, rng):
+            spent.append(len(job.settings) * job.shots)
+            return super()._run(job, rng)
+
+    with (
+        patch("qurious.workflows._learn.make_device", lambda _, shots: Paid(shots=shots)),
+        patch("qurious.store._codec.is_ours", lambda _: True),
+    ):
+        result = learn("iris", budget=Budget(shots=30_000), out=tmp_path, **SETTINGS)
+    assert sum(spent) == result.active.cost.shots + result.active.scoring_cost.shots <= 30_000
+    assert len(result.active.accuracies) == 1
+    assert any("not on the device" in note for note in result.notes)
