@@ -77,7 +77,7 @@ class PhotonicBench(Device):
     @classmethod
     def from_toml(cls, path: str | os.PathLike[str], **options: Any) -> Self:
         """The bench that the file describes, with any saved zeros. `options` override the file."""
-        return cls(**read_bench(path, options))
+        return read_bench(cls, path, options)
 
     @classmethod
     def ideal(cls, visibility: float = 1.0, **options: Any) -> Self:

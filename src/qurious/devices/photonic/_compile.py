@@ -138,7 +138,8 @@ def _arm(arm: str, gates: list[Gate], table: Table, splitter: bool) -> tuple[lis
     if not halves:
         _refuse(gates[0], f"there is no half-wave plate on {ARMS[arm]} (arm {arm})")
     used = halves[:1]
-    if twisting := [gate for gate in gates if not _is_real(gate)]:
+    twisting = [gate for gate in gates if not _is_real(gate)]
+    if twisting or (table.splitter is not None and "quarter" in kinds):
         places = [i for i in range(len(slots) - 1) if kinds[i] != kinds[i + 1]]
         if not places:
             _refuse(twisting[0], f"there is no quarter-wave plate on {ARMS[arm]} (arm {arm})")

@@ -2,14 +2,17 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import MISSING, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from qurious._toml import check_keys, read_toml
 from qurious.devices.photonic._parts import Detectors, Imperfections, Motion, Plate
 from qurious.errors import InputError
+
+Bench = TypeVar("Bench")
 
 _PLAIN = ("shots", "pair_shots", "rate_hz", "beam_splitter", "route", "rehearse")
 _TABLES = ("plates", "counter", "motion", "twin")
@@ -17,20 +20,30 @@ _HIDDEN = ("offset_error_deg", "build_seed")
 _ZEROS_FORMAT = 1
 
 
-def read_bench(path: str | os.PathLike[str], options: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments of the `PhotonicBench` that the file describes, overridden by `options`."""
+def read_bench(
+    build: Callable[..., Bench], path: str | os.PathLike[str], options: Mapping[str, Any]
+) -> Bench:
+    """Build the bench that the file describes, as overridden by `options`."""
     file = read_toml(path)
-    try:
+    with _blaming(path):
         found = _arguments(file)
+        if "shots" in options:
+            found.pop("pair_shots", None)
+        bench = build(**(found := found | dict(options)))
+    saved = zeros_path(path, found.get("rehearse", False))
+    if "zeros_deg" in found or not saved.exists():
+        return bench
+    zeros = _read_zeros(saved)
+    with _blaming(saved):
+        return build(**found, zeros_deg=zeros)
+
+
+@contextmanager
+def _blaming(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         raise InputError(f"In {os.fspath(path)!r}: {error}") from None
-    if "shots" in options:
-        found.pop("pair_shots", None)
-    found |= options
-    saved = zeros_path(path, found.get("rehearse") is True)
-    if "zeros_deg" not in found and saved.exists():
-        found["zeros_deg"] = _read_zeros(saved)
-    return found
 
 
 def zeros_path(bench_path: str | os.PathLike[str], rehearse: bool = False) -> Path:

@@ -1,0 +1,51 @@
+from math import inf
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from qurious.report.photonic import Comparison
+from qurious.report.photonic._comparison import TABLE_1
+
+COLUMNS = "device model pattern arm seed labels evaluations device_seconds travel_deg accuracy"
+
+
+def usamp_rows(accuracies_by_pattern, **options):
+    table = []
+    for pattern, seeds in enumerate(accuracies_by_pattern, start=1):
+        for seed, accuracies in enumerate(seeds):
+            table.append(["twin", "vqc", pattern, "baseline", seed, 20, 1400, 0, 0, 0.9])
+            for n, accuracy in enumerate(accuracies, start=2):
+                spent = 20 * sum(range(2, n + 1)) + sum(20 - k for k in range(2, n))
+                table.append(["twin", "vqc", pattern, "usamp", seed, n, spent, 0, 0, accuracy])
+    rows = Comparison(pd.DataFrame(table, columns=COLUMNS.split()), **options).rows
+    return [row for row in rows if row.arm == "usamp"]
+
+
+def matching_from(n):
+    return [0.5] * (n - 2) + [0.9] * (11 - n)
+
+
+def test_the_papers_labels_give_the_papers_evaluations():
+    rows = usamp_rows([[matching_from(n)] for n in (10, 6, 3)])
+    found = [(r.percent["first_labels"].estimate, r.percent["as_paper"].estimate) for r in rows]
+    assert np.array(found[:3]) == pytest.approx(np.array(TABLE_1["vqc", "usamp"]), abs=0.05)
+    assert found[3] == pytest.approx(rows[3].paper, abs=0.05)
+
+
+def test_a_match_must_last():
+    curve = [0.5, 0.95, 0.889, 0.89, 0.9, 0.9, 0.9, 0.9, 0.9]
+    (row, _), (strict, _) = usamp_rows([[curve]]), usamp_rows([[curve]], tolerance=0)
+    assert (row.percent["first_labels"].estimate, row.percent["labels"].estimate) == (15, 25)
+    assert row.percent["evaluations"].estimate == pytest.approx(100 * (280 + 51) / 1400)
+    assert strict.percent["labels"].estimate == 30
+
+
+def test_medians_count_the_seeds_that_never_match():
+    fading = [0.9] * 8 + [0.5]
+    some, most, mean = usamp_rows(
+        [[*map(matching_from, (2, 4, 5)), fading], [matching_from(2), *[fading] * 3]]
+    )
+    assert (some.percent["labels"].estimate, some.never) == (22.5, 0.25)
+    assert most.percent["labels"].estimate == mean.percent["labels"].estimate == inf
+    assert mean.percent["first_labels"].estimate == (15 + 10) / 2
