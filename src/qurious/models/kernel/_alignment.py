@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from qurious.errors import InputError
-from qurious.models.kernel._build import rehearsal
 from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._lssvm import spread_out
+from qurious.models.kernel._scale import rehearsal
 
 _ROWS, _NUDGE, _PULL = 200, 1e-6, 0.02
 

@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from qurious.circuits import Circuit, check_index
 from qurious.devices import Budget, Device
-from qurious.engine import row_chunks
 from qurious.errors import InputError
 from qurious.models._base import QuantumClassifier, check_labels
 from qurious.models.kernel._alignment import aligned
@@ -22,8 +21,14 @@ from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._landmarks import solve_on_landmarks, usual_landmarks
 from qurious.models.kernel._lssvm import Solution, spread_out
 from qurious.models.kernel._probes import Overlaps
-from qurious.models.kernel._shots import measure_affordable, measure_again, measure_scores, scan
-from qurious.models.kernel._trainer import Posterior, Trainer
+from qurious.models.kernel._shots import (
+    measure_affordable,
+    measure_again,
+    measure_scores,
+    scan,
+    scorer,
+)
+from qurious.models.kernel._trainer import Posterior, Trainer, few_threads
 
 _MOST_FULL_ROWS = 5000
 
@@ -54,6 +59,8 @@ class KernelClassifier(QuantumClassifier):
         given; NaN for a row that has no weight or that a budget left unmeasured
     support_vectors_, dual_coef_, intercept_, gamma_, classes_, cost_, stop_reason_
     """
+
+    _taught: tuple[NDArray, NDArray, NDArray]
 
     def __init__(
         self,
@@ -111,6 +118,11 @@ class KernelClassifier(QuantumClassifier):
             raise InputError("A model file keeps no training labels; fit this model afresh.")
         return self._add(X, y, sample_weight, classes)
 
+    def decision_function(self, X: ArrayLike) -> NDArray:
+        """f_c(x) for each class; with two classes, only that of `classes_[1]`."""
+        scores = self._checked_scores(X)
+        return scores[:, 1] if len(self.classes_) == 2 else scores
+
     def start_pool(self, X: ArrayLike) -> None:
         """Forget everything, and fix the kernel from these unlabelled rows."""
         if self.align:
@@ -125,7 +137,7 @@ class KernelClassifier(QuantumClassifier):
         """Learn from all the pool rows labelled so far: one rank-one update for each new one."""
         places, labels = self._pool[np.asarray(rows, int)], check_labels(y)
         check_consistent_length(places, labels)
-        with self._spending(len(labels)):
+        with self._spending(len(labels)), few_threads(len(labels)):
             self._learn(places, labels, np.ones(len(labels)), np.unique(labels), pooled=True)
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
@@ -140,12 +152,13 @@ class KernelClassifier(QuantumClassifier):
         `pool_proba`, in a few circuits of a few shots, and after that it is free.
         """
         places = self._scanned(np.append(rows, np.asarray(others, int)), refine=False)
-        return self._trainer.posterior(*np.split(places, [np.size(rows)]))
+        with few_threads(len(self.dual_coef_)):
+            return self._trainer.posterior(*np.split(places, [np.size(rows)]))
 
     def _reset(self) -> None:
         super()._reset()
         for name in ("_pool", "_trainer", "_taught", "_support"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
 
     def _takes_complex_rows(self) -> bool:
         return not hasattr(self, "kernel_") or self.kernel_.encoding.is_complex
@@ -172,13 +185,16 @@ class KernelClassifier(QuantumClassifier):
         if len(met) > 1:
             unique_labels(*met)  # refuses a mix of text and numbers
         given = check_labels(np.asarray(y).ravel())
-        with self._spending(self.cost_.labels + len(given)):
+        n_labels = self.cost_.labels + len(given)
+        with self._spending(n_labels), few_threads(n_labels):
             if first:
                 self._start(rows, weights, labels)
-            taught = [self.kernel_.readings.locate(rows), labels, weights]
+            places = self.kernel_.readings.locate(rows)
             if not first:
-                taught = [np.concatenate(pair) for pair in zip(self._taught, taught, strict=True)]
-            self._learn(*taught, np.unique(np.concatenate(met)), pooled=False, growing=not first)
+                pairs = zip(self._taught, (places, labels, weights), strict=True)
+                places, labels, weights = map(np.concatenate, pairs)
+            known = np.unique(np.concatenate(met))
+            self._learn(places, labels, weights, known, pooled=False, growing=not first)
         self.loo_decision_ = self._in_given_order(self._check_rows(X), given)
         return self
 
@@ -240,11 +256,9 @@ class KernelClassifier(QuantumClassifier):
     def _scanned(self, rows: ArrayLike, refine: bool) -> NDArray:
         check_is_fitted(self)
         places = self._pool[np.asarray(rows, int)]
-        refine = refine and not self.kernel_.device.exact
+        score = scorer(self.kernel_, self._support, self.dual_coef_, self.intercept_)
         with self._spending():
-            scan(
-                self.kernel_, places, self._scorer(self.kernel_, self._support) if refine else None
-            )
+            scan(self.kernel_, places, score if refine and not self.kernel_.device.exact else None)
         return places
 
     def _scores(self, X: NDArray, rng: np.random.Generator) -> NDArray:
@@ -260,20 +274,9 @@ class KernelClassifier(QuantumClassifier):
                     kernel.read(self.support_vectors_)[0] if readings is None else readings
                 )
             support = self._support
-        return measure_scores(kernel, X, self._scorer(kernel, support), rng)
-
-    def _scorer(self, kernel: QuantumKernel, support: NDArray) -> Any:
-        def score(readings: NDArray) -> NDArray:
-            chunks = row_chunks(len(readings), 8 * support.shape[1])
-            parts = (kernel.between(kernel.embed(readings[chunk]), support) for chunk in chunks)
-            return np.concatenate([part @ self.dual_coef_ for part in parts]) + self.intercept_
-
-        return score
-
-    def decision_function(self, X: ArrayLike) -> NDArray:
-        """f_c(x) for each class; with two classes, only that of `classes_[1]`."""
-        scores = self._checked_scores(X)
-        return scores[:, 1] if len(self.classes_) == 2 else scores
+        return measure_scores(
+            kernel, X, scorer(kernel, support, self.dual_coef_, self.intercept_), rng
+        )
 
     def _probabilities(self, scores: NDArray) -> NDArray:
         return super()._probabilities(self.sharpness_ * scores)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from math import ceil, pi
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,11 +14,13 @@ from qurious.errors import InputError, check_choice
 from qurious.models._ansatz import takes_states
 from qurious.models._scaling import Scaler, Unscaled
 from qurious.models.kernel._encoding import Encoding, angle_register, entangled_groups
+from qurious.models.kernel._lssvm import spread_out
 from qurious.models.kernel._probes import circuits_for
 
 KERNELS = ("fidelity", "projected", "linear")
 _LEAST_FEATURES = 4  # fewer angles than this would have to be large, and would wrap round
 _USUAL_QUBITS, _SAMPLED_QUBITS = 4, 8
+_KEPT_VARIANCE = 0.8
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,13 @@ class Wishes:
             raise InputError(f"kernel={self.kernel!r} has no method={self.method!r}; leave it out.")
 
 
+class Allowance(NamedTuple):
+    """The circuits for each row on a sampled device: what is frugal, and what budgets permit."""
+
+    usual: float
+    most: float
+
+
 def check_positive(name: str, value: object) -> None:
     if value is not None and not (
         isinstance(value, int | float | np.number) and 0 < value < np.inf
@@ -63,10 +73,10 @@ def design(
     wishes: Wishes,
     X: NDArray,
     sample_weight: NDArray | None,
-    allowance: int | None,
+    allowance: Allowance | None,
     most_qubits: int | None,
 ) -> Encoding:
-    """`allowance` is the circuits for each row, or None for as many as all the columns need."""
+    """Without an `allowance`, there are as many registers as all the columns need."""
     choice = wishes.encoding
     if np.iscomplexobj(X) and not (choice == "auto" or takes_states(choice)):
         raise InputError('Complex rows are states, which need encoding="amplitude" or "auto".')
@@ -125,7 +135,7 @@ def _angles(
     circuit: Circuit,
     X: NDArray,
     sample_weight: NDArray | None,
-    allowance: int | None,
+    allowance: Allowance | None,
 ) -> tuple[Circuit, Scaler | Unscaled, int]:
     """Every column gets an angle if the registers allow, and else the principal components do."""
     width, each = X.shape[1], circuit.n_features
@@ -140,7 +150,9 @@ def _angles(
         n_registers = wishes.n_registers
         wanted = max(width, n_registers * each // width * width)
     elif allowance is not None:
-        affordable = allowance // circuits_for(circuit, wishes.kernel, wishes.method)
+        cost = circuits_for(circuit, wishes.kernel, wishes.method)
+        frugal = max(allowance.usual // cost, ceil(_n_leading(X) / each))
+        affordable = int(min(frugal, allowance.most / cost))
         n_registers = min(n_registers, max(affordable, ceil(_LEAST_FEATURES / each)))
     scaler = Scaler.fit(X, sample_weight, min(wanted, n_registers * each))
     if n_registers * each < width:
@@ -148,6 +160,13 @@ def _angles(
         scaler = replace(scaler, axes=dct(scaler.axes, type=4, norm="ortho"))
     # About pi, the angles of the pairs are plain products of the features.
     return circuit, replace(scaler, shift=pi * (wishes.encoding == "zz")), n_registers
+
+
+def _n_leading(X: NDArray) -> int:
+    """How many principal components hold the share of the variance that thrift must not touch."""
+    sample = X[spread_out(len(X), 1000)]
+    variances = np.linalg.svd(Scaler.fit(sample)(sample), compute_uv=False) ** 2
+    return int(np.searchsorted(variances.cumsum(), _KEPT_VARIANCE * variances.sum())) + 1
 
 
 def _repeated(width: int) -> int:

@@ -1,11 +1,16 @@
-"""Kernel matrices from embedded rows (n_parts, n_rows, dimension), by BLAS; and their repair."""
+"""Kernel matrices from embedded rows (n_parts, n_rows, dimension); and their repair."""
+
+from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from qurious.engine._threads import in_parallel, n_threads
 from qurious.errors import InputError
+from qurious.models.kernel._tiles import PANEL, SIDE, complex_strip, real_strip, scratch_for
 
-_TILE = 192  # a few tiles of this side stay in the second-level cache
+_LONG = 4096  # longer vectors overflow the cache of the compiled loop, and BLAS is quicker
+_WORK_PER_THREAD = 4_000_000
 
 
 def products(a: NDArray, b: NDArray, squared: bool = False) -> NDArray:
@@ -14,24 +19,49 @@ def products(a: NDArray, b: NDArray, squared: bool = False) -> NDArray:
     When `a` is `b`, only half of the matrix is computed, and the result is exactly symmetric.
     """
     n, m, same = a.shape[1], b.shape[1], a is b
-    result = np.empty((n, m))
-    side = max(_TILE, min(2 * a.shape[2], 512))
-    tall, wide = (side**2 // min(max(k, 1), side) for k in (m, n))
-    tall, wide = (side, side) if same else (tall, wide)
-    for i in range(0, n, tall):
-        rows = a[:, i : i + tall].conj()
-        for j in range(i if same else 0, m, wide):
-            columns = b[:, j : j + wide].swapaxes(1, 2)
-            product = rows[0] @ columns[0]
-            for left, right in zip(rows[1:], columns[1:], strict=True):
-                product *= left @ right
-            tile = product.real**2 if squared else product.real
-            if squared and np.iscomplexobj(product):
-                tile += product.imag**2
-            result[i : i + tall, j : j + wide] = (tile + tile.T) / 2 if same and i == j else tile
-            if same and j > i:
-                result[j : j + wide, i : i + tall] = tile.T
+    if not n * m:
+        return np.empty((n, m))
+    if a.shape[2] > _LONG:
+        if same and squared:
+            return reduce(np.multiply, map(_own_fidelities, a))
+        product = reduce(np.multiply, (p @ q.conj().T for p, q in zip(a, b, strict=True)))
+        return abs(product) ** 2 if squared else product.real
+    if n < min(m, PANEL):  # columns have to be packed, so let the few be the columns
+        return products(b, a, squared).T
+    dtype = np.result_type(a, b)
+    rows = np.ascontiguousarray(a.swapaxes(0, 1), dtype)
+    columns = rows if same else np.ascontiguousarray(b.swapaxes(0, 1), dtype)
+    result, strip = np.empty((n, m)), complex_strip if dtype.kind == "c" else real_strip
+    starts = range(0, m, SIDE)
+    n_shares = min(n_threads(), len(starts), 1 + m * rows.size // _WORK_PER_THREAD)
+
+    def work(share: int) -> None:
+        scratch = scratch_for(columns)
+        for begin in starts[share::n_shares]:
+            strip(rows, columns, begin, same, squared, result, scratch)
+
+    in_parallel(work, n_shares)
     return result
+
+
+def _own_fidelities(states: NDArray) -> NDArray:
+    """With states p + iq and m = p q', the overlaps are (p + q)(p + q)' - m - m' + i (m - m').
+
+    That is one real product and a symmetric one: 3/8 of the arithmetic of a complex product.
+    """
+    if not np.iscomplexobj(states):
+        return (states @ states.T) ** 2
+    mixed, real = np.zeros((2, len(states), len(states)))
+    for start in range(0, states.shape[1], _LONG):
+        block = states[:, start : start + _LONG]
+        p, q = block.real.copy(), block.imag.copy()
+        mixed += p @ q.T
+        p += q
+        real += p @ p.T
+    turned = mixed.T.copy()
+    real -= mixed + turned
+    mixed -= turned
+    return np.add(np.square(real, out=real), np.square(mixed, out=mixed), out=real)
 
 
 def gaussian(a: NDArray, b: NDArray, bandwidth: float) -> NDArray:

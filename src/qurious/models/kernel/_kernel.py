@@ -8,7 +8,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import check_array
 
 from qurious.circuits import Circuit
 from qurious.devices import Device, Estimates
@@ -45,7 +44,7 @@ class QuantumKernel:
         rows = self.readings.locate(self._checked(X))
         others = rows if Y is None or Y is X else self.readings.locate(self._checked(Y))
         require_memory(8 * len(rows) * len(others), "This kernel matrix", "Ask for fewer rows.")
-        self.top_up(np.union1d(rows, others), self.shots)
+        self.top_up(np.concatenate([rows, others]), self.shots)
         a, same = self.embedded(rows), np.array_equal(rows, others)
         gram = self.between(a, a if same else self.embedded(others))
         if self.device.exact or self.kind != "fidelity" or isinstance(self.probe, Overlaps):
@@ -72,6 +71,8 @@ class QuantumKernel:
     def embedded(self, rows: NDArray | slice) -> NDArray:
         """These rows of `readings`, which have been topped up."""
         known = self.readings
+        if np.size(rows) == len(known.X) and np.array_equal(rows, np.arange(len(known.X))):
+            rows = slice(None)  # a view saves copying every state
         return self.embed(known.values[rows] if self.keeps else self.read(known.X[rows])[0])
 
     def top_up(self, rows: NDArray, shots: int) -> None:
@@ -132,13 +133,16 @@ class QuantumKernel:
         return *self.encoding.settings(features), lengths
 
     def _checked(self, X: ArrayLike) -> NDArray:
-        if self.encoding.is_complex:
-            rows = np.asarray(X, complex)
-            check_array(abs(rows), input_name="X")
-        else:
-            rows = check_array(X, dtype=np.float64, input_name="X")
-        if rows.shape[1] != self.n_columns:
-            raise InputError(f"X must have {self.n_columns} columns, but it had {rows.shape[1]}.")
+        rows = np.asarray(X)
+        if rows.ndim != 2 or rows.shape[1] != self.n_columns or not len(rows):
+            raise InputError(
+                f"X must have the shape (n_rows, {self.n_columns}), but its shape was {rows.shape}."
+            )
+        if rows.dtype.kind == "c" and not self.encoding.is_complex:
+            raise InputError("X must be real, as the rows that this kernel was made for were.")
+        rows = rows.astype(self.readings.X.dtype, copy=False)
+        if not (finite := np.isfinite(rows).all(axis=1)).all():
+            raise InputError(f"X must be finite, but row {finite.argmin()} was not.")
         return rows
 
     def __deepcopy__(self, _: object) -> Self:

@@ -14,7 +14,7 @@ from qurious.errors import InputError
 
 GAMMAS = np.logspace(-1, 4, 11)
 _USUAL_GAMMA = 10.0
-_TUNING_ROWS = 500
+_TUNING_ROWS = 400
 
 
 class Solution(NamedTuple):

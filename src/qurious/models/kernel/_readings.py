@@ -12,8 +12,11 @@ Reader = Callable[[NDArray, int], tuple[NDArray, NDArray | None]]
 
 
 def fingerprints(X: NDArray) -> list[bytes]:
-    """Equal for equal rows, in every process. Adding 0 makes -0 and 0 the same."""
-    return [blake2b((row + 0.0).data, digest_size=16).digest() for row in X]
+    """Equal for equal rows, in every process. Long rows are hashed, to save memory."""
+    rows = np.add(X, 0.0, order="C")  # which turns -0 into 0
+    if (size := rows.shape[1] * rows.itemsize) <= 256:
+        return rows.view(f"V{size}").ravel().tolist()
+    return [blake2b(row.data, digest_size=16).digest() for row in rows]
 
 
 class Readings:
@@ -32,10 +35,12 @@ class Readings:
         """The position of each row. Those that are new are added, unread."""
         known, places = len(self.X), self._places
         found = np.array([places.setdefault(key, len(places)) for key in fingerprints(X)], int)
-        if len(places) > known:
-            distinct, first = np.unique(found, return_index=True)
-            self.X = np.concatenate([self.X, X[first[distinct >= known]]])
-            self.shots = np.pad(self.shots, (0, len(places) - known))
+        if n_new := len(places) - known:
+            if n_new < len(X):
+                distinct, first = np.unique(found, return_index=True)
+                X = X[first[distinct >= known]]
+            self.X = np.concatenate([self.X, X])
+            self.shots = np.concatenate([self.shots, np.zeros(n_new, int)])
         return found
 
     def find(self, X: NDArray) -> list[int]:
@@ -44,14 +49,19 @@ class Readings:
 
     def top_up(self, rows: NDArray, shots: int, read: Reader) -> None:
         """Bring these rows to `shots` at least, by `read(X, more shots)`."""
-        short = np.unique(rows[self.shots[rows] < shots])
-        for had in np.unique(self.shots[short]).tolist():
+        if not len(short := rows[self.shots[rows] < shots]):
+            return
+        short = np.flatnonzero(np.bincount(short))
+        for had in sorted(set(self.shots[short].tolist())):
             group = short[self.shots[short] == had]
             self.add(group, *read(self.X[group], shots - had), shots - had)
 
     def add(self, rows: NDArray, values: NDArray, variance: NDArray | None, shots: int) -> None:
-        self.values = _fitting(self.values, values, len(self.X))
         self.shots[rows] += shots
+        if variance is None and len(rows) == len(self.X):
+            self.values = values  # states can be large, and these rows are all there are, in order
+            return
+        self.values = _fitting(self.values, values, len(self.X))
         if variance is None:
             self.values[rows] = values
             return

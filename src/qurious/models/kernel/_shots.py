@@ -19,6 +19,17 @@ _SECOND_ROUND_SHARE, _SECOND_ROUND_GROWTH = 0.25, 3
 _MOST_GROWTH = 8
 
 
+def scorer(kernel: QuantumKernel, support: NDArray, alpha: NDArray, offset: NDArray) -> Scorer:
+    """From the readings of some rows to their scores, in bounded memory."""
+
+    def score(readings: NDArray) -> NDArray:
+        chunks = row_chunks(len(readings), 8 * len(alpha))
+        parts = [kernel.between(kernel.embed(readings[c]), support) @ alpha for c in chunks]
+        return np.concatenate(parts) + offset
+
+    return score
+
+
 def measure_affordable(
     kernel: QuantumKernel, rows: NDArray, targets: NDArray
 ) -> tuple[NDArray, bool]:
