@@ -33,7 +33,7 @@ def with_prefix(problem, seed):
 
 
 def always():
-    return patch("qurious.engine._prefix._rows_to_repay", return_value=0)
+    return patch("qurious.engine._outcomes.shares_prefix", return_value=True)
 
 
 def relay(n_qubits):

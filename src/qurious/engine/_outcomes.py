@@ -1,4 +1,4 @@
-"""Expectations and outcome probabilities, from a state vector or, under noise, from a density matrix."""
+"""Expectations and probabilities, from a state vector or, under noise, a density matrix."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,6 +1,5 @@
 """Run the leading gates that read no feature and no weight once, for all rows."""
 
-from collections.abc import Iterator
 from itertools import takewhile
 from math import inf
 from typing import NamedTuple
@@ -27,17 +26,22 @@ class Remainder(NamedTuple):
     qubits: list[int]
 
 
+class _Split(NamedTuple):
+    leading: list[Gate]
+    rest: list[Gate]
+    most_qubits: int
+    rows_to_repay: float
+
+
 def shares_prefix(circuit: Circuit, measured: tuple[int, ...], n_rows: int) -> bool:
     """Whether `n_rows` repay running the leading gates apart."""
-    return circuit.n_qubits >= LEAST_QUBITS and n_rows >= _rows_to_repay(circuit, measured)
+    return circuit.n_qubits >= LEAST_QUBITS and n_rows >= _split(circuit, measured).rows_to_repay
 
 
 @per_circuit
 def remainder(circuit: Circuit, measured: tuple[int, ...]) -> Remainder:
     """Run the leading gates. The squared norm of `initial` is the chance of passing them."""
-    leading, rest = _split(circuit, measured)
-    in_play = [live for *_, live in _sizes(leading + rest, len(leading))]
-    n = max(map(len, [*in_play, set(measured).union(*in_play[-1:])]))
+    leading, rest, n, _ = _split(circuit, measured)
     # A gate takes two working copies beside the state.
     require_memory(48 << n, f"Simulating {n} qubits")
     register = Register()
@@ -50,37 +54,30 @@ def remainder(circuit: Circuit, measured: tuple[int, ...]) -> Remainder:
 
 
 @per_circuit
-def _split(circuit: Circuit, measured: tuple[int, ...]) -> tuple[list[Gate], list[Gate]]:
+def _split(circuit: Circuit, measured: tuple[int, ...]) -> _Split:
     gates = [circuit.gates[i] for i in light_cone(circuit, measured)]
     leading = list(takewhile(lambda g: g.angle is None or g.angle.constant is not None, gates))
-    return leading, gates[len(leading) :]
-
-
-@per_circuit
-def _rows_to_repay(circuit: Circuit, measured: tuple[int, ...]) -> float:
-    leading, rest = _split(circuit, measured)
-    gates, n = leading + rest, len(leading)
-    if not leading:
-        return inf
-    whole, shed = list(_sizes(gates, 0)), list(_sizes(gates, n))
-    each_whole = _KERNEL_COLUMN * sum(size * columns for size, columns, _ in whole)
-    each_rest = _KERNEL_COLUMN * sum(size * columns for size, columns, _ in shed[n:])
-    each_rest += _READ_AMPLITUDE * 2.0 ** min(len(shed[-1][2].union(measured)), 500) if rest else 0
-    if 2 * each_rest >= each_whole:
-        return inf
-    once = sum(size * (_NUMPY_AMPLITUDE + _NUMPY_COLUMN * columns) for size, columns, _ in shed[:n])
-    return (once + n * (_NUMPY_GATE - _KERNEL_GATE)) / (each_whole - each_rest)
-
-
-def _sizes(gates: list[Gate], n_shedding: int) -> Iterator[tuple[float, int, set[int]]]:
-    """Each gate's amplitudes and columns, and the qubits then in play.
-
-    Post-selected qubits leave during the first `n_shedding` gates.
-    """
-    live: set[int] = set()
+    rest = gates[len(leading) :]
+    # The time for each row of the whole circuit and of the rest, and the extra time paid once.
+    whole, each, once = 0.0, 0.0, float(len(leading) * (_NUMPY_GATE - _KERNEL_GATE))
+    joined, live, most = set[int](), set[int](), 0
     for i, gate in enumerate(gates):
-        live = live.union(gate.touched)
-        size = 2.0 ** min(len(live) - len(gate.controls), 500)
-        if i < n_shedding and gate.name in KEPT_BITS:
-            live = live.difference(gate.qubits)
-        yield size, 2 ** len(gate.qubits), live
+        joined.update(touched := gate.touched)
+        live.update(touched)
+        most, columns = max(most, len(live)), 2 ** len(gate.qubits)
+        whole += _KERNEL_COLUMN * columns * _size(len(joined) - len(gate.controls))
+        size = _size(len(live) - len(gate.controls))
+        if i >= len(leading):
+            each += _KERNEL_COLUMN * columns * size
+            continue
+        once += size * (_NUMPY_AMPLITUDE + _NUMPY_COLUMN * columns)
+        if gate.name in KEPT_BITS:
+            live.remove(gate.qubits[0])
+    live.update(measured)
+    each += _READ_AMPLITUDE * _size(len(live)) if rest else 0
+    rows = once / (whole - each) if leading and 2 * each < whole else inf
+    return _Split(leading, rest, max(most, len(live)), rows)
+
+
+def _size(n_qubits: int) -> float:
+    return 2.0 ** min(n_qubits, 500)  # more would overflow
