@@ -14,21 +14,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from qurious.circuits import check_index, expand_loads
 from qurious.devices import Budget, Device
-from qurious.engine import require_memory
-from qurious.errors import InputError, TooLargeError
+from qurious.errors import InputError
+from qurious.models._allowance import affordable_shots
 from qurious.models._base import QuantumClassifier, check_labels
 from qurious.models._scaling import Scaler, Unscaled
-from qurious.models.hhl._decisions import LOG_ODDS, Readings, class_scores, shot_schedule
+from qurious.models.hhl._decisions import LOG_ODDS, Plan, Readings, class_scores, shot_schedule
+from qurious.models.hhl._limits import check_classes, check_memory
 from qurious.models.hhl._solver import check_clock
-from qurious.models.hhl._system import PairSystem, memory_needed
+from qurious.models.hhl._system import PairSystem
 
-_FEWER_ROWS = (
-    "Train on fewer rows, and let active learning choose them: "
-    "ActiveLearner(HHLClassifier()), or `qurious learn DATA --model hhl`."
-)
 # Choosing a question needs only to know which rows are near the boundary.
 _POOL_PRECISION = 0.2
-_USUAL_CLOCK = 7
+# A step of training takes this much of a budget at most, so that one lasts for many labels.
+_BUDGET_SHARE = 0.03
 
 
 @dataclass(frozen=True)
@@ -106,27 +104,24 @@ class HHLClassifier(QuantumClassifier):
         self._reset()
         rows = self._check_rows(X, reset=True)
         self._fit_scaler(rows, None)
-        self._pool = self.scaler_(rows)
-        self._readings = Readings.blank(len(rows), 0)
+        self._pool = Readings(self.scaler_(rows), 0)
 
     def update_pool(self, rows: ArrayLike, y: ArrayLike) -> None:
         """Pose the systems anew. A pair of classes with no new label keeps all its readings."""
         rows, labels = np.asarray(rows, int), check_labels(y)
         check_consistent_length(rows, labels)
-        order, before = np.argsort(rows), self._readings
+        order = np.argsort(rows)
         with self._spending(len(rows)):
-            kept = self._pose(self._pool[rows[order]], labels[order], np.ones(len(rows)))
-            self._readings = Readings.blank(len(self._pool), len(self.systems_))
-            for new, old in kept.items():
-                self._readings.copy_column(new, before, old)
+            kept = self._pose(self._pool.X[rows[order]], labels[order], np.ones(len(rows)))
+            self._pool = self._pool.rearranged(len(self.systems_), kept)
             self._measure_success()
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
         """Measure what is not yet known of these pool rows, and charge it to `cost_`."""
-        rows, precision = np.asarray(rows, int), max(self.precision, _POOL_PRECISION)
+        plan = self._plan(max(self.precision, _POOL_PRECISION), _BUDGET_SHARE)
         with self._spending():
-            self._measure(self._readings, self._pool, rows, precision, self._generator())
-        return self._probabilities(class_scores(self._readings.values[rows], len(self.classes_)))
+            scores = self._pool.measure(plan, np.asarray(rows, int), self._generator())
+        return self._probabilities(scores)
 
     def exact_decision_function(self, X: ArrayLike) -> NDArray:
         """`decision_function` by a classical solve, to compare with. No prediction uses it."""
@@ -147,36 +142,25 @@ class HHLClassifier(QuantumClassifier):
     @property
     def resources_(self) -> HHLResources:
         circuits = [expand_loads(s.circuit, s.features(s.rows[:1]))[0] for s in self.systems_]
-        schedules = self._schedules(self.precision)
+        schedules = self._plan(self.precision).schedules
         return HHLResources(
             circuits=len(circuits),
             qubits=max((circuit.n_qubits for circuit in circuits), default=0),
             gates=max((sum(not g.post_selects for g in c.gates) for c in circuits), default=0),
             least_shots=sum(schedule[0] for schedule in schedules),
-            most_shots=sum(schedule[-1] for schedule in schedules),
+            most_shots=sum(map(sum, schedules)),
         )
 
     def _scores(self, X: NDArray, rng: np.random.Generator) -> NDArray:
-        readings = Readings.blank(len(X), len(self.systems_))
-        self._measure(readings, self.scaler_(X), np.arange(len(X)), self.precision, rng)
-        return class_scores(readings.values, len(self.classes_))
+        readings = Readings(self.scaler_(X), len(self.systems_))
+        return readings.measure(self._plan(self.precision), np.arange(len(X)), rng)
 
     def _probabilities(self, scores: NDArray) -> NDArray:
         return super()._probabilities(LOG_ODDS * scores)
 
-    def _schedules(self, precision: float) -> list[list[int]]:
-        return [shot_schedule(system, precision, self.shots) for system in self.systems_]
-
-    def _measure(
-        self,
-        readings: Readings,
-        X: NDArray,
-        rows: NDArray,
-        precision: float,
-        rng: np.random.Generator,
-    ) -> None:
-        schedules = self._schedules(precision)
-        readings.measure(self._device, self.systems_, schedules, len(self.classes_), X, rows, rng)
+    def _plan(self, precision: float, share: float | None = None) -> Plan:
+        schedules = [shot_schedule(system, precision, self.shots) for system in self.systems_]
+        return Plan(self._device, self.systems_, schedules, len(self.classes_), share)
 
     def _reset(self) -> None:
         super()._reset()
@@ -197,10 +181,12 @@ class HHLClassifier(QuantumClassifier):
     def _pose(self, X: NDArray, y: NDArray, weights: NDArray) -> dict[int, int]:
         """Set `systems_`. Return the earlier position of each one that has not changed."""
         classes, codes = np.unique(y, return_inverse=True)
+        check_classes(len(classes))
         pairs = list(combinations(range(len(classes)), 2))
         counts = np.bincount(codes)
         sizes = [int(counts[i] + counts[j]) for i, j in pairs]
-        self._check_memory(sizes, X.shape[1], [self.n_clock_qubits or _USUAL_CLOCK] * len(pairs))
+        # Before any work, and again once each clock's size is known.
+        check_memory(sizes, X.shape[1], [self.n_clock_qubits or 7] * len(pairs), self.memory_gib)
         before = getattr(self, "systems_", [])
         known = {(s.rows.tobytes(), s.signs.tobytes()): old for old, s in enumerate(before)}
         systems, kept = list[PairSystem](), {}
@@ -213,7 +199,7 @@ class HHLClassifier(QuantumClassifier):
             else:
                 systems.append(before[old])
                 kept[new] = old
-        self._check_memory(sizes, X.shape[1], [system.clock.n_qubits for system in systems])
+        check_memory(sizes, X.shape[1], [s.clock.n_qubits for s in systems], self.memory_gib)
         if not all(system.clock.resolves(1 / system.gamma) for system in systems):
             warnings.warn(
                 "The clock is too coarse for this gamma, so the circuit damps the smallest "
@@ -229,23 +215,15 @@ class HHLClassifier(QuantumClassifier):
         self.classes_, self.systems_ = classes, systems
         return kept
 
-    def _check_memory(self, sizes: list[int], n_features: int, clocks: list[int]) -> None:
-        needs = [memory_needed(n, n_features, m) for n, m in zip(sizes, clocks, strict=True)]
-        total = sum(held for held, _ in needs) + max((more for _, more in needs), default=0)
-        what = (
-            f"Solving by circuit for {len(sizes):,} pair{'s' * (len(sizes) != 1)} of classes, with "
-            f"up to {max(sizes, default=0):,} rows and {max(clocks, default=0)} clock qubits,"
-        )
-        if total > self.memory_gib * 2**30:
-            raise TooLargeError(
-                f"{what} needs {total / 2**30:,.1f} GiB of memory, but memory_gib is "
-                f"{self.memory_gib:g}. {_FEWER_ROWS}"
-            )
-        require_memory(total, what, _FEWER_ROWS)
-
     def _measure_success(self) -> None:
+        device, rng = self._device, self._generator()
         for pair in np.flatnonzero(np.isnan(self.success_probabilities_)):
+            # The rarer success is, the more shots a prediction needs, and the more this does too.
+            shots = shot_schedule(self.systems_[pair], self.precision, self.shots)[0]
+            if not device.exact:
+                shots = affordable_shots(device, 1, shots, _BUDGET_SHARE)
             circuit = self.systems_[pair].flag_circuit()
-            (self.success_probabilities_[pair],) = self._device.expectation(
-                circuit, "1".rjust(circuit.n_qubits, "I"), rng=self._generator()
+            flag = "1".rjust(circuit.n_qubits, "I")
+            (self.success_probabilities_[pair],) = device.expectation(
+                circuit, flag, shots=shots, rng=rng
             )

@@ -1,8 +1,8 @@
 """Measure the decision value of each pair of classes, with more shots for rows in doubt."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import ceil, log
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from scipy.special import logsumexp
 
 from qurious.devices import Device
 from qurious.errors import BudgetExceededError
+from qurious.models._allowance import affordable_shots, times_affordable
 from qurious.models.hhl._system import REFERENCE_SHARE, PairSystem
 
 # Decision values aim at -1 and +1, so an error of 0.4 already settles the clearest rows.
@@ -22,13 +23,14 @@ LOG_ODDS = 5.0
 
 
 def shot_schedule(system: PairSystem, precision: float, shots: int | None) -> list[int]:
-    """A row's total after each round. The last gives a typical row an error of `precision`."""
+    """The shots of each round. Together they give a typical row an error of `precision`."""
     if shots is not None:
         return [shots]
     length = np.average((system.features(system.rows) ** 2).sum(axis=1), weights=system.weights)
     most = REFERENCE_SHARE * length / (system.gain * precision) ** 2
     n_more = max(0, ceil(log((_FIRST_ERROR / precision) ** 2, _GROWTH) - 1e-9))
-    return [ceil(most / _GROWTH**i) + n_more - i for i in reversed(range(n_more + 1))]
+    totals = most / float(_GROWTH) ** np.arange(n_more, -1, -1)
+    return [ceil(more) for more in np.diff(totals, prepend=0)]
 
 
 def class_scores(decisions: NDArray, n_classes: int) -> NDArray:
@@ -44,65 +46,58 @@ def class_scores(decisions: NDArray, n_classes: int) -> NDArray:
     return scores
 
 
-@dataclass
+class Plan(NamedTuple):
+    """How to measure. With a `share`, no round takes more than that of what a budget has left."""
+
+    device: Device
+    systems: Sequence[PairSystem]
+    schedules: Sequence[list[int]]
+    n_classes: int
+    share: float | None = None
+
+
 class Readings:
-    """What is known of some rows: arrays with a column for each pair, in `triu_indices` order."""
+    """What is known of the rows `X`, with a column for each pair in `triu_indices` order."""
 
-    values: NDArray
-    errors: NDArray
-    rounds: NDArray
+    def __init__(self, X: NDArray, n_pairs: int) -> None:
+        self.X = X
+        self.values, self.errors, self.shots, self.rounds = np.zeros((4, len(X), n_pairs))
 
-    @staticmethod
-    def blank(n_rows: int, n_pairs: int) -> "Readings":
-        shape = n_rows, n_pairs
-        return Readings(np.zeros(shape), np.full(shape, np.inf), np.zeros(shape, int))
+    def rearranged(self, n_pairs: int, kept: dict[int, int]) -> "Readings":
+        """Readings for other pairs, of which pair `new` is this one's `kept[new]`."""
+        other = Readings(self.X, n_pairs)
+        for name in ("values", "errors", "shots", "rounds"):
+            getattr(other, name)[:, list(kept)] = getattr(self, name)[:, list(kept.values())]
+        return other
 
-    def copy_column(self, pair: int, source: "Readings", source_pair: int) -> None:
-        for name, array in vars(self).items():
-            array[:, pair] = getattr(source, name)[:, source_pair]
-
-    def measure(
-        self,
-        device: Device,
-        systems: Sequence[PairSystem],
-        schedules: Sequence[list[int]],
-        n_classes: int,
-        X: NDArray,
-        rows: NDArray,
-        rng: np.random.Generator,
-    ) -> None:
-        """Read `rows` of `X` where they are unread or in doubt. A budget may cut the latter short."""
-        for done in range(1 if device.exact else max(map(len, schedules), default=0)):
-            due = (self.rounds[rows] == done) & (not done or self._in_doubt(rows, n_classes))
-            for pair in np.flatnonzero(due.any(axis=0)):
-                try:
-                    wanted = rows[due[:, pair]]
-                    self._read(device, systems[pair], schedules[pair], done, X, wanted, pair, rng)
-                except BudgetExceededError:
-                    if not done:
-                        raise
-                    return
+    def measure(self, plan: Plan, rows: NDArray, rng: np.random.Generator) -> NDArray:
+        """Read these rows where they are unread or in doubt, and return the class scores."""
+        for done in range(1 if plan.device.exact else max(map(len, plan.schedules), default=0)):
+            due = self.rounds[rows] <= done
+            if done:
+                due &= self._in_doubt(rows, plan.n_classes)
+            shots = np.array([schedule[done] for schedule in plan.schedules], float)
+            if due.any() and not plan.device.exact:
+                shots = _within_budget(plan, shots, due.sum(axis=0), first=not done)
+            for pair in np.flatnonzero(due.any(axis=0) & (shots > 0)):
+                self._read(plan, rows[due[:, pair]], int(pair), int(shots[pair]), rng)
+                self.rounds[rows[due[:, pair]], pair] = done + 1
+        return class_scores(self.values[rows], plan.n_classes)
 
     def _read(
-        self,
-        device: Device,
-        system: PairSystem,
-        schedule: list[int],
-        done: int,
-        X: NDArray,
-        rows: NDArray,
-        pair: int,
-        rng: np.random.Generator,
+        self, plan: Plan, rows: NDArray, pair: int, shots: int, rng: np.random.Generator
     ) -> None:
-        features, total = system.features(X[rows]), schedule[done]
-        shots = total - [0, *schedule][done]
-        found = device.measure(system.circuit, [system.observable], features, shots=shots, rng=rng)
+        system = plan.systems[pair]
+        features = system.features(self.X[rows])
+        found = plan.device.measure(
+            system.circuit, [system.observable], features, shots=shots, rng=rng
+        )
         scale = np.linalg.norm(features, axis=1) / system.gain
+        total = self.shots[rows, pair] = self.shots[rows, pair] + shots
         change = found.joint[:, 0] * scale - self.values[rows, pair]
-        self.values[rows, pair] += change * shots / total
+        self.values[rows, pair] += change * (shots / total)
         # Each run that passes counts +1 or -1, almost evenly.
         self.errors[rows, pair] = scale * np.sqrt(found.kept[:, 0].clip(REFERENCE_SHARE) / total)
-        self.rounds[rows, pair] += 1
 
     def _in_doubt(self, rows: NDArray, n_classes: int) -> NDArray:
         """The pairs whose sign is unclear, unless both classes have clearly lost elsewhere."""
@@ -112,3 +107,23 @@ class Readings:
         lost = np.zeros((len(rows), n_classes), bool)
         lost[np.nonzero(clear)[0], np.where(values > 0, first, second)[clear]] = True
         return ~clear & ~(lost[:, first] & lost[:, second])
+
+
+def _within_budget(plan: Plan, shots: NDArray, n_rows: NDArray, first: bool) -> NDArray:
+    """Cut one round's shots for each pair to what the budgets allow, which may be none.
+
+    A prediction's first round is refused instead, since with any fewer it would be a guess.
+    """
+    device, n_circuits = plan.device, int(n_rows.sum())
+    mean = ceil(shots @ n_rows / n_circuits)
+    if first and plan.share is None:
+        if times_affordable(device, cost := device.quote(n_circuits, mean)) < 1:
+            raise BudgetExceededError(
+                f"These predictions need {cost.circuits:,} circuits and {cost.shots:,} shots at "
+                "least, which is more than the budget has left. Predict fewer rows, or raise it."
+            )
+        return shots
+    allowed = affordable_shots(device, n_circuits, mean, plan.share or 1.0)
+    if not first and times_affordable(device, device.quote(n_circuits, allowed)) < 1:
+        return np.zeros_like(shots)
+    return np.maximum(np.floor(shots * (allowed / mean)), first)

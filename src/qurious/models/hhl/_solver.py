@@ -33,6 +33,12 @@ class EigenvalueClock:
     @staticmethod
     def fit(smallest: float, largest: float, n_qubits: int | None = None) -> EigenvalueClock:
         """For eigenvalues between these sizes. With no `n_qubits`, take as many as they need."""
+        check_clock(n_qubits)
+        if not 0 < smallest <= largest < np.inf:
+            raise InputError(
+                "smallest must be above 0 and largest must be finite and no smaller, "
+                f"but they were {smallest} and {largest}."
+            )
         if n_qubits is None:
             sizes = range(4, MOST_CLOCK_QUBITS)
             enough = (n for n in sizes if _top(n) * smallest >= _WELL_RESOLVED * largest)
@@ -56,9 +62,12 @@ class EigenvalueClock:
         """Phase estimation: the clock, then the matrix's register."""
         return phase_estimation(matrix, prepare(_window(self.n_qubits)), self.step)
 
-    def rotation(self) -> Circuit:
-        """The conditional rotation: the clock, then the flag that is 1 on success."""
-        return _rotation(self.n_qubits, self.ticks)
+    def rotation(self, flag: int, test: int | None = None) -> Circuit:
+        """Turn the qubit `flag` to 1, which is success, by an amount that the clock sets.
+
+        Where the qubit `test` is 0, it is turned all the way.
+        """
+        return _rotation(self.n_qubits, self.ticks, flag, test)
 
 
 def check_clock(n_qubits: int | None) -> None:
@@ -87,23 +96,18 @@ def solver_circuit(matrix: ArrayLike, vector: ArrayLike, clock: EigenvalueClock)
     estimation, m = clock.estimation(A), clock.n_qubits
     flag = estimation.n_qubits
     circuit = Circuit(flag + 1).then(prepare(v), range(m, flag))
-    return invert(circuit, estimation, clock.rotation(), flag)
+    return invert(circuit, estimation, clock)
 
 
 def invert(
-    circuit: Circuit, estimation: Circuit, rotation: Circuit, flag: int, test: int | None = None
+    circuit: Circuit, estimation: Circuit, clock: EigenvalueClock, test: int | None = None
 ) -> Circuit:
     """Append the inversion. Where the qubit `test` is 0, it succeeds and changes nothing."""
-    clock = range(rotation.n_qubits - 1)
-    circuit = circuit.then(estimation)
-    if test is None:
-        circuit = circuit.then(rotation, [*clock, flag])
-    else:
-        # Estimation and uncomputation cancel by themselves, so only this needs the control.
-        circuit = circuit.then(rotation, [*clock, flag], {test: 1})
-        circuit = circuit.then(Circuit(1).x(0), [flag], {test: 0})
-    circuit = circuit.postselect(flag, 1).then(estimation.inverse())
-    for q in clock:
+    flag = estimation.n_qubits
+    # Estimation and uncomputation cancel by themselves, so only the rotation needs the control.
+    circuit = circuit.then(estimation).then(clock.rotation(flag, test)).postselect(flag, 1)
+    circuit = circuit.then(estimation.inverse())
+    for q in range(clock.n_qubits):
         circuit = circuit.postselect(q, 0)
     return circuit
 
@@ -125,8 +129,12 @@ def _window(n_qubits: int) -> NDArray:
 
 
 @lru_cache(maxsize=16)
-def _rotation(n_qubits: int, ticks: float) -> Circuit:
-    return multiplex([Circuit(1).ry(0, 2 * np.arcsin(a)) for a in _amplitudes(n_qubits, ticks)])
+def _rotation(n_qubits: int, ticks: float, flag: int, test: int | None) -> Circuit:
+    turns = multiplex([Circuit(1).ry(0, 2 * np.arcsin(a)) for a in _amplitudes(n_qubits, ticks)])
+    places = [*range(n_qubits), flag]
+    if test is None:
+        return Circuit(flag + 1).then(turns, places)
+    return Circuit(test + 1).then(turns, places, {test: 1}).then(Circuit(1).x(0), [flag], {test: 0})
 
 
 def _amplitudes(n_qubits: int, ticks: float) -> NDArray:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.circuits import Circuit
-from qurious.models.hhl._parts import BLOCK_QUBITS, oracle, prepare, qubits_for
+from qurious.models.hhl._parts import oracle, prepare, qubits_for
 from qurious.models.hhl._solver import EigenvalueClock, invert, widest_ratio
 
 # The condition number under the default gamma. Accuracy is flat from about 10 to 60, and the
@@ -99,7 +99,7 @@ class PairSystem:
         test = data.stop
         circuit = Circuit(test + 1).ry(test, 2 * np.arccos(np.sqrt(REFERENCE_SHARE)))
         circuit = circuit.then(prepare(self.right_side), index, {test: 1})
-        circuit = invert(circuit, self._estimation, self.clock.rotation(), flag, test)
+        circuit = invert(circuit, self._estimation, self.clock, test)
         # The offset's vector is |0>, so the oracle leaves the reference branch alone.
         circuit = circuit.then(oracle(self._table), [*index, *data])
         lengths = prepare(np.linalg.norm(self._table, axis=1))
@@ -113,7 +113,7 @@ class PairSystem:
         """The solver as far as its rotation. The last qubit is 1 if the inversion succeeds."""
         m, flag = self.clock.n_qubits, self._estimation.n_qubits
         circuit = Circuit(flag + 1).then(prepare(self.right_side), range(m, flag))
-        return circuit.then(self._estimation).then(self.clock.rotation(), [*range(m), flag])
+        return circuit.then(self._estimation).then(self.clock.rotation(flag))
 
     @cached_property
     def _centre(self) -> NDArray:
@@ -136,12 +136,3 @@ class PairSystem:
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
-
-
-def memory_needed(n_rows: int, n_features: int, n_clock_qubits: int) -> tuple[int, int]:
-    """The bytes that one system's circuit holds, and the further bytes to build and run it."""
-    index, data = qubits_for(n_rows + 1), qubits_for(n_features + 1)
-    exponential = 16 << 2 * index
-    oracle_bytes = n_rows * ((16 << data + min(data, BLOCK_QUBITS)) + 2000)
-    held = 2 * n_clock_qubits * exponential + oracle_bytes + (4000 << n_clock_qubits)
-    return held, 4 * exponential + (48 << index + max(n_clock_qubits + 2, data + 1))
