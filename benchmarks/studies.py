@@ -33,12 +33,12 @@ def command(text: str, n_jobs: int) -> tuple[float, float]:
     return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def cores() -> None:
+def cores(n_runs: int = 400) -> None:
     """The command on one core and on two."""
     text = 'data = ["wine"]\nmodels = ["kernel"]\nmax_labels = 30\nseeds = {}'
     command(text.format(1), 1)  # fills the compile cache
-    one, two = (command(text.format(200), n_jobs)[0] for n_jobs in (1, 2))
-    print(f"cores: 800 runs take {one:.1f} s on one and {two:.1f} s on two: {one / two:.2f}x")
+    one, two = (command(text.format(n_runs // 4), n_jobs)[0] for n_jobs in (1, 2))
+    print(f"cores: {n_runs} runs take {one:.1f} s on one and {two:.1f} s on two: {one / two:.2f}x")
 
 
 def overhead(n_runs: int = 200) -> None:
@@ -50,11 +50,11 @@ def overhead(n_runs: int = 200) -> None:
         with threadpool_limits(1):
             for seed in range(n_seeds):
                 data = split(dataset, seed)
-                run(data, make_model("kernel", data.X[data.pool]), max_labels=30)
+                run(data, make_model("kernel", data.X[data.pool]), max_labels=15)
         return perf_counter() - start
 
     def harnessed(n_seeds: int) -> tuple[float, float]:
-        study = Study("wine", "kernel", seeds=n_seeds, max_labels=30, random=False, baseline=False)
+        study = Study("wine", "kernel", seeds=n_seeds, max_labels=15, random=False, baseline=False)
         times = []
         with TemporaryDirectory() as folder:
             start = perf_counter()

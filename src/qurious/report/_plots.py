@@ -126,11 +126,13 @@ def _add_legend(figure: Figure, names: Sequence[str]) -> None:
     """A short legend goes inside the plot, and a long one below it."""
     axes, blanks = figure.axes[0], [" "] * len(names)
     names = [fill(name, 64) for name in names]
-    look: dict[str, Any] = {"frameon": False, "labelcolor": _INK, "fontsize": 9}
+    look: dict[str, Any] = {"frameon": False, "labelcolor": _INK, "fontsize": 8}
     if len(names) <= _MOST_INSIDE:
         box = axes.legend(axes.lines, blanks, **look)
     else:
-        n_columns = 2 if max(map(len, names)) <= 28 else 1
+        half = ceil(len(names) / 2)
+        width = max(map(len, names[:half])) + max(map(len, names[half:]))
+        n_columns = 2 if width <= 62 else 1
         n_rows = ceil(sum(1 + name.count("\n") for name in names) / n_columns)
         figure.set_figheight(figure.get_figheight() + 0.2 * n_rows)
         box = figure.legend(axes.lines, blanks, loc="outside lower center", ncols=n_columns, **look)

@@ -82,7 +82,8 @@ def _pens(findings: Findings) -> dict[Method, Pen]:
     controls = {method: findings.rival(method, "random") for method in findings.methods}
     leading = [method for method in findings.methods if method not in controls.values()]
     pens = {method: line_pen(index) for index, method in enumerate(leading)}
-    for method in leading:
+    for index, method in enumerate(leading):
         if control := controls[method]:
-            pens.setdefault(control, Pen(pens[method].colour, (3, 2, *pens[method].dashes), 1.1))
+            dashes = (4 - index % 3, 2, *pens[method].dashes)  # so that lines that coincide show
+            pens.setdefault(control, Pen(pens[method].colour, dashes, 1.1))
     return pens
