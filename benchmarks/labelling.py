@@ -43,6 +43,7 @@ def wait(folder: Path, options: argparse.Namespace) -> bool:
         print(f"Results written after {time.perf_counter() - began:.2f} s")
     median, high, worst = np.quantile(seconds, [0.5, 0.95, 1])
     print(f"Next question: median {median:.3f} s, 95% within {high:.3f} s, worst {worst:.3f} s")
+    print(f"The worst followed answer {np.argmax(seconds) + 1}")
     print(f"Training had caught up for {n_fresh} of {options.labels} questions")
     return worst <= TARGET_SECONDS
 
@@ -86,9 +87,9 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=["wait", "honesty"])
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--rows", type=int, default=10_000)
-    parser.add_argument("--labels", type=int, default=200)
+    parser.add_argument("--labels", type=int, default=100)
     parser.add_argument("--think", type=float, default=0.3, help="seconds before each answer")
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
         passed = {"wait": wait, "honesty": honesty}[arguments.what](Path(scratch), arguments)

@@ -7,7 +7,7 @@ from killing import kill_after
 
 from qurious import Circuit, Simulator, feature
 from qurious.devices import journalled
-from qurious.errors import InputError
+from qurious.errors import InputError, QuriousError
 from qurious.store import Measurements, RunFile, log_event, logged_events
 
 
@@ -62,6 +62,17 @@ def test_a_draft_leaves_no_trace(path):
     with RunFile(path) as file:
         assert file.fact("command") == "test"
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_draft_outlives_a_first_write_that_fails(path):
+    with RunFile(path) as file:
+        file.restart(command="new")
+        file.read("PRAGMA max_page_count = 20")
+        with pytest.raises(QuriousError, match="disk is full"):
+            log_event(file, "x" * 10**6)
+        log_event(file, "fits")
+    with RunFile(path) as file:
+        assert (file.fact("command"), logged_events(file)) == ("new", ["fits"])
 
 
 def test_the_journal_answers_the_same_job_and_no_other(path):

@@ -20,10 +20,10 @@ _KEYS = {" ": ":skip", "\x7f": ":undo", "\b": ":undo", "?": ":review", "\x1b": "
 _HINTS = {
     "Space": "skip",
     "Backspace": "undo",
-    "Enter": "type a class",
-    "+": "new class",
-    "/": "correct a row",
-    "?": "review doubts",
+    "Enter": "type",
+    "+": "add",
+    "/": "correct",
+    "?": "review",
     "Esc": "finish",
 }
 _LINES_AROUND = 12
@@ -101,28 +101,32 @@ class Keys(Lines):
             *(_text(line, "bold yellow") for line in (remark, status.advice) if line),
             _text(self._message, "green"),
             _text(earlier and f"Earlier: {earlier}", "dim"),
-            Columns([Text.assemble((k, "bold"), (f" {v}", "dim")) for k, v in _HINTS.items()], 0),
+            Text("  ").join(
+                Text.assemble((k, "bold"), (f" {v}", "dim")) for k, v in _HINTS.items()
+            ),
         )
 
     def _row(self, question: Question) -> RenderableType:
         width, height = self._console.width - 4, max(self._console.height - _LINES_AROUND, 6)
         if png := self.session.png(question.row):
-            picture = _blocks(png, width, min(height, 20))
-            context = self.session.png(question.row, context=True)
-            if context is None or width < 60:
-                return picture
-            beside = Table.grid(padding=(0, 2))
-            beside.add_row(_blocks(png, 24, min(height, 12)), _blocks(context, width - 28, 8))
-            return beside
-        # As many columns of fields as it takes to keep the keys on the screen.
-        n_columns = max(1, min(-(-len(question.fields) // height), width // 24))
-        shown = question.fields[: n_columns * height]
-        n_lines, grid = -(-len(shown) // n_columns), Table.grid(padding=(0, 2))
-        for line in range(n_lines):
-            pairs = shown[line::n_lines]
-            grid.add_row(*(t for n, cell in pairs for t in (_text(n, "dim"), _text(cell[:400]))))
-        hidden = len(question.fields) - len(shown)
-        return Group(grid, Text(f"and {hidden:,} more; --web shows all", "dim")) if hidden else grid
+            return _blocks(png, width, min(height, 20))
+        return _fields(question.fields, width, height)
+
+
+def _fields(fields: list[tuple[str, str]], width: int, height: int) -> RenderableType:
+    """Names and cells, in as many columns as it takes to keep the keys on the screen."""
+    n_columns = max(1, min(-(-len(fields) // height), width // 25))
+    shown, grid = fields[: n_columns * height], Table.grid(padding=(0, 1))
+    n_lines, room = -(-len(shown) // n_columns), width // n_columns - 2
+    if n_columns > 1:
+        cell_room = min(max(len(cell) for _, cell in shown), room // 2)
+        for column_width in [room - cell_room, cell_room] * n_columns:
+            grid.add_column(width=column_width, no_wrap=True)
+    for line in range(n_lines):
+        pairs = shown[line::n_lines]
+        grid.add_row(*(t for name, cell in pairs for t in (_text(name, "dim"), _text(cell[:400]))))
+    hidden = len(fields) - len(shown)
+    return Group(grid, Text(f"and {hidden:,} more; --web shows all", "dim")) if hidden else grid
 
 
 def _text(text: str, style: str = "") -> Text:

@@ -39,6 +39,7 @@ class RunFile:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
         self._lock = RLock()
+        self._draft: dict[str, Any] | None = None
         self._made = [folder for folder in self.path.parents if not folder.exists()]
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -63,8 +64,11 @@ class RunFile:
         with self._explained():
             if not self._db.in_transaction:
                 self._db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
-            row = self._db.execute(statement, arguments).lastrowid
-            self._db.commit()
+                if self._draft is not None:  # a failed write took it along
+                    self.restart(**self._draft)
+            with self._db:
+                row = self._db.execute(statement, arguments).lastrowid
+            self._draft = None
             return row or 0
 
     def fact(self, name: str) -> Any:
@@ -79,6 +83,7 @@ class RunFile:
     def restart(self, **facts: Any) -> None:
         """Draft a new run, which holds only `facts`."""
         with self._explained():
+            self._draft = facts
             self._db.execute("BEGIN")
             for table in _TABLES:
                 self._db.execute(f"DELETE FROM {table}")

@@ -87,10 +87,11 @@ def test_the_interval_is_wilsons_over_the_later_checks(n_right):
     assert found == pytest.approx((n_right / 12, *expected, 12), abs=1e-6)
 
 
-def test_a_slip_is_doubted_until_it_is_confirmed(start):
+@pytest.mark.parametrize("shots", [None, 256])
+def test_a_slip_is_doubted_until_it_is_confirmed(start, shots):
     slip = int(np.argmax(TABLE.a))
     TABLE.assign(label=["ant" if r == slip else TRUTH[r] for r in range(120)]).to_csv("t.csv")
-    with start() as session:
+    with start(shots=shots) as session:
         assert session.question() is None
         assert session.doubts()[0][:3] == (slip, "ant", "bee")
         assert session.finish().table.doubt[slip] == "bee"

@@ -18,9 +18,11 @@ from qurious.store import save, write_atomically
 from qurious.workflows._frames import with_columns
 from qurious.workflows._output import check_output
 from qurious.workflows.labelling._coach import Coach
-from qurious.workflows.labelling._doubts import Doubt, find_doubts, held_out_proba
+from qurious.workflows.labelling._doubts import Doubt, find_doubts, held_out_proba, left_out_proba
 from qurious.workflows.labelling._setup import Setup
 from qurious.workflows.labelling._status import Status
+
+_MOST_REFITTED = 1_000
 
 
 @dataclass(frozen=True)
@@ -61,23 +63,10 @@ class Results:
 
     def doubts(self, coach: Coach) -> list[Doubt]:
         book, learner = self._setup.book, coach.learner
-
-        def cross_validate() -> NDArray | None:
-            with suppress(BudgetExceededError):
-                return held_out_proba(learner.model_, coach.X[learner.queried_], learner.labels_)
-            return None
-
         coach.call(lambda: None)
         if self._doubts[0] != book.labels:
-            found = []
-            if len(set(book.labels.values())) > 1 and hasattr(learner, "model_"):
-                if self._setup.device.exact:
-                    proba = coach.call(cross_validate)
-                else:  # five more trainings would cost too much
-                    proba = coach.predict_all()
-                    proba = None if proba is None else proba[learner.queried_]
-                if proba is not None:
-                    found = find_doubts(learner.queried_, learner.labels_, proba)
+            proba = self._second_opinion(coach) if _is_trained(coach) else None
+            found = [] if proba is None else find_doubts(learner.queried_, learner.labels_, proba)
             self._doubts = dict(book.labels), found
         return [doubt for doubt in self._doubts[1] if doubt.row not in book.confirmed]
 
@@ -85,7 +74,7 @@ class Results:
         setup, labels, learner = self._setup, self._setup.book.labels, coach.learner
         self._check()
         coach.call(lambda: None)
-        trained = len(set(labels.values())) > 1 and hasattr(learner, "model_")
+        trained = _is_trained(coach)
         proba = coach.predict_all() if trained else None
         if proba is None and labels:
             reason = f"{coach.outlook.stop_reason} Raise the limit, and run this again."
@@ -104,6 +93,21 @@ class Results:
             save(learner.model_, self.model_path, preprocessor=setup.preprocessor)
         paths = self.model_path if trained else None, self.table_path if labels else None
         return LabelResult(status(), table, doubts, setup.device.description, *paths)
+
+    def _second_opinion(self, coach: Coach) -> NDArray | None:
+        """The labelled rows' probabilities, swayed by their own labels as little as can be."""
+        model, rows, y = coach.learner.model_, coach.learner.queried_, coach.learner.labels_
+
+        def cross_validate() -> NDArray | None:
+            with suppress(BudgetExceededError):
+                return held_out_proba(model, coach.X[rows], y)
+            return None
+
+        if self._setup.device.exact and len(rows) <= _MOST_REFITTED:
+            return coach.call(cross_validate)
+        if (proba := left_out_proba(model, y)) is not None:
+            return proba
+        return None if (proba := coach.predict_all()) is None else proba[rows]
 
     def _table(
         self, proba: NDArray | None, classes: list[str], doubts: list[Doubt]
@@ -142,6 +146,10 @@ def as_csv(frame: pd.DataFrame) -> bytes:
     content = text.getvalue()
     # Excel reads UTF-8 only after this mark, which plain ASCII is better without.
     return content.encode("utf-8" if content.isascii() else "utf-8-sig", "backslashreplace")
+
+
+def _is_trained(coach: Coach) -> bool:
+    return len(getattr(coach.learner, "classes_", ())) > 1
 
 
 def _digest(path: Path) -> str | None:

@@ -11,9 +11,8 @@ from qurious.active import STRATEGIES, ActiveLearner
 from qurious.devices import Budget
 from qurious.errors import InputError, check_choice
 from qurious.store import RunFile, logged_events
-from qurious.workflows._catalogue import MODELS, make_device, make_model
+from qurious.workflows import DEFAULT_MODEL, MODELS, make_device, make_model
 from qurious.workflows._changes import changed_data, changed_settings, fingerprint, plain_settings
-from qurious.workflows._learn import DEFAULT_MODEL
 from qurious.workflows.labelling._book import Book
 from qurious.workflows.labelling._coach import Coach
 from qurious.workflows.labelling._items import Items, Source
