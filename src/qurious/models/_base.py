@@ -99,7 +99,7 @@ class QuantumClassifier(ClassifierMixin, BaseEstimator, ABC):
             self.cost_ = ledger.cost
 
     def _check_rows(self, X: ArrayLike, reset: bool = False) -> NDArray:
-        if not (self._takes_complex_rows() and np.iscomplexobj(X)):
+        if not (self._takes_complex_rows() and np.asarray(X).dtype.kind == "c"):
             return validate_data(self, X, reset=reset, dtype=np.float64, order="C")
         rows = np.asarray(X, np.complex128)
         if rows.ndim != 2 or not rows.size:
