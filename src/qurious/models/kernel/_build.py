@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.devices import Budget, Device
+from qurious.errors import InputError
 from qurious.models._scaling import Scaler
 from qurious.models.kernel._design import Allowance, Wishes, design
 from qurious.models.kernel._gram import inverse_root
@@ -22,6 +23,7 @@ from qurious.models.kernel._scale import rehearsal, with_scale
 
 _ROWS_PER_CIRCUIT = 25  # with the second round, a tenth of the full matrix's (n - 1) / 2 a row
 _FEWEST_SHOTS, _MOST_SHOTS = 24, 80
+_MOVED_SHOTS = 256  # more, since training did not allow for the noise
 _FEWEST_LANDMARKS, _MOST_LANDMARKS = 5, 128
 
 
@@ -67,15 +69,16 @@ def equip(
 
 def moved_to(device: Device, kernel: QuantumKernel, X: NDArray) -> tuple[QuantumKernel, NDArray]:
     """An exact kernel on a sampled device, with its training rows `X` embedded by simulation."""
-    encoding = kernel.encoding
-    with rehearsal(kernel) as twin:
-        if uses_tomography(encoding.circuit, kernel.kind, "auto"):
-            probe = Tomography.of(encoding.circuit, kernel.kind, encoding.is_complex)
-            twin = replace(twin, probe=probe)
-        else:
-            twin = with_landmarks(twin, X, _MOST_LANDMARKS)
-        embedded = twin.embed(twin.read(X)[0])
-    return replace(twin, device=device, shots=min(_MOST_SHOTS * 4, device.shots or 1)), embedded
+    circuit = kernel.encoding.circuit
+    if not uses_tomography(circuit, kernel.kind, "auto"):
+        raise InputError(
+            f"This model was trained on exact overlaps, and cannot bear the noise of the "
+            f"{device.description}. Fit it on that device."
+        )
+    probe = Tomography.of(circuit, kernel.kind, kernel.encoding.is_complex)
+    moved = replace(kernel, device=device, probe=probe, shots=min(_MOVED_SHOTS, device.shots or 1))
+    with rehearsal(moved) as twin:
+        return moved, twin.embed(twin.read(X)[0])
 
 
 def with_landmarks(kernel: QuantumKernel, X: NDArray, most: int) -> QuantumKernel:
@@ -93,8 +96,7 @@ def with_landmarks(kernel: QuantumKernel, X: NDArray, most: int) -> QuantumKerne
     among[np.arange(n), :, np.arange(n)] = 1
     for table, found in ((among, measured.values), (variance, measured.variance)):
         table[i, :, j] = table[j, :, i] = found.reshape(len(i), n_registers)
-    noise = 1e-9 if device.exact else 1 / kernel.shots
-    whitening = np.array([inverse_root(gram, noise) for gram in among.swapaxes(0, 1)])
+    whitening = np.array([inverse_root(gram, 1 / kernel.shots) for gram in among.swapaxes(0, 1)])
     kernel = replace(kernel, probe=Overlaps(settings, whitening, signed))
     values, variance = among.reshape(n, -1) * lengths, variance.reshape(n, -1) * lengths**2
     kernel.readings.add(kernel.readings.locate(chosen), values, variance, shots)

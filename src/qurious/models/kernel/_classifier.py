@@ -263,11 +263,11 @@ class KernelClassifier(QuantumClassifier):
 
     def _scores(self, X: NDArray, rng: np.random.Generator) -> NDArray:
         kernel = self.kernel_
-        if kernel.probe is None and not self._device.exact:
+        if kernel.device.exact and not self._device.exact:
             kernel, support = moved_to(self._device, kernel, self.support_vectors_)
         else:
-            if self.device is not None and self.device is not kernel.device:
-                kernel = replace(kernel, device=self.device)
+            if self._device is not kernel.device:
+                kernel = replace(kernel, device=self._device)
             if not hasattr(self, "_support"):
                 readings = self.support_readings_
                 self._support = kernel.embed(
