@@ -30,7 +30,7 @@ def check_inputs(
 def _numbers(name: str, values: ArrayLike) -> NDArray:
     try:
         array = np.asarray(values)
-        array = np.asarray(array, complex if array.dtype.kind == "c" else float, order="C")
+        array = np.asarray(array, complex if array.dtype.kind == "c" else float, "C")
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be an array of numbers: {error}") from None
     # One dot product is the quickest test; it fails also for huge values, so look again.

@@ -71,7 +71,7 @@ class Simulator(Device):
         X, w = check_inputs(circuit, X, w)
         circuit, X = expand_loads(circuit, X)
         (basis,) = bases(circuit, (observable,))
-        joint, jacobian = self._adjoint(basis, X, w, np.ones((len(X), 1)), per_row=True)
+        joint, jacobian = self._adjoint(basis, X, w, None, per_row=True)
         return joint[:, 0] / joint[:, 1], jacobian
 
     def n_shifts(self, circuit: Circuit, observables: Sequence[str]) -> int:
@@ -110,7 +110,7 @@ class Simulator(Device):
         return [slice(None)] if self.exact else super()._chunks(basis, n_rows, settings_per_row)
 
     def _adjoint(
-        self, basis: Basis, X: NDArray, w: NDArray, cotangents: NDArray, per_row: bool
+        self, basis: Basis, X: NDArray, w: NDArray, cotangents: NDArray | None, per_row: bool
     ) -> tuple[NDArray, NDArray]:
         self._ledger.check(cost := self.quote(len(X)))
         joint, slopes = engine.gradients(basis.circuit, basis.diagonals, X, w, cotangents, per_row)

@@ -392,10 +392,9 @@ def run(
             r, kept = row + lane * step, n_observables - 1
             scale = 1 / (joint[r, kept] + 1e-150)
             for o in range(kept):
-                floats[(at_mix + o) * WIDTH + lane] = cotangents[r, o] * scale
-                floats[(at_mix + kept) * WIDTH + lane] -= (
-                    cotangents[r, o] * joint[r, o] * scale * scale
-                )
+                share = scale * (cotangents[r, o] if len(cotangents) else 1.0)
+                floats[(at_mix + o) * WIDTH + lane] = share
+                floats[(at_mix + kept) * WIDTH + lane] -= share * joint[r, o] * scale
 
         for s in range(last, -1, -1):
             local, tiles, lanes = stages[s, 2], stages[s, 3], stages[s, 4]

@@ -4,6 +4,7 @@ Circuits here have no load gates, `X` and `w` are writable C-ordered float64 arr
 enough, and observables are diagonal. `qurious.devices` sees to all that.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -40,11 +41,8 @@ def states(circuit: Circuit, X: NDArray, w: NDArray, initial: NDArray | None = N
     After post-selection, a state's squared norm is the probability of being kept.
     """
     unitary, keep = defer(circuit)
-    plan, n, extra = (
-        _evolution(unitary, initial is None),
-        circuit.n_qubits,
-        keep[circuit.n_qubits :],
-    )
+    plan, n = _evolution(unitary, initial is None), circuit.n_qubits
+    extra = keep[n:]
     n_padded = -(-len(X) // plan.rows_per_block) * plan.rows_per_block
     require_memory((16 * n_padded) << len(keep), f"Holding {len(X):,} states of {len(keep)} qubits")
     buffer = np.zeros((n_padded, 2**n, 2 ** len(extra)), np.complex128)
@@ -70,12 +68,16 @@ def gradients(
     diagonals: tuple[str, ...],
     X: NDArray,
     w: NDArray,
-    cotangents: NDArray,
+    cotangents: NDArray | None,
     per_row: bool,
 ) -> tuple[NDArray, NDArray]:
-    """`expectations`, and the adjoint gradient of cotangents . (joint / kept), by row or summed."""
+    """`expectations`, and the adjoint gradient of cotangents . (joint / kept), by row or summed.
+
+    No cotangents means ones.
+    """
     task = kernels.JACOBIAN if per_row else kernels.GRADIENT
-    joint, slopes = _run(task, _measurement(circuit, diagonals), X, w, cotangents)
+    factors = _NOTHING if cotangents is None else cotangents
+    joint, slopes = _run(task, _measurement(circuit, diagonals), X, w, factors)
     return joint, slopes if per_row else slopes.sum(axis=0)
 
 
@@ -108,6 +110,24 @@ def _plan(program: Program) -> _Plan:
     )
 
 
+class _Split(NamedTuple):
+    """Chunk i is rows bounds[i]..bounds[i + 1]. Each thread needs `n_scratch` amplitudes."""
+
+    bounds: list[int]
+    n_scratch: int
+
+
+@lru_cache(maxsize=1024)
+def _split(task: int, n_rows: int, block: int, work_per_block: int, n_qubits: int) -> _Split:
+    """Chunks depend on the work alone, so sums are the same whatever the number of threads."""
+    backward = task in (kernels.JACOBIAN, kernels.GRADIENT)
+    n_blocks = -(-n_rows // block)
+    wanted = n_blocks * work_per_block * (3 if backward else 1) // _WORK_PER_CHUNK
+    n_chunks = max(1, min(1 << wanted.bit_length() >> 1, n_blocks, _MOST_CHUNKS))
+    bounds = [min(chunk * n_blocks // n_chunks * block, n_rows) for chunk in range(n_chunks + 1)]
+    return _Split(bounds, 0 if task == kernels.STATES or block > 1 else (1 + backward) << n_qubits)
+
+
 def _run(
     task: int,
     plan: _Plan,
@@ -116,30 +136,27 @@ def _run(
     cotangents: NDArray = _NOTHING,
     state: NDArray = _NO_STATE,
 ) -> tuple[NDArray, NDArray]:
-    """Chunks depend on the work alone, so sums are the same whatever the number of threads."""
-    program, block, n_rows = plan.program, plan.rows_per_block, len(X)
-    backward = task in (kernels.JACOBIAN, kernels.GRADIENT)
-    n_blocks = -(-n_rows // block)
-    wanted = n_blocks * plan.work_per_block * (3 if backward else 1) // _WORK_PER_CHUNK
-    n_chunks = max(1, min(1 << wanted.bit_length() >> 1, n_blocks, _MOST_CHUNKS))
-    n_scratch = 0 if task == kernels.STATES or block > 1 else (1 + backward) << program.n_qubits
-    room = require_memory(
-        16 * n_scratch + 8 * plan.workspace_size, f"Simulating {program.n_qubits} qubits"
-    )
-    n_shares = 1 if n_chunks == 1 else min(n_chunks, n_threads(), room)
-    joint = np.zeros((n_rows, len(program.inner)))
-    slopes = np.zeros((n_rows if task == kernels.JACOBIAN else n_chunks, len(w)))
+    program, block, work_per_block, workspace_size = plan
+    bounds, n_scratch = _split(task, len(X), block, work_per_block, program.n_qubits)
+    n_chunks, n_shares = len(bounds) - 1, 1
+    joint = np.zeros((len(X), len(program.inner)))
+    slopes = np.zeros((len(X) if task == kernels.JACOBIAN else n_chunks, len(w)))
 
     def work(share: int) -> None:
         scratch = np.zeros(n_scratch, np.complex128) if n_scratch else state
-        workspace = np.zeros(plan.workspace_size)
+        workspace = np.zeros(workspace_size)
         for chunk in range(share, n_chunks, n_shares):
-            begin = chunk * n_blocks // n_chunks * block
-            end = min((chunk + 1) * n_blocks // n_chunks * block, n_rows)
             out = slopes[chunk:] if task == kernels.GRADIENT else slopes
             kernels.run(
-                task, begin, end, X, w, cotangents, joint, out, scratch, workspace, *program
-            )
+                task, bounds[chunk], bounds[chunk + 1], X, w, cotangents, joint, out,
+                scratch, workspace, *program,
+            )  # fmt: skip
 
-    in_parallel(work, n_shares)
+    if n_chunks == 1 and work_per_block < _WORK_PER_CHUNK:
+        work(0)
+    else:
+        n_bytes = 16 * n_scratch + 8 * workspace_size
+        room = require_memory(n_bytes, f"Simulating {program.n_qubits} qubits")
+        n_shares = min(n_chunks, n_threads(), room)
+        in_parallel(work, n_shares)
     return joint, slopes
