@@ -1,5 +1,6 @@
 """Bruker's files: shapes for the console, and acquisition folders through nmrglue."""
 
+import io
 import math
 import os
 import warnings
@@ -13,7 +14,8 @@ from qurious._lazy import import_extra
 from qurious.devices.nmr._spectrum import Spectrum
 from qurious.errors import InputError, TooLargeError
 
-_MOST_BYTES = 64 << 20
+_MOST_BYTES = 16 << 20
+_FILTER_POINTS = 80  # a filter's delay is shorter; its points wrap round to the decay's end
 
 
 def bruker_shape(rf_hz: NDArray, title: str, *, reverse_phase: bool = False) -> str:
@@ -49,7 +51,7 @@ def bruker_shape(rf_hz: NDArray, title: str, *, reverse_phase: bool = False) -> 
 
 
 def write_spectrum(folder: str | os.PathLike[str], spectrum: Spectrum, force: bool = False) -> None:
-    """Write `fid`, `acqus` and `acqu` in `folder`, in double precision and with no digital filter."""
+    """Write `fid`, `acqus` and `acqu` in `folder`, in float64 and with no digital filter."""
     bruker, target = import_extra("nmrglue", "lab").bruker, Path(folder).expanduser()
     if not force and any((target / name).exists() for name in ("fid", "acqus", "acqu")):
         raise InputError(f"{os.fspath(folder)!r} already holds a spectrum; force=True replaces it.")
@@ -59,10 +61,22 @@ def write_spectrum(folder: str | os.PathLike[str], spectrum: Spectrum, force: bo
     acqus = {
         "_coreheader": ["##TITLE= Parameter file, qurious", "##JCAMPDX= 5.0", "##ORIGIN= qurious"],
         "_comments": [],
-        "AQ_mod": 3, "BYTORDA": 0, "DTYPA": 2, "PARMODE": 0, "NC": 0,
-        "DIGMOD": 0, "DECIM": 1, "DSPFVS": 20, "GRPDLY": 0,
-        "NUC1": spectrum.nucleus, "BF1": base, "O1": centre, "SFO1": carrier,
-        "SW_h": width, "SW": width / carrier, "TD": 2 * len(spectrum.fid),
+        "AQ_mod": 3,
+        "BYTORDA": 0,
+        "DTYPA": 2,
+        "PARMODE": 0,
+        "NC": 0,
+        "DIGMOD": 0,
+        "DECIM": 1,
+        "DSPFVS": 20,
+        "GRPDLY": 0,
+        "NUC1": spectrum.nucleus,
+        "BF1": base,
+        "O1": centre,
+        "SFO1": carrier,
+        "SW_h": width,
+        "SW": width / carrier,
+        "TD": 2 * len(spectrum.fid),
         "NS": int(spectrum.scans),
     }
     # A console sums its scans, and fills its last block of 1,024 bytes.
@@ -71,6 +85,15 @@ def write_spectrum(folder: str | os.PathLike[str], spectrum: Spectrum, force: bo
         bruker.write(str(target), {"acqus": acqus}, fid, overwrite=True, write_prog=False)
     except OSError as error:
         raise InputError(f"{os.fspath(folder)!r} cannot be written: {error.strerror}.") from error
+
+
+class _Ending(io.StringIO):
+    """Text that fails at its end, where nmrglue would wait for ever for the rest of a value."""
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        if not (line := super().readline(size)):
+            raise ValueError("acqus stops inside a value, or before its ##END= line")
+        return line
 
 
 def read_spectrum(folder: str | os.PathLike[str]) -> Spectrum:
@@ -85,20 +108,22 @@ def read_spectrum(folder: str | os.PathLike[str]) -> Spectrum:
     if max((source / part).stat().st_size for part in ("fid", "acqus")) > _MOST_BYTES:
         raise TooLargeError(f"{name} must have files of {_MOST_BYTES >> 20} MiB at most.")
     try:
-        # nmrglue would wait for ever for the rest of a value that was cut short.
-        if b"##END=" not in (source / "acqus").read_bytes():
-            raise ValueError("acqus does not reach its ##END= line")
         with warnings.catch_warnings(action="ignore"):
-            found, fid = bruker.read(str(source), read_pulseprogram=False, read_procs=False)
-        acqus = found["acqus"]
+            text = _Ending((source / "acqus").read_text("latin-1"))
+            acqus = bruker.parse_jcamp_file(text, {"_coreheader": [], "_comments": []})
+            form = {"big": acqus["BYTORDA"] == 1, "isfloat": acqus.get("DTYPA") == 2}
+            _, fid = bruker.read_binary(str(source / "fid"), shape=(-1,), cplex=True, **form)
         n_points, scans, width = acqus["TD"] // 2, int(acqus["NS"]), float(acqus["SW_h"])
-        if fid.dtype.kind != "c" or fid.ndim != 1 or not 16 <= n_points <= len(fid):
+        if acqus["AQ_mod"] not in (1, 3) or not 16 <= n_points <= len(fid):
             raise ValueError(f"fid does not hold the {n_points} complex points that acqus lists")
         if not (np.isfinite(fid).all() and scans > 0 and 0 < width < math.inf):
             raise ValueError("its points must be finite, and NS and SW_h above 0")
         fid = fid[:n_points] * 2.0 ** acqus.get("NC", 0) / scans
         if acqus.get("DIGMOD", 1):
-            fid = bruker.remove_digital_filter(found, fid, truncate=False)
+            # On a decay, nmrglue gives a fractional delay a jump in phase at the carrier.
+            peaks = np.fft.fftshift(np.fft.fft(fid))
+            peaks = bruker.remove_digital_filter({"acqus": acqus}, peaks, False, post_proc=True)
+            fid = np.fft.ifft(np.fft.ifftshift(peaks))[: -min(_FILTER_POINTS, n_points // 2)]
         return Spectrum(
             fid, 1 / width, float(acqus["O1"]), acqus["NUC1"], float(acqus["BF1"]), scans
         )

@@ -1,5 +1,6 @@
 """Lines fitted to one spectrum, from the twin or from a spectrometer."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -11,14 +12,14 @@ from qurious.devices.nmr._relaxation import line_decay
 from qurious.devices.nmr._spectrum import Spectrum, Window, line_frequencies, receiver
 from qurious.errors import InputError
 
-_LEAST_SHARE = 0.6  # of all its amplitudes, for a reference's one line
+_TALLEST_RIVAL = 0.5  # of the reference line's height
 _SEARCH_PPM = 10  # wide enough for another solvent or lock, but short of the solvent's own lines
 
 
 def fit_lines(
     spectrum: Spectrum, molecule: Molecule, spin: str, reference: Spectrum | None = None
 ) -> NDArray:
-    """The complex amplitude of each line of `spin`, by least squares, as `line_frequencies` orders them.
+    """The least-squares amplitude of each line of `spin`, in the order of `line_frequencies`.
 
     Line i measures X + iY on the spin where the other spins' bits spell i. A `reference` is the
     pseudo-pure state after ry(pi / 2) on that spin. Its one line gives the phase and the scale,
@@ -31,46 +32,40 @@ def fit_lines(
                 f"The spectrum must be of {molecule.spins[j].nucleus} to show {spin}, "
                 f"but it was of {each.nucleus!r}."
             )
-    if reference is None:
-        return _fit(spectrum, molecule, j, 0, 0)[0]
-    shift, broadening = _calibrate(reference, molecule, j)
-    unit = _fit(reference, molecule, j, shift, broadening)[0]
-    if not abs(unit[0]) > _LEAST_SHARE * np.abs(unit).sum():
-        raise InputError(
-            f"The reference must show one line, that of the pseudo-pure state after ry(pi / 2) on "
-            f"{spin}, but it showed several or none."
-        )
-    return _fit(spectrum, molecule, j, shift, broadening)[0] / unit[0]
-
-
-def _fit(
-    spectrum: Spectrum, molecule: Molecule, spin: int, shift_hz: float, broadening: float
-) -> tuple[NDArray, NDArray]:
-    """The spin's amplitudes, and what the fit leaves of the decay."""
-    window = Window(len(spectrum.fid), spectrum.dwell_seconds, spectrum.centre_hz - shift_hz)
-    model = receiver(molecule, spin, window, broadening)
+    shift, broadening, unit = _calibrate(reference, molecule, j) if reference else (0.0, 0.0, 1.0)
+    window = Window(len(spectrum.fid), spectrum.dwell_seconds, spectrum.centre_hz - shift)
+    model = receiver(molecule, j, window, broadening)
     if not model.complete:
-        hz, half = line_frequencies(molecule, spin) + shift_hz, 0.5 / spectrum.dwell_seconds
+        hz, half = line_frequencies(molecule, j) + shift, 0.5 / spectrum.dwell_seconds
         raise InputError(
-            f"The spectrum must cover the lines of {molecule.names[spin]}, {hz.min():.0f} to "
-            f"{hz.max():.0f} Hz, but it spans {spectrum.centre_hz - half:.0f} to "
-            f"{spectrum.centre_hz + half:.0f} Hz."
+            f"The spectrum must cover the lines of {spin}, {hz.min():.0f} to {hz.max():.0f} Hz, "
+            f"but it spans {spectrum.centre_hz - half:.0f} to {spectrum.centre_hz + half:.0f} Hz."
         )
-    amplitudes = spectrum.fid @ model.inverse
-    return amplitudes[: model.n_lines], spectrum.fid - amplitudes @ model.shapes
+    return spectrum.fid @ model.fitter / unit
 
 
 @lru_cache(maxsize=4)
-def _calibrate(reference: Spectrum, molecule: Molecule, spin: int) -> tuple[float, float]:
-    """The shift and the extra decay that fit the reference's line: the tallest near its place."""
-    hz, values = reference.transform(4 * len(reference.fid))
+def _calibrate(reference: Spectrum, molecule: Molecule, spin: int) -> tuple[float, float, complex]:
+    """The shift, extra decay and amplitude of the reference's line: the tallest near its place."""
+    hz, values = reference.transform(n_points := 4 * len(reference.fid))
     expected, decay = line_frequencies(molecule, spin)[0], line_decay(molecule, spin)
-    near = abs(hz - expected) < _SEARCH_PPM * reference.base_mhz
-    start = hz[np.argmax(abs(values) * near)] - expected if near.any() else 0.0
+    heights = abs(values) * (abs(hz - expected) < _SEARCH_PPM * reference.base_mhz)
+    times = np.arange(len(reference.fid)) * reference.dwell_seconds
     size = np.abs(reference.fid).max() or 1.0
 
-    def misfit(guess: NDArray) -> NDArray:
-        return _fit(reference, molecule, spin, *guess)[1].view(float) / size
+    def fit(guess: NDArray) -> tuple[complex, NDArray]:
+        shape = np.exp((2j * np.pi * (guess[0] - reference.centre_hz) - guess[1]) * times)
+        amplitude = np.vdot(shape, reference.fid) / np.vdot(shape, shape)
+        return amplitude, reference.fid - amplitude * shape
 
-    shift, broadening = least_squares(misfit, [start, 0], bounds=([-np.inf, -decay], np.inf)).x
-    return shift, broadening
+    start, bounds = [hz[heights.argmax()], decay], ([-np.inf, 0], np.inf)
+    found = least_squares(lambda guess: fit(guess)[1].view(float) / size, start, bounds=bounds).x
+    amplitude, rest = fit(found)
+    multiplet = abs(hz - start[0]) < 1.1 * np.abs(molecule.couplings[spin]).sum() + 10 * decay
+    rivals = abs(replace(reference, fid=rest).transform(n_points)[1]) * multiplet
+    if not rivals.max() < _TALLEST_RIVAL * heights.max():
+        raise InputError(
+            f"The reference must show one line near {expected:.0f} Hz, that of the pseudo-pure "
+            f"state after ry(pi / 2) on {molecule.names[spin]}, but it showed several or none."
+        )
+    return found[0] - expected, found[1] - decay, amplitude

@@ -15,15 +15,15 @@ _BUILT_IN = Path(__file__).parent / "molecules"
 def load_molecule(source: str | os.PathLike[str] = "iodotrifluoroethylene") -> Molecule:
     """A built-in molecule by name ("iodotrifluoroethylene", "chloroform"), or a TOML file's."""
     path = Path(source)
-    if isinstance(source, str) and not (path.suffix or os.path.isfile(path)):  # noqa: PTH113
+    if isinstance(source, str) and source.isidentifier():
         names = sorted(file.stem for file in _BUILT_IN.glob("*.toml"))
         check_choice("molecule", source, [*names, "FILE.toml"])
         path = _BUILT_IN / f"{source}.toml"
     table = read_toml(path)
     try:
         check_keys("a molecule", table, [field.name for field in fields(Molecule)])
-        parts = {"spins": _spins(table.get("spins")), "couplings_hz": _couplings(table)}
-        return Molecule(**{"name": path.stem} | table | parts)
+        table |= {"spins": _spins(table.get("spins")), "couplings_hz": _couplings(table)}
+        return Molecule(table.pop("name", path.stem), **table)
     except InputError as error:
         raise type(error)(f"In {os.fspath(source)!r}: {error}") from None
 

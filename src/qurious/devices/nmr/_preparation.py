@@ -14,7 +14,7 @@ from qurious.devices.nmr._molecule import NUCLEI, Molecule
 from qurious.devices.nmr._propagation import circuit_unitary
 from qurious.devices.nmr._pulse import RF_SCALES
 
-_SWEEPS = 4
+_SWEEPS = 6
 
 
 def thermal_state(molecule: Molecule) -> NDArray:

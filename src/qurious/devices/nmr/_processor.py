@@ -45,7 +45,7 @@ class NMRProcessor(Device):
     ideal_gates: bool = False
     rf_spread: float = 0.05
     rf_error: float = 0.0
-    noise: float = 0.003
+    noise: float = 0.002
 
     def __post_init__(self) -> None:
         if isinstance(self.molecule, str | os.PathLike):

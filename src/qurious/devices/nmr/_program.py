@@ -87,7 +87,7 @@ def coupling_time(circuit: Circuit, molecule: Molecule) -> float:
 
 
 def library_spins(molecule: Molecule) -> list[Spins]:
-    """The pulses that serve every circuit: a turn of each spin, and cz where no detour is quicker."""
+    """What serves every circuit: a turn of each spin, and cz where no detour is quicker."""
     seconds, via = _routes(molecule)
     pairs = zip(*np.nonzero(np.triu((via < 0) & np.isfinite(seconds), 1)), strict=True)
     return [(j,) for j in range(molecule.n_spins)] + [(int(j), int(k)) for j, k in pairs]

@@ -52,7 +52,7 @@ def pulse_fidelities(
     gate: Circuit | ArrayLike,
     rf_scales: Sequence[float] = RF_SCALES,
 ) -> NDArray:
-    """The average gate fidelity at each RF scale, by `scipy.linalg.expm`, which design never uses."""
+    """The average gate fidelity at each RF scale, by `scipy.linalg.expm`, not the split step."""
     wanted = z_rotations(molecule, pulse.frame_shifts)[:, None] * _unitary(molecule, gate)
     actual = (dense_propagator(molecule, s * pulse.rf_hz, pulse.slice_seconds) for s in rf_scales)
     return np.array([gate_fidelity(wanted, each) for each in actual])

@@ -49,7 +49,7 @@ class IdealSample:
         return State(self._turn(now, turns[:, -1]), frames)
 
     def lines(self, state: State, read: int, others: Sequence[int] = ()) -> NDArray:
-        """<X + iY> on each line of spin `read`, then of `others`, with the receiver in its frame."""
+        """<X + iY> on each line of spin `read`, then of `others`, received in its frame."""
         low, high = np.hstack([line_states(self.molecule, j) for j in (read, *others)])
         return 2 * self._entries(state.spins, high, low) * np.exp(-1j * state.frames[:, [read]])
 

@@ -19,9 +19,10 @@ _LEAST_POINTS, _MOST_POINTS = 128, 16_384
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    """One acquisition. `fid` is the mean over `scans`; a line at f Hz is exp(2 pi i (f - centre) t).
+    """One acquisition. `fid` is the mean over `scans`.
 
-    Frequencies are in Hz from `base_mhz`, as a molecule's shifts are.
+    A line at f Hz is exp(2 pi i (f - centre) t). Frequencies are in Hz from `base_mhz`,
+    as a molecule's shifts are.
     """
 
     fid: NDArray
@@ -77,8 +78,7 @@ class Receiver:
             rates = 2j * math.pi * offsets[j] - line_decay(molecule, j) - broadening
             shapes.append(np.exp(np.outer(rates, times)) * visible[j][:, None])
         self.shapes = np.vstack(shapes)
-        self.inverse = np.linalg.pinv(self.shapes, rtol=_RESOLUTION)
-        self.fitter = self.inverse[:, : self.n_lines]
+        self.fitter = np.linalg.pinv(self.shapes, rtol=_RESOLUTION)[:, : self.n_lines].copy()
 
     def acquire(self, lines: NDArray, noise: float, rng: np.random.Generator) -> NDArray:
         """The decay of each row's lines, with white noise of density `noise` per root hertz."""
