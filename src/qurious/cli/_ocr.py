@@ -41,7 +41,7 @@ def ocr(
         device=device,
         shots=shots,
         seed=seed,
-        on_page=lambda page: as_json or show("\n".join(page.lines)),
+        on_page=lambda page: None if as_json else show("\n".join(page.lines)),
         on_error=lambda message: say(f"Error: {message}"),
     )
     if reading.pages and as_json:

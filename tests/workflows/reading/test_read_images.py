@@ -1,7 +1,16 @@
 import numpy as np
 import pytest
-from pages import handwritten, mnist, numbers_of, photographed, printed, write_folder
-from PIL import Image
+from pages import (
+    handwritten,
+    mnist,
+    numbers_of,
+    photographed,
+    printed,
+    shaded,
+    tilted,
+    write_folder,
+)
+from PIL import Image, ImageDraw
 
 from qurious import KernelClassifier, save
 from qurious.data import load_dataset
@@ -37,7 +46,14 @@ def test_two_printed_glyphs_read_99_percent_of_the_sixes_and_nines(read):
 @pytest.mark.parametrize("font", ["STIXGeneral.ttf", "DejaVuSans-Bold.ttf", "DejaVuSerif.ttf"])
 def test_print_is_read_with_its_spaces(read, font):
     text = "6996 69\n966 669"
-    assert read(photographed(printed(text, font=font))).text == text
+    assert read(shaded(tilted(printed(text, font=font)))).text == text
+
+
+@pytest.mark.parametrize("size", [24, 48, 100])
+def test_a_face_of_even_weight_is_read(read, size):
+    page = Image.new("L", (4 * size, 2 * size), 255)
+    ImageDraw.Draw(page).text((10, 10), "6996", font_size=size)
+    assert read(page).text == "6996"
 
 
 def test_shots_are_spent_and_seeded(read):

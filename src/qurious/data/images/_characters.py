@@ -30,7 +30,9 @@ def join_strokes(line: list[Piece]) -> list[Piece]:
     spacing = np.inf if alone else float(np.median(_gaps(whole)))
     characters = stacks[:1]
     for k, piece in enumerate(stacks[1:]):
-        nearer_next = k + 1 < len(gaps) and gaps[k + 1] < gaps[k] and piece.height < _FRAGMENT * height
+        nearer_next = (
+            k + 1 < len(gaps) and gaps[k + 1] < gaps[k] and piece.height < _FRAGMENT * height
+        )
         if not nearer_next and _are_broken_apart(characters[-1], piece, height, spacing):
             characters[-1] = Piece.join([characters[-1], piece])
         else:

@@ -7,23 +7,28 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.ndimage import binary_fill_holes
 
 from qurious.data.images._glyph import make_glyph, printed_glyph
 from qurious.errors import InputError
 
 _PAPER_VECTORS = ((0.987, 0.159), (0.354, 0.935))
+# In a face of even weight, the hook of a 6 has as much ink as its loop. This tips the balance.
+_LOOP_INK = np.uint8(32)
 
 
 def ink_ratios(glyphs: Iterable[ArrayLike]) -> NDArray[np.float64]:
     """For each glyph, its ink in the left half over the right, and in the upper over the lower.
 
-    A glyph is a 2-D array with 0 for paper. It is cropped to its ink first.
+    A glyph is a 2-D array with 0 for paper. It is cropped to its ink first, and the inside of a
+    closed loop counts as ink of an eighth the strength.
     """
     ratios = []
     for glyph in glyphs:
         if np.ndim(glyph) != 2:
             raise InputError(f"A glyph must be a 2-D array, but its shape was {np.shape(glyph)}.")
         ink = make_glyph(np.asarray(glyph))
+        ink = np.maximum(ink, _LOOP_INK * binary_fill_holes(ink > 90))
         ratios.append([_halves(ink.T), _halves(ink)])
     return np.reshape(ratios, (-1, 2))
 
