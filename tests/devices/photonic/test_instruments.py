@@ -156,11 +156,11 @@ def test_a_stage_turned_between_jobs_is_brought_back(rehearsal):
 
 
 def test_retries_cannot_pass_the_budget_and_are_charged(rehearsal):
-    bench = rehearsal(budget=Budget(device_seconds=28), shots=200_000)
+    bench = rehearsal(budget=Budget(device_seconds=33), shots=200_000)
     bench.emulators.inject("counter_garbled", 2)
     with pytest.raises(BudgetExceededError):
         bench.expectation(nevqc(), "ZI", X[:1], W)
-    assert 20 < bench.cost.device_seconds <= 28
+    assert 20 < bench.cost.device_seconds <= 33
 
 
 def test_a_real_bench_is_shared_and_described_but_never_pickled(rehearsal, tmp_path):

@@ -21,6 +21,19 @@ def test_a_file_saved_on_windows(example):
     assert repr(PhotonicBench.from_toml(example)) == before
 
 
+def test_an_empty_file_is_not_taken_for_the_twin(example):
+    example.write_text("")
+    with pytest.raises(InputError, match="empty"):
+        PhotonicBench.from_toml(example)
+
+
+def test_any_name_keeps_its_zero(example):
+    example.write_text(example.read_text().replace('"data"', """'λ/2 "in".1'"""), encoding="utf-8")
+    zeros = {'λ/2 "in".1': 3.5}
+    zeros_path(example, rehearse=True).write_text(zeros_text(zeros), encoding="utf-8")
+    assert PhotonicBench.from_toml(example).zeros_deg == zeros
+
+
 def test_a_rehearsal_has_zeros_of_its_own(example):
     zeros_path(example).write_text(zeros_text({"data": 12.5}))
     assert PhotonicBench.from_toml(example).zeros_deg is None
@@ -47,7 +60,7 @@ def test_a_rehearsal_has_zeros_of_its_own(example):
         ('address = "1"', "address = 10", "address of plate 'weight'"),
         ("fixed_deg = 22.5", "", "'hadamard' must have a port"),
         ('arm = "d"', 'arm = "e"', "arm of plate 'filter'"),
-        ('name = "data"', 'name = "<b>"', "name must be"),
+        ('name = "data"', 'name = ""', "name must be"),
         ("settle_seconds = 0.03", "together = true", "share a bus"),
         ("beam_splitter = true", "beam_splitter = false", "'hadamard' must be on arm 'a'"),
         ("offset_error_deg", "visability", "Did you mean 'visibility'"),

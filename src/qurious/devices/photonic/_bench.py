@@ -102,9 +102,10 @@ class PhotonicBench(Device):
         return self._rig.travel_deg
 
     def quote(self, n_circuits: int, shots: int | None = None) -> Cost:
-        """The shots and their exposure. Stage time and `pair_shots` wait for the circuit."""
+        """The shots, their exposure and one short move each. A job's own route says more."""
         total = n_circuits * self._shots(self._effort(shots), bool(self.beam_splitter))
-        return Cost(0, n_circuits, total, total / self.rate_hz)
+        seconds = total / self.rate_hz + n_circuits * self.motion.settle_seconds
+        return Cost(0, n_circuits, total, seconds)
 
     def count(
         self,

@@ -88,7 +88,7 @@ def _share_out(
     circuit: Circuit, table: Table
 ) -> tuple[dict[str, list[Gate]], list[tuple[int, int]], bool]:
     """Each arm's gates, the post-selected (qubit, value) pairs, and whether the photons meet."""
-    advice = 'use circuit="vqc" or "nevqc" on two features, or one qubit'
+    advice = "use the vqc or nevqc model on two features, or any model on one qubit"
     gates: dict[str, list[Gate]] = {arm: [] for arm in ARMS}
     kept: list[tuple[int, int]] = []
     met = False
@@ -112,7 +112,7 @@ def _share_out(
             _refuse(gates["b"][0], f"without a parity_check, photon 1 is the trigger; {advice}")
         raise DeviceError(
             "The photonic bench runs one qubit, or two that meet in a parity_check, "
-            f"but this circuit has {circuit.n_qubits}."
+            f"but this circuit has {circuit.n_qubits}; {advice}."
         )
     return gates, kept, met
 

@@ -72,7 +72,7 @@ class InstrumentRig:
         """Twice the plan, with time to talk and for one request to go unanswered."""
         stages, counter = self._instruments
         exchanges = np.count_nonzero(scan.route.turns_deg) + 2 * len(scan.readings_deg)
-        slowest = max([2 * counter.timeout_seconds, *(s.timeout_seconds for s in stages.values())])
+        slowest = 2 * max([counter.timeout_seconds, *(s.timeout_seconds for s in stages.values())])
         return float(2 * scan.seconds + _EXCHANGE_SECONDS * exchanges + slowest)
 
     def run(self, scan: Scan, rng: np.random.Generator, watch: Watch) -> NDArray:
@@ -131,7 +131,7 @@ class InstrumentRig:
         moves = [partial(self._move_one, *target) for target in targets.items()]
         if motion.together and len(moves) > 1:
             # Budgets belong to this thread, so it pays for the worst case beforehand.
-            self._afford(ATTEMPTS * max(stages[k].timeout_seconds for k in targets))
+            self._afford(2 * ATTEMPTS * max(stages[k].timeout_seconds for k in targets))
             with ThreadPoolExecutor(len(moves)) as pool:
                 list(pool.map(lambda move: move(), moves))
         else:
@@ -149,7 +149,7 @@ class InstrumentRig:
                 stage.position_deg()
                 raise InstrumentError(f"it stopped {miss:.2f} degrees from its target")
 
-        self._retry(self._name(index), stage.timeout_seconds, attempt)
+        self._retry(self._name(index), 2 * stage.timeout_seconds, attempt)
         self._positions[index] = angle_deg
 
     def _count(self, seconds: float) -> NDArray:

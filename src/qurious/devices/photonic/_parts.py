@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import dataclass
 from numbers import Real
 
@@ -48,9 +47,11 @@ class Plate:
     address: str = "0"
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.name, str) and re.fullmatch(r"[\w-]{1,40}", self.name)):
+        if not (
+            isinstance(self.name, str) and self.name.isprintable() and 0 < len(self.name) <= 60
+        ):
             raise InputError(
-                f"A plate's name must be 1 to 40 letters, digits, - or _, but it was {self.name!r}."
+                f"A plate's name must be 1 to 60 printable characters, but it was {self.name!r}."
             )
         where = f"of plate {self.name!r}"
         check_choice(f"The arm {where}", self.arm, ARMS)

@@ -70,6 +70,8 @@ def _read_zeros(path: Path) -> dict[str, float]:
 
 
 def _arguments(file: dict[str, Any]) -> dict[str, Any]:
+    if not file:
+        raise InputError("A bench must be described, but the file is empty.")
     check_keys("a bench", file, [*_PLAIN, *_TABLES])
     twin = dict(_table("[twin]", file.get("twin", {})))
     check_keys("[twin]", twin, [*_HIDDEN, *(field.name for field in fields(Imperfections))])

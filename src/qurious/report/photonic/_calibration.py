@@ -27,7 +27,7 @@ def sweep_report(
     }
     return render_page(
         "photonic_calibration.html",
-        title=f"Sweep of plate {plate}",
+        title=f"Sweep of the plate {plate!r}",
         device=device,
         cost=cost,
         travel_deg=travel_deg,

@@ -6,6 +6,7 @@ from math import inf
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
 
 from qurious.report._bootstrap import bootstrap
 from qurious.report._page import render_page
@@ -55,7 +56,7 @@ def paper_report(
 
 def share_text(percent: float) -> str:
     """Infinity is a match that never came."""
-    return "never" if percent == inf else f"{percent:.{1 + (percent < 10)}f}"
+    return "never" if percent == inf else f"{percent:.{1 + (percent < 2)}f}"
 
 
 def _curves(comparison: Comparison, device: str, model: str, pattern: int, cost: str) -> Figure:
@@ -67,4 +68,10 @@ def _curves(comparison: Comparison, device: str, model: str, pattern: int, cost:
         else:
             spent = curves[..., int(cost == "evaluations")].mean(axis=0)
             lines.append(Line(name, spent, *bootstrap(curves[..., 4])))
-    return curve_figure(lines, x_label=cost.capitalize(), y_label="Test accuracy", percent=True)
+    figure = curve_figure(lines, x_label=cost.capitalize(), y_label="Test accuracy", percent=True)
+    figure.set_size_inches(3.9, 3.1)
+    (axes,) = figure.axes
+    if cost == "evaluations":
+        axes.set_xscale("log")
+        axes.xaxis.set(major_formatter="{x:,g}", minor_locator=NullLocator())
+    return figure

@@ -87,11 +87,11 @@ def reproduce(
 
 
 def _epoch_routes(model: str, n_epochs: int) -> EpochRoutes:
-    """Both routes through baseline epochs with random data, weights and starting positions."""
+    """Both routes through baseline epochs with random data and weights, from where a U ends."""
     rng, n_weights, pairs = np.random.default_rng(0), len(SHIFTS[model][0]), []
     for _ in range(n_epochs):
         x, weights = rng.uniform(0, np.pi, POOL), rng.uniform(0, np.pi, n_weights)
         angles = np.degrees(epoch_settings(model, x, weights)) / 2
-        start = angles[rng.integers(len(angles))]
+        start = angles[u_route(angles).order[-1]]
         pairs.append((angles, u_route(angles, start), plan_route(angles, start)))
     return EpochRoutes(model, pairs)
