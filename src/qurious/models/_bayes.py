@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qurious.errors import BudgetExceededError
 from qurious.models._ansatz import Ansatz

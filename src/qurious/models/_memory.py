@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 from numpy.typing import NDArray
 
 from qurious.models._allowance import times_affordable
@@ -12,17 +13,31 @@ from qurious.models._response import Response, is_small, measure_response, n_cir
 
 @dataclass
 class Memory:
-    """`pool` holds the unlabelled rows, and `labelled` the objective of the last round."""
+    """`pool` holds the unlabelled rows, and `labelled` the objective of its last round.
+
+    `incumbent` is the posterior's last choice. The counts are of the rows in the last round, and in
+    the last trial of a curved boundary.
+    """
 
     pool: NDArray | None = None
     labelled: Objective | None = None
     posterior: Posterior | None = None
     incumbent: NDArray | None = None
+    n_trained: int = 0
+    n_when_curved: int = 0
+    curvatures: dict[int, NDArray] = field(default_factory=dict)
     responses: dict[tuple, Response] = field(default_factory=dict)
 
     def response(self, curved: bool) -> Response | None:
         """The response of the last round's circuit, if that has been measured."""
         return self.labelled and self.responses.get(_key(replace(self.labelled, curved=curved)))
+
+    def curvature(self, n_parameters: int) -> NDArray:
+        """The natural gradient's curvature so far. A new class adds parameters, and starts anew."""
+        return self.curvatures.setdefault(n_parameters, np.zeros((n_parameters, n_parameters)))
+
+    def knows(self, objective: Objective) -> bool:
+        return _key(objective) in self.responses
 
     def can_respond(self, objective: Objective) -> bool:
         """Whether the response is known, or is small enough to measure within the budget."""
@@ -31,7 +46,7 @@ class Memory:
             objective.readout.observables,
             objective.device,
         )
-        return _key(objective) in self.responses or (
+        return self.knows(objective) or (
             is_small(circuit, observables)
             and times_affordable(device, device.quote(n_circuits(circuit, observables), 1)) >= 1
         )

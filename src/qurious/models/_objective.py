@@ -19,6 +19,7 @@ from qurious.models._response import Response
 _GAIN = 4.0
 GAINS = {"cross_entropy": _GAIN, "squared_error": 1.0}
 _READOUT_STIFFNESS = 0.3
+_READOUT_LEVERAGE = 0.25
 _CURVED_EASE = 0.1
 _CURVATURE = 0.02  # of the loss by a score, typical near a good fit
 
@@ -90,7 +91,7 @@ class Objective:
         if self.loss == "cross_entropy":
             by_scale = (by_score * at.values[:, readout.columns]).sum(axis=0)
             gradient = np.concatenate([gradient, by_scale, by_score.sum(axis=0)])
-        centre, stiffness = self._prior
+        centre, stiffness = self.prior
         return value, gradient + stiffness * (theta - centre)
 
     def measure(self, weights: NDArray, rows: Rows, shots: int | None) -> Estimates:
@@ -137,15 +138,15 @@ class Objective:
             self, X=self.X[rows], codes=self.codes[rows], sample_weight=self.sample_weight[rows]
         )
 
-    def mistakes(self, theta: NDArray) -> float:
+    def mistakes(self, theta: NDArray, shots: int | None = None) -> float:
         """The weight of the rows that are classified wrongly."""
-        scores = self.unpack(theta)[1].scores(self._forward(theta, ALL, None)[1].values)
+        scores = self.unpack(theta)[1].scores(self._forward(theta, ALL, shots)[1].values)
         return self.sample_weight @ (scores.argmax(axis=1) != self.codes)
 
-    def draw(self) -> NDArray:
+    def draw(self, reach: float = 1.0) -> NDArray:
         """Random parameters to start from."""
         spread = self.ansatz.spread * (1.0 if self.curved else 0.03 * (1 - self.ansatz.bends))
-        return self.pack(self.rng.normal(self.ansatz.centre, spread), self.readout)
+        return self.pack(self.rng.normal(self.ansatz.centre, reach * spread), self.readout)
 
     def _forward(
         self, theta: NDArray, rows: Rows, shots: int | None
@@ -156,7 +157,7 @@ class Objective:
         scores, truth = readout.scores(at.values), self._one_hot[rows]
         losses, slopes = self.losses(scores, truth)
         shares = self.sample_weight[rows] / (self.sample_weight.mean() * len(truth))
-        centre, stiffness = self._prior
+        centre, stiffness = self.prior
         value = float(shares @ losses + stiffness @ (theta - centre) ** 2 / 2)
         if not np.isfinite(value):
             raise InputError(f"The loss became {value}. Lower learning_rate, or scale the rows.")
@@ -167,14 +168,20 @@ class Objective:
         return np.eye(len(self.readout.columns))[self.codes]
 
     @cached_property
+    def leverage(self) -> NDArray:
+        """How far each parameter moves the scores, squared, against a plain angle."""
+        return self._with_readout(self.ansatz.leverage, _READOUT_LEVERAGE)
+
+    @cached_property
     def step_sizes(self) -> NDArray:
         """Steps that change the objective about equally: one over the root of its curvature."""
         return (
-            _CURVATURE * self._with_readout(_GAIN**2 * self.ansatz.leverage, 1.0) + self._prior[1]
+            _CURVATURE * self._with_readout(_GAIN**2 * self.ansatz.leverage, 1.0) + self.prior[1]
         ) ** -0.5
 
     @cached_property
-    def _prior(self) -> tuple[NDArray, NDArray]:
+    def prior(self) -> tuple[NDArray, NDArray]:
+        """Each parameter's centre, and the stiffness that pulls it there."""
         # Scores are gain * angle near the centre, so alpha means what it does for a linear model.
         gain, signs = GAINS[self.loss], self.readout.signs
         start = replace(self.readout, scale=gain * signs, offset=0 * signs)

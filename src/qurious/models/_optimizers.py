@@ -16,12 +16,21 @@ Report = Callable[[NDArray, float], None]
 
 
 class Schedule(NamedTuple):
+    """The last three are for the natural gradient, which also chooses any batch or shots left None.
+
+    It starts with the last `n_new` rows, plans on `share` of the budget that is left, and goes on
+    from `curvature`, which it updates in place.
+    """
+
     optimizer: str
     max_iter: int
     tol: float
     learning_rate: float
     batch_size: int | None
     shots: int | None
+    n_new: int = 0
+    share: float = 1.0
+    curvature: NDArray | None = None
 
 
 def lbfgs(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
@@ -50,7 +59,7 @@ def lbfgs(objective: Objective, theta: NDArray, schedule: Schedule, report: Repo
 def adam(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
     """Adam (Kingma and Ba). Noisy steps are averaged, the later ones weighing more."""
     first, second, average = np.zeros((3, len(theta)))
-    for step, rows in enumerate(_batches(objective, schedule), start=1):
+    for step, rows in enumerate(batches(objective, schedule), start=1):
         loss, gradient = objective.value_and_gradient(theta, rows, schedule.shots)
         first = 0.9 * first + 0.1 * gradient
         second = 0.999 * second + 0.001 * gradient**2
@@ -66,7 +75,7 @@ def adam(objective: Objective, theta: NDArray, schedule: Schedule, report: Repor
 def spsa(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
     """Simultaneous perturbation (Spall): two losses a step, however many parameters there are."""
     size, patience = 0.0, 0.1 * schedule.max_iter
-    for step, rows in enumerate(_batches(objective, schedule), start=1):
+    for step, rows in enumerate(batches(objective, schedule), start=1):
         signs, reach = objective.rng.choice([-1.0, 1.0], len(theta)), 0.1 / step**0.101
         signs[np.flatnonzero(objective.held)] = 0
         up, down = (
@@ -80,7 +89,8 @@ def spsa(objective: Objective, theta: NDArray, schedule: Schedule, report: Repor
         report(theta, (up + down) / 2)
 
 
-def _batches(objective: Objective, schedule: Schedule) -> Iterator[Rows]:
+def batches(objective: Objective, schedule: Schedule) -> Iterator[Rows]:
+    """The rows of each step, from shuffled passes."""
     n_rows, size = len(objective.X), schedule.batch_size
     queue = np.empty(0, int)
     for _ in range(schedule.max_iter):
@@ -91,6 +101,3 @@ def _batches(objective: Objective, schedule: Schedule) -> Iterator[Rows]:
             queue = np.concatenate([queue, objective.rng.permutation(n_rows)])
         yield queue[:size]
         queue = queue[size:]
-
-
-OPTIMIZERS = {"lbfgs": lbfgs, "adam": adam, "spsa": spsa}

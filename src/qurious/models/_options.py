@@ -7,11 +7,13 @@ import numpy as np
 
 from qurious.circuits import check_index
 from qurious.errors import InputError, check_choice
+from qurious.models._natural import MOST_PARAMETERS
 from qurious.models._objective import Objective
 from qurious.models._optimizers import Schedule
 
-_STEPS = {"lbfgs": 400, "adam": 200, "spsa": 1000}
+_STEPS = {"lbfgs": 400, "natural": 300, "adam": 200, "spsa": 1000, "rotosolve": 200}
 _PARTIAL_STEPS = 10
+_FEW_NEW_ROWS, _ROUND_STEPS, _ROUND_SHARE = 16, 2, 1 / 30
 
 
 @dataclass(frozen=True)
@@ -40,20 +42,33 @@ class Options:
         """Whether the way of training was left open. A batch size asks for steps on the device."""
         return self.optimizer == "auto" and self.batch_size is None
 
-    def schedule(self, objective: Objective) -> Schedule:
-        optimizer, rate = self.optimizer, self.learning_rate
-        if optimizer == "auto":
-            whole = objective.exact and self.automatic and not self.partial
-            optimizer = "lbfgs" if whole else "adam"
-        frugal = not objective.exact and optimizer != "lbfgs"
-        return Schedule(
+    def schedule(self, objective: Objective, n_new: int | None = None) -> Schedule:
+        """`n_new` is given in the active loop: the rows labelled since the last round."""
+        optimizer = self._choose(objective) if self.optimizer == "auto" else self.optimizer
+        rate = 0.03 if optimizer == "spsa" else 0.05
+        schedule = Schedule(
             optimizer,
             self.max_iter or (_PARTIAL_STEPS if self.partial else _STEPS[optimizer]),
             self.tol,
-            (0.03 if optimizer == "spsa" else 0.05) if rate is None else rate,
-            self.batch_size or (4 if frugal else None),
-            self.train_shots or (min(32, objective.device.shots or 32) if frugal else None),
+            rate if self.learning_rate is None else self.learning_rate,
+            self.batch_size,
+            self.train_shots,
         )
+        if optimizer == "natural" and n_new is not None and n_new <= _FEW_NEW_ROWS:
+            n_steps = self.max_iter or _ROUND_STEPS + n_new // 2
+            return schedule._replace(max_iter=n_steps, n_new=n_new, share=_ROUND_SHARE)
+        if objective.exact or optimizer in ("lbfgs", "natural"):
+            return schedule
+        return schedule._replace(
+            batch_size=self.batch_size or (16 if optimizer == "rotosolve" else 4),
+            shots=self.train_shots or min(32, objective.device.shots or 32),
+        )
+
+    def _choose(self, objective: Objective) -> str:
+        if objective.exact:
+            return "lbfgs" if self.automatic and not self.partial else "adam"
+        fits = len(objective.leverage) <= MOST_PARAMETERS
+        return "natural" if fits and self.learning_rate is None else "adam"
 
 
 def check_amount(name: str, value: float) -> float:

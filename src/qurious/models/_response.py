@@ -61,21 +61,29 @@ class Response:
         """What the device would give on average, at no cost."""
         waves = self._waves(X, w)
         # Noise in the fit must not take the divisor through zero.
-        kept = np.hypot((waves @ self.kept).real, _LEAST_KEPT)
-        return Estimates((waves @ self.joint).real, kept, np.zeros(kept.shape), Cost())
+        kept = np.hypot(self._sum(waves, self.kept), _LEAST_KEPT)
+        return Estimates(self._sum(waves, self.joint), kept, np.zeros(kept.shape), Cost())
 
     def pull_back(
         self, X: NDArray, w: NDArray, at: Estimates, cotangents: NDArray, per_row: bool = False
     ) -> NDArray:
         """The gradient of sum(cotangents * values) by the circuit's weights."""
         waves, scaled = self._waves(X, w), cotangents / at.kept
-        by_kept = scaled * at.values * (waves @ self.kept).real / at.kept
-        by_phase = -(waves * (scaled @ self.joint.T - by_kept @ self.kept.T)).imag
+        by_kept = scaled * at.values * self._sum(waves, self.kept) / at.kept
+        by_phase = -(
+            waves * (self._spread(scaled, self.joint) - self._spread(by_kept, self.kept))
+        ).imag
         gradient = np.zeros((len(X), len(w)))
         gradient[:, : self.angles.n_weights] = self.angles.pull_back(
             by_phase @ self.frequencies, X, w
         )
         return gradient if per_row else gradient.sum(axis=0)
+
+    def _sum(self, waves: NDArray, terms: NDArray) -> NDArray:
+        return (waves @ terms).real
+
+    def _spread(self, factors: NDArray, terms: NDArray) -> NDArray:
+        return factors @ terms.T
 
     def _waves(self, X: NDArray, w: NDArray) -> NDArray:
         return np.exp(1j * (self.angles.evaluate(X, w) @ self.frequencies.T))
@@ -142,9 +150,15 @@ def grid(circuit: Circuit, observables: tuple[str, ...]) -> Grid:
         taken = set(axes[:k][seen[seen[:, k], :k].any(axis=0)])
         axes[k] = axis = min(set(range(len(sizes) + 1)) - taken)
         sizes += [0] * (axis == len(sizes))
-        sizes[axis] = max(sizes[axis], 5 if _has_half_frequency(gate) else 3)
-    speeds = [(1 + (gate.name == "hwp")) / (1 + _has_half_frequency(gate)) for gate in gates]
-    return Grid(axes, tuple(sizes), np.array(speeds), seen)
+        sizes[axis] = max(sizes[axis], wave(gate)[1])
+    return Grid(axes, tuple(sizes), np.array([wave(gate)[0] for gate in gates]), seen)
+
+
+def wave(gate: Gate) -> tuple[float, int]:
+    """The lowest frequency of an outcome in this gate's angle, and the settings that fix it."""
+    speed = 2 if gate.name == "hwp" else 1
+    # A controlled rotation also has the eigenvalue 0, which adds half the frequency.
+    return (speed / 2, 5) if gate.controls and gate.name != "p" else (speed, 3)
 
 
 def _measure_enough(
@@ -165,7 +179,3 @@ def _measure_enough(
 def _noise(at: Estimates) -> NDArray:
     """The variance of each observable's Fourier terms."""
     return (at.variance * (at.kept / (at.kept.mean() or 1.0)) ** 2).mean(axis=0) / len(at.kept)
-
-
-def _has_half_frequency(gate: Gate) -> bool:
-    return bool(gate.controls) and gate.name != "p"

@@ -1,4 +1,4 @@
-"""One round of variational training: its options, its starting point and its stages."""
+"""One round of variational training: where it measures, its starting point and its stages."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,16 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.errors import BudgetExceededError
+from qurious.models._allowance import times_affordable
 from qurious.models._memory import Memory
+from qurious.models._natural import natural
 from qurious.models._objective import Objective
-from qurious.models._optimizers import OPTIMIZERS, Schedule, lbfgs
+from qurious.models._optimizers import Schedule, adam, lbfgs, spsa
 from qurious.models._options import Options
+from qurious.models._response import MOST_SETTINGS
+from qurious.models._rotosolve import rotosolve
 
+_OPTIMIZERS = {f.__name__: f for f in (lbfgs, natural, adam, spsa, rotosolve)}
 _FOLDS = 3
 _FEW_BENDS = 40
-_FEW_MISTAKES = 0.03
-_MANY_MISTAKES = 0.1
-_ROWS_TO_COMPARE_STARTS = 32
+_FEW_MISTAKES, _MANY_MISTAKES = 0.03, 0.1
+_ROWS_TO_CURVE = 20
+_ROWS_TO_COMPARE = 32
+_NEAR = 0.3  # of the usual spread of a start
 
 
 class Progress(NamedTuple):
@@ -36,7 +42,7 @@ def train(
 ) -> str:
     """Call `report` after each step until it returns True, and return why training stopped.
 
-    Exact L-BFGS first learns a nearly straight boundary, and curves it only if that validates.
+    L-BFGS without noise first learns a straight boundary, and curves it only if that proves better.
     Other trainers cannot afford the check, and curve only where few weights could overfit.
     """
     n_steps, reason = 0, "converged"
@@ -52,30 +58,25 @@ def train(
 
     if len(objective.readout.signs) == 1 or not len(theta):
         return reason
+    n_new, memory.n_trained = len(objective.X) - memory.n_trained, len(objective.X)
     try:
         if options.automatic and not objective.device.exact and memory.can_respond(objective):
             objective = replace(objective, response=memory.respond(objective, options.train_shots))
-        schedule = options.schedule(objective)
+        schedule = options.schedule(objective, None if memory.pool is None else max(n_new, 0))
         validating = schedule.optimizer == "lbfgs" and objective.exact
         if not validating and not objective.response and objective.ansatz.bends.sum() <= _FEW_BENDS:
             objective = replace(objective, curved=True)
-        start = _best_start(objective, schedule) if fresh else theta
-        OPTIMIZERS[schedule.optimizer](objective, start, schedule, step)
+        start = _best_start(objective, schedule) if fresh else theta.copy()
+        start[np.flatnonzero(objective.held)] = 0
+        if schedule.optimizer == "natural":
+            schedule = schedule._replace(curvature=memory.curvature(len(start)))
+        _OPTIMIZERS[schedule.optimizer](objective, start, schedule, step)
         if validating and reason == "converged" and not objective.curved:
             mistakes = objective.mistakes(theta)
             objective = replace(objective, curved=True, response=None)
-            if not objective.device.exact:
-                if (
-                    mistakes < _MANY_MISTAKES * objective.sample_weight.sum()
-                    or not memory.can_respond(objective)
-                ):
-                    return reason
-                objective = replace(
-                    objective, response=memory.respond(objective, options.train_shots)
-                )
-            if _validates(objective, start := objective.draw(), schedule, mistakes):
-                # Its first steps are worse than the model in hand, so only the last is reported.
-                step(*_minimum(objective, start, schedule))
+            # Its first steps are worse than the model in hand, so only the last is reported.
+            if better := _curve(objective, mistakes, options, memory):
+                step(*better)
     except BudgetExceededError:
         return "budget"
     except StopIteration:
@@ -84,15 +85,18 @@ def train(
 
 
 def _best_start(objective: Objective, schedule: Schedule) -> NDArray:
+    if schedule.optimizer == "natural":
+        # Gradients are large near zero, and a few shots cannot tell one random start from another.
+        return objective.draw(1.0 if objective.ansatz.n_starts == 1 else _NEAR)
     starts = [objective.draw() for _ in range(objective.ansatz.n_starts)]
     if len(starts) == 1:
         return starts[0]
-    sample = objective.subset(objective.rng.permutation(len(objective.X))[:_ROWS_TO_COMPARE_STARTS])
+    sample = objective.subset(objective.rng.permutation(len(objective.X))[:_ROWS_TO_COMPARE])
     if not objective.exact:
         return min(starts, key=lambda start: sample.value(start, shots=schedule.shots))
     # A few steps tell a start on a plateau from one above a valley.
-    trials = [_minimum(sample, start, schedule._replace(max_iter=5)) for start in starts]
-    return min(trials, key=lambda trial: trial[1])[0]
+    brief = schedule._replace(optimizer="lbfgs", max_iter=5)
+    return min((_minimum(sample, start, brief) for start in starts), key=lambda trial: trial[1])[0]
 
 
 def _minimum(objective: Objective, start: NDArray, schedule: Schedule) -> tuple[NDArray, float]:
@@ -102,18 +106,45 @@ def _minimum(objective: Objective, start: NDArray, schedule: Schedule) -> tuple[
         nonlocal last
         last = theta, loss
 
-    lbfgs(objective, start, schedule, keep)
+    _OPTIMIZERS[schedule.optimizer](objective, start, schedule, keep)
     return last
 
 
-def _validates(objective: Objective, start: NDArray, schedule: Schedule, mistakes: float) -> bool:
-    """Whether fits from `start` make clearly fewer than `mistakes` on rows that they never saw."""
-    weights = objective.sample_weight
-    if mistakes <= _FEW_MISTAKES * weights.sum():
-        return False
+def _curve(
+    objective: Objective, mistakes: float, options: Options, memory: Memory
+) -> tuple[NDArray, float] | None:
+    """A curved fit and its loss, if it makes clearly fewer than the straight fit's `mistakes`."""
+    weights, device = objective.sample_weight, objective.device
+    if mistakes <= (_FEW_MISTAKES if device.exact else _MANY_MISTAKES) * weights.sum():
+        return None
     # Beat the count by its own standard error, so that luck alone seldom does.
     allowed = mistakes - np.sqrt(mistakes * weights.mean())
-    folds = objective.rng.permutation(len(weights)) % _FOLDS
+    if not device.exact and not memory.knows(objective):
+        # A trial costs far more than the straight fit, so a failed one waits for twice the rows.
+        too_soon = len(weights) < max(_ROWS_TO_CURVE, 2 * memory.n_when_curved)
+        if too_soon or times_affordable(device, device.quote(MOST_SETTINGS, 64)) < 2:
+            return None
+        memory.n_when_curved = len(weights)
+    if not device.exact and memory.can_respond(objective):
+        objective = replace(objective, response=memory.respond(objective, options.train_shots))
+    start, schedule = objective.draw(), options.schedule(objective)
+    if objective.exact:
+        return (
+            _minimum(objective, start, schedule)
+            if _validates(objective, start, schedule, allowed)
+            else None
+        )
+    if objective.ansatz.bends.sum() > _FEW_BENDS:
+        return None
+    theta, loss = _minimum(objective, start, schedule)
+    return (
+        (theta, loss) if objective.mistakes(theta, min(device.shots or 1, 128)) < allowed else None
+    )
+
+
+def _validates(objective: Objective, start: NDArray, schedule: Schedule, allowed: float) -> bool:
+    """Whether fits from `start` make fewer than `allowed` mistakes on rows that they never saw."""
+    folds = objective.rng.permutation(len(objective.X)) % _FOLDS
     for fold in range(_FOLDS):
         if allowed <= 0:
             break

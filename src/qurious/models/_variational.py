@@ -14,6 +14,7 @@ from sklearn.utils.multiclass import unique_labels
 from qurious.circuits import Circuit
 from qurious.devices import Budget, Device, Estimates
 from qurious.errors import check_choice
+from qurious.models._allowance import affordable_shots
 from qurious.models._ansatz import design, takes_states
 from qurious.models._base import QuantumClassifier, check_labels
 from qurious.models._bayes import posterior_of, suits_posterior, train_by_posterior
@@ -24,6 +25,8 @@ from qurious.models._objective import GAINS, Objective
 from qurious.models._options import Options, check_amount
 from qurious.models._readout import Readout
 from qurious.models._training import Progress, train
+
+_SCAN_SHARE = 1 / 10  # of the budget that is left, if every row were in doubt
 
 
 class VariationalClassifier(QuantumClassifier):
@@ -38,7 +41,9 @@ class VariationalClassifier(QuantumClassifier):
     loss : "cross_entropy" or "squared_error"; "auto" is the first, but for two classes with
         "vqc" or "nevqc"
     alpha : the strength of the pull towards a linear boundary, like 1 / C in logistic regression
-    optimizer : "lbfgs", "adam" or "spsa"; "auto" is L-BFGS if the device is exact, and else Adam
+    optimizer : "lbfgs", "natural", "adam", "spsa" or "rotosolve". "auto" is L-BFGS on an exact
+        device or on a small circuit's measured response, a posterior for up to four weights, and
+        else the natural gradient
     max_iter, tol, learning_rate, batch_size, train_shots : None suits them to the device
     device, budget : where circuits run, and hard limits on what training spends
     warm_start : `fit` continues from the last fit
@@ -139,7 +144,7 @@ class VariationalClassifier(QuantumClassifier):
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
         """The probabilities of these pool rows. What must be measured is charged to `cost_`."""
-        X = self._pool[np.asarray(rows, int)]
+        X, device = self._pool[np.asarray(rows, int)], self._device
         with self._spending():
             if self.pool_is_bayesian:
                 posterior = posterior_of(self._pool_objective(), self._memory, self.train_shots)
@@ -148,7 +153,8 @@ class VariationalClassifier(QuantumClassifier):
             if response := self._memory.response(self.curved_):
                 at = response.measure(self.ansatz_.scaler(X), self.weights_)
             else:
-                at = self._measure(X, self._generator(), first=16, most=256)
+                most = affordable_shots(device, len(X), min(device.shots or 1, 64), _SCAN_SHARE)
+                at = self._measure(X, self._generator(), first=8, most=most)
         return self._probabilities(self.readout_.scores(at.values))
 
     def pool_gradients(self, rows: ArrayLike) -> NDArray:
@@ -158,7 +164,7 @@ class VariationalClassifier(QuantumClassifier):
             self._pool_objective(), X=features, readout=self.readout_, curved=self.curved_,
             rng=self._generator(), response=self._memory.response(self.curved_),
         )  # fmt: skip
-        shots = self._options().schedule(objective).shots
+        shots = self.train_shots or min(self._device.shots or 1, 8)
         with self._spending():
             return objective.jacobian(self.weights_, shots)
 

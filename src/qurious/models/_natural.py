@@ -1,0 +1,112 @@
+"""Online natural gradient: the default trainer where every circuit is paid for.
+
+A row's value costs one circuit, and its gradient two for each trainable gate. So each step looks at
+several rows, and buys gradients for a few, drawn in proportion to their errors and weighted to
+leave the sum unbiased. Those gradients also build a Gauss-Newton curvature, which sets the step.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, count, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qurious.devices import Estimates
+from qurious.models._effort import Effort
+from qurious.models._objective import Objective
+from qurious.models._optimizers import Report, Schedule
+
+MOST_PARAMETERS = 600  # the curvature is a dense matrix
+_DAMPING = 10.0
+_MEMORY = 0.95
+_LONGEST_STEP = 1.0  # radians
+_FIRST_CHECK, _CHECK_GROWTH = 8, 1.5
+_CHECKED_ROWS = 128
+_LEAST_GAIN = 0.02
+_POOR_LOSS = 0.3
+
+
+def natural(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
+    """Step until the averaged parameters stop improving. Later steps weigh more in the average."""
+    effort, watch = Effort(objective, schedule), _Watch(objective)
+    curvature = np.zeros((len(theta),) * 2) if schedule.curvature is None else schedule.curvature
+    damping = np.diag(_DAMPING * objective.leverage)
+    centre, stiffness = objective.prior
+    queue, average = _rows(objective, schedule.n_new), theta
+    for step in range(1, schedule.max_iter + 1):
+        rows = np.fromiter(islice(queue, effort.n_rows), int)
+        loss, gradient, roots = _sample(objective, theta, rows, effort)
+        curvature *= _MEMORY
+        curvature += roots.T @ roots + np.diag(len(rows) * stiffness)
+        move = np.linalg.solve(
+            damping + curvature, gradient + len(rows) * stiffness * (theta - centre)
+        )
+        length = np.linalg.norm(objective.unpack(move * np.sqrt(objective.leverage))[0])
+        theta = theta - move / max(1, length / _LONGEST_STEP)
+        average = average + (theta - average) * 4 / (step + 3)
+        report(average, loss)
+        if watch.has_settled(step, average, effort):
+            return
+
+
+def _sample(
+    objective: Objective, theta: NDArray, rows: NDArray, effort: Effort
+) -> tuple[float, NDArray, NDArray]:
+    """The rows' mean loss, their summed gradient, and R such that R'R is their curvature."""
+    weights, readout = objective.unpack(theta)
+    at = objective.measure(weights, rows, effort.value_shots)
+    truth = np.eye(len(readout.columns))[objective.codes[rows]]
+    losses, slopes = objective.losses(readout.scores(at.values), truth)
+    shares = objective.sample_weight[rows] / objective.sample_weight.mean()
+    errors = np.linalg.norm(slopes, axis=1) + 1e-12
+    directions = slopes / errors[:, None]
+
+    chances = np.minimum(1, effort.n_gradients * shares * errors / (shares @ errors))
+    edges = np.cumsum(chances) + objective.rng.random()
+    bought = np.floor(edges) > np.floor(edges - chances)
+    cotangents = readout.pull_back(directions[bought])
+    chosen = Estimates(at.joint[bought], at.kept[bought], at.variance[bought], at.cost)
+    units = np.zeros((len(rows), len(theta)))
+    units[bought, : len(weights)] = by_weight = objective.pull_back(
+        weights, rows[bought], chosen, cotangents, effort.shots, per_row=True
+    )
+    effort.adapt(by_weight, cotangents, at.variance)
+
+    if objective.loss == "cross_entropy":
+        units[:, len(weights) :] = np.hstack(
+            [directions * at.values[:, readout.columns], directions]
+        )
+        odds = slopes + truth
+        bends = (odds * directions**2).sum(axis=1) - (odds * directions).sum(axis=1) ** 2
+    else:
+        bends = np.full(len(rows), 2 / truth.shape[1])
+    roots = (units * np.sqrt(np.maximum(shares * bends / chances, 0))[:, None])[bought]
+    units[:, : len(weights)] /= chances[:, None]
+    return shares @ losses / len(rows), (shares * errors) @ units, roots
+
+
+def _rows(objective: Objective, n_new: int) -> Iterator[int]:
+    """The last `n_new` rows, which the model has not met, then shuffled passes without end."""
+    n = len(objective.X)
+    passes = (objective.rng.permutation(n) for _ in count())
+    return chain(range(n - n_new, n), chain.from_iterable(passes))
+
+
+class _Watch:
+    """Measures the loss on the same rows at ever longer intervals."""
+
+    def __init__(self, objective: Objective) -> None:
+        rows = objective.rng.permutation(len(objective.X))[:_CHECKED_ROWS]
+        self.sample = replace(objective.subset(rows), alpha=0.0)
+        self.due, self.least, self.misses = _FIRST_CHECK, np.inf, 0
+
+    def has_settled(self, step: int, theta: NDArray, effort: Effort) -> bool:
+        if step < self.due or effort.is_tight:
+            return False
+        self.due = round(_CHECK_GROWTH * step)
+        loss = self.sample.value(theta, shots=effort.value_shots)
+        self.misses = self.misses + 1 if loss > self.least - _LEAST_GAIN else 0
+        self.least = min(self.least, loss)
+        # A high loss may be a plateau, so it is given longer.
+        return self.misses > (self.least > _POOR_LOSS)

@@ -1,0 +1,101 @@
+"""Sequential exact minimisation, after Ostaszewski et al. and Nakanishi et al.
+
+With the other gates fixed, each row's outcome is a known wave in one gate's angle. A few settings
+fix it, and the loss is then minimised over that gate's weights and the read-out at no further cost.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import cycle
+from math import pi
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+
+from qurious.circuits import Angle, AngleTable, Circuit, feature
+from qurious.errors import InputError
+from qurious.models._lean import cone
+from qurious.models._objective import Objective
+from qurious.models._optimizers import Report, Schedule, batches
+from qurious.models._response import Response, wave
+
+_N_TRIALS = 12
+_INERTIA = 1.0  # in rows: a gate that a noisy batch hardly feels should stay where it is
+
+
+@dataclass(frozen=True, eq=False)
+class _Slice(Response):
+    """A response in one angle, whose `joint` and `kept` are (n_rows, n_terms, n_observables)."""
+
+    def _sum(self, waves: NDArray, terms: NDArray) -> NDArray:
+        return np.einsum("rt,rto->ro", waves, terms).real
+
+    def _spread(self, factors: NDArray, terms: NDArray) -> NDArray:
+        return np.einsum("ro,rto->rt", factors, terms)
+
+
+def rotosolve(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
+    """One gate a step, in turn. Steps on noisy values or on batches are averaged."""
+    circuit, n_weights = objective.circuit, len(objective.ansatz.centre)
+    angles = {i: circuit.gates[i].angle for i in cone(circuit, objective.readout.observables)}
+    owned = {i: sorted(angle.weights) for i, angle in angles.items() if angle and angle.weights}
+    uses = Counter(index for indices in owned.values() for index in indices)
+    if shared := [index for index, n in uses.items() if n > 1]:
+        raise InputError(
+            f"optimizer='rotosolve' needs each weight in one gate, but weight {shared[0]} is in "
+            f"{uses[shared[0]]}. Use optimizer='auto'."
+        )
+    average, last = theta, np.inf
+    for step, (rows, gate) in enumerate(zip(batches(objective, schedule), cycle(owned)), start=1):
+        batch = objective.subset(rows)
+        noiseless = objective.exact and len(batch.X) == len(objective.X)
+        response = _measure_slice(batch, objective.unpack(theta)[0], gate, schedule.shots)
+        alpha = objective.alpha * batch.sample_weight.sum() / objective.sample_weight.sum()
+        free = np.r_[owned[gate], n_weights : len(theta)].astype(int)
+        inertia = 0 if noiseless else _INERTIA * (1 + step / len(owned)) / len(batch.X)
+        theta, loss = _minimum(replace(batch, response=response, alpha=alpha), theta, free, inertia)
+        average = theta if noiseless else average + (theta - average) * min(1, 8 / (step + 1))
+        report(average, loss)
+        if noiseless and step % len(owned) == 0:
+            if last - loss < schedule.tol:
+                return
+            last = loss
+
+
+def _measure_slice(batch: Objective, weights: NDArray, position: int, shots: int | None) -> _Slice:
+    circuit, X = batch.circuit, batch.X
+    gate = circuit.gates[position]
+    speed, size = wave(gate)
+    # The gate's angle becomes one more column, so that every setting goes in one job.
+    gates = list(circuit.gates)
+    gates[position] = replace(gate, angle=feature(X.shape[1]))
+    turns = np.tile(2 * pi * np.arange(size) / size / speed, len(X))
+    at = batch.device.measure(
+        Circuit(circuit.n_qubits, tuple(gates)), batch.readout.observables,
+        np.column_stack([X.repeat(size, axis=0), turns]), weights, shots=shots, rng=batch.rng,
+    )  # fmt: skip
+    measured = np.reshape([at.joint, at.kept], (2, len(X), size, -1)) / (at.kept.mean() or 1.0)
+    joint, kept = np.fft.fft(measured, axis=2, norm="forward")
+    table = AngleTable([gate.angle or Angle()], circuit.n_weights, circuit.n_features)
+    return _Slice(table, speed * np.fft.fftfreq(size, 1 / size)[:, None], joint, kept)
+
+
+def _minimum(
+    objective: Objective, theta: NDArray, free: NDArray, inertia: float
+) -> tuple[NDArray, float]:
+    """Scan the gate's first weight round the circle, then descend from the best of those."""
+
+    def moved(change: NDArray) -> NDArray:
+        return theta + np.bincount(free, change, len(theta))
+
+    def value_and_gradient(change: NDArray) -> tuple[float, NDArray]:
+        value, gradient = objective.value_and_gradient(moved(change))
+        return value + inertia * change @ change, gradient[free] + 2 * inertia * change
+
+    trials = np.outer(np.fft.fftfreq(_N_TRIALS, 1 / (2 * pi)), np.eye(len(free))[0])
+    start = min(trials, key=lambda trial: objective.value(moved(trial)) + inertia * trial @ trial)
+    found = minimize(
+        value_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": 15}
+    )
+    return moved(found.x), found.fun
