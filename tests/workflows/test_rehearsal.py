@@ -6,7 +6,7 @@ import pytest
 from qurious import Budget, Simulator
 from qurious.devices import NMRProcessor, QiskitDevice
 from qurious.errors import DeviceError
-from qurious.workflows import learn, rehearse
+from qurious.workflows import learn, predict, rehearse
 from qurious.workflows._rehearsal import stand_in
 
 SETTINGS = {"model": "kernel", "max_labels": 12, "shots": 200}
@@ -55,3 +55,13 @@ def test_a_paid_budget_covers_everything_that_runs_there(tmp_path):
     assert sum(spent) == result.active.cost.shots + result.active.scoring_cost.shots <= 30_000
     assert len(result.active.accuracies) == 1
     assert any("not on the device" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("model", ["kernel", "variational"])
+def test_a_model_predicts_on_another_device_within_a_budget(model, tmp_path):
+    path = learn("iris", model=model, max_labels=12, out=tmp_path).model_path
+    sampled = predict(path, "iris", shots=500, budget=Budget(shots=10**6))
+    assert 0 < sampled.cost.shots <= 10**6
+    assert (sampled.predictions == predict(path, "iris").predictions).mean() > 0.93
+    with pytest.raises(DeviceError, match="needs a budget"):
+        predict(path, "iris", device="ibm_nowhere")

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 def learn(
     data: Annotated[
-        str, Argument(metavar="DATA", help="A table, or a built-in set such as breast-cancer.")
+        str,
+        Argument(
+            metavar="DATA", help="A table, a folder of images, or a built-in set such as wine."
+        ),
     ],
     label: Annotated[
         str | None, Option(metavar="COLUMN", help="The column that holds the classes.")
@@ -36,9 +39,7 @@ def learn(
     max_circuits: Annotated[
         int | None, Option(min=1, metavar="N", help="A hard limit on circuits.")
     ] = None,
-    max_shots: Annotated[
-        int | None, Option(min=1, metavar="N", help="A hard limit on shots.")
-    ] = None,
+    max_shots: shared.MaxShots = None,
     max_device_seconds: Annotated[
         float | None, Option(min=0, metavar="S", help="A hard limit on device time.")
     ] = None,
@@ -48,9 +49,7 @@ def learn(
             metavar="NAME", help="simulator, photonic, nmr, aer, fake_NAME, ibm_NAME or FILE.toml."
         ),
     ] = "simulator",
-    shots: Annotated[
-        int | None, Option(min=1, metavar="N", help="Shots per circuit. Default: exact values.")
-    ] = None,
+    shots: shared.Shots = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="Fixes the split and the training.")] = 0,
     held_out: Annotated[float, Option(metavar="SHARE", help="Rows kept for scoring.")] = 0.3,
     out: Annotated[

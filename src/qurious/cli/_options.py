@@ -5,6 +5,10 @@ from typing import Annotated, Any
 from typer import Option
 
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+Shots = Annotated[
+    int | None, Option(min=1, metavar="N", help="Sample, as hardware does. Models may take fewer.")
+]
+MaxShots = Annotated[int | None, Option(min=1, metavar="N", help="A hard limit on shots.")]
 
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
 Delimiter = Annotated[str | None, Option(metavar="CHAR", help="What separates cells, or 'tab'.")]

@@ -4,7 +4,7 @@ import json
 import sys
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from qurious.cli import _options as shared
 from qurious.cli._terminal import say, show
@@ -15,6 +15,11 @@ def predict(
     data: Annotated[
         str, Argument(metavar="DATA", help="A table, a folder of images, or a built-in set.")
     ],
+    device: Annotated[
+        str | None, Option(metavar="NAME", help="Run here, and not where the model was trained.")
+    ] = None,
+    shots: shared.Shots = None,
+    max_shots: shared.MaxShots = None,
     as_json: shared.Json = False,
     sheet: shared.Sheet = None,
     delimiter: shared.Delimiter = None,
@@ -28,11 +33,18 @@ def predict(
     Columns are matched by name, and prepared as they were for training. Each image is
     taken for one character, and gets a row with its path.
     """
-    from qurious import workflows
+    from qurious import Budget, workflows
     from qurious.data import write_csv
 
     options = shared.read_options(sheet, delimiter, decimal, encoding, header, day_first)
-    result = workflows.predict(model, data, read_options=options)
+    result = workflows.predict(
+        model,
+        data,
+        device=device,
+        shots=shots,
+        budget=Budget(shots=max_shots),
+        read_options=options,
+    )
     for note in result.notes:
         say(f"Note: {note}")
     if as_json:

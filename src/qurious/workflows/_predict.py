@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from qurious.data import Dataset, Table, load_dataset
 from qurious.data.images import GlyphFeatures
-from qurious.devices import Cost, Ledger
+from qurious.devices import Budget, Cost, Ledger
 from qurious.errors import InputError
 from qurious.store import Bundle, load_bundle
+from qurious.workflows._catalogue import make_device
 
 
 @dataclass(frozen=True)
@@ -53,16 +54,23 @@ def predict(
     model_path: str | os.PathLike[str],
     source: str | os.PathLike[str],
     *,
+    device: str | None = None,
+    shots: int | None = None,
+    budget: Budget | None = None,
     read_options: Mapping[str, Any] | None = None,
 ) -> Predictions:
     """Predict each row of a file or a built-in set, or each image in a folder.
 
-    The circuits run on the device that the model was saved with.
+    The circuits run on the device that the model was saved with, unless `device` or `shots` is
+    given. A paid device needs a `budget`.
     """
     model, preprocessor = load_classifier(model_path)
+    if device is not None or shots is not None:
+        classifier = getattr(model, "model_", model)
+        classifier.set_params(device=make_device(device or "simulator", shots=shots))
     dataset = load_dataset(source, require_labels=False, **(read_options or {}))
     X = _features(dataset, model, preprocessor)
-    with Ledger() as ledger:
+    with Ledger(budget) as ledger:
         # One measurement gives both columns, so they agree on a sampled device too.
         proba = model.predict_proba(X)
     predictions = model.classes_[proba.argmax(axis=1)]
