@@ -39,7 +39,7 @@ SETS = {
     "cancer-4": lambda: datasets.load_breast_cancer(return_X_y=True),
     "digits": lambda: datasets.load_digits(return_X_y=True),
     "moons": lambda: datasets.make_moons(600, noise=0.2, random_state=0),
-    # The defaults were settled before these were tried.
+    # These played no part in choosing the defaults.
     "diabetes": lambda: _halved(*datasets.load_diabetes(return_X_y=True)),
     "digits-4-7-9": lambda: _digits(4, 7, 9),
     "circles": lambda: datasets.make_circles(600, noise=0.15, factor=0.5, random_state=0),

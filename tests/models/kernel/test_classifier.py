@@ -47,6 +47,13 @@ def test_leave_one_out_scores_come_in_the_order_given():
         np.testing.assert_allclose(loo[i], without.decision_function(rows[[i]])[0], atol=1e-8)
 
 
+@pytest.mark.parametrize("n_landmarks", [None, 40])
+def test_the_unit_of_the_weights_does_not_matter(n_landmarks):
+    model, weights = KernelClassifier(n_landmarks=n_landmarks), 1 + np.arange(150) % 4
+    small, large = (model.fit(X, y, unit * weights).predict_proba(X) for unit in (1e-6, 1e6))
+    np.testing.assert_allclose(small, large, atol=1e-4)
+
+
 def test_probabilities_are_nearly_as_good_as_the_true_ones():
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(3000, 4))

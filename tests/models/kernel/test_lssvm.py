@@ -44,8 +44,9 @@ def test_appending_rows_equals_solving_afresh():
 
 def test_one_eigendecomposition_chooses_as_separate_solves_do():
     for targets in (Y, np.sign(X[:, :1])):
-        loos = np.array([solve_lssvm(K, targets, gamma, W).loo for gamma in GAMMAS])
-        assert choose_gamma(K, targets, W) == GAMMAS[best_gamma(loos, targets, W)]
+        gammas = GAMMAS / W.mean()
+        loos = np.array([solve_lssvm(K, targets, gamma, W).loo for gamma in gammas])
+        assert choose_gamma(K, targets, W) == gammas[best_gamma(loos, targets, W)]
 
 
 def test_noisy_labels_get_a_smaller_gamma():

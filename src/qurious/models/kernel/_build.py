@@ -22,7 +22,7 @@ from qurious.models.kernel._probes import (
 from qurious.models.kernel._scale import rehearsal, with_scale
 
 _ROWS_PER_CIRCUIT = 25  # with the second round, a tenth of the full matrix's (n - 1) / 2 a row
-_FEWEST_SHOTS, _MOST_SHOTS = 24, 80
+_FEWEST_SHOTS, _MOST_SHOTS = 28, 80
 _MOVED_SHOTS = 256  # more, since training did not allow for the noise
 _FEWEST_LANDMARKS, _MOST_LANDMARKS = 5, 128
 

@@ -55,8 +55,8 @@ def solve_on_landmarks(
         return targets[some] - errors / np.maximum(1 - hats.T, 1e-9)[:, :, None]
 
     if gamma is None:
-        some = spread_out(n, _TUNING_ROWS)
-        gamma = float(GAMMAS[best_gamma(left_out(some, GAMMAS), targets[some], weights[some])])
+        some, gammas = spread_out(n, _TUNING_ROWS), GAMMAS / weights.mean()
+        gamma = float(gammas[best_gamma(left_out(some, gammas), targets[some], weights[some])])
     loo = np.concatenate([left_out(chunk, np.array([gamma]))[0] for chunk in chunks])
     slopes = vectors @ (moments / (values + 1 / gamma)[:, None])
     return Solution(whitening @ slopes, level - mean @ slopes, loo), gamma

@@ -77,7 +77,8 @@ def choose_gamma(gram: NDArray, targets: NDArray, weights: NDArray) -> float:
     It is one over the labels' noise, so a share of many rows tells it as well as all of them.
     """
     some = spread_out(len(gram), _TUNING_ROWS)
-    gram, targets, weights = gram[np.ix_(some, some)], targets[some], weights[some]
+    unit = weights.mean()  # only gamma times a weight counts
+    gram, targets, weights = gram[np.ix_(some, some)], targets[some], weights[some] / unit
     root = np.sqrt(weights)[:, None]
     values, vectors = eigh(root * gram * root.T, driver="evd", check_finite=False)
     vectors *= root
@@ -87,7 +88,7 @@ def choose_gamma(gram: NDArray, targets: NDArray, weights: NDArray) -> float:
         _with_offset(vectors @ (inverse[:, None] * right), diagonal, targets).loo
         for inverse, diagonal in zip(inverses.T, (vectors**2 @ inverses).T, strict=True)
     ]
-    return float(GAMMAS[best_gamma(np.array(loos), targets, weights)])
+    return float(GAMMAS[best_gamma(np.array(loos), targets, weights)] / unit)
 
 
 def best_gamma(loos: NDArray, targets: NDArray, weights: NDArray) -> int:

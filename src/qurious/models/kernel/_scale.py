@@ -15,6 +15,7 @@ from qurious.models.kernel._probes import uses_tomography
 
 _PROJECTED_ANGLE = 0.6
 _MOST_SIMULATED_QUBITS = 20
+_MANY_LANDMARKS = 32
 
 
 @contextmanager
@@ -55,7 +56,8 @@ def _reach(kernel: QuantumKernel, wishes: Wishes) -> float:
     if kernel.device.exact or kernel.kind != "fidelity":
         return reach
     if not uses_tomography(kernel.encoding.circuit, kernel.kind, wishes.method):
-        return 0.75 * reach
+        few = kernel.n_columns >= 4 and (wishes.n_landmarks or 0) < _MANY_LANDMARKS
+        return 0.75 * reach if few else reach
     # Shot noise is the same for every angle, so many small angles would drown in it.
     return reach * min(1 + kernel.encoding.n_features / kernel.shots / 2, 2) ** 0.5
 

@@ -15,6 +15,7 @@ from qurious.models.kernel._kernel import QuantumKernel
 Scorer = Callable[[NDArray], NDArray]
 _FEWEST = 8
 _N_DRAWS = 6
+_NERVE = 2 / 3  # two deviations, not three: a row that is that near is often wrong anyway
 _SECOND_ROUND_SHARE, _SECOND_ROUND_GROWTH = 0.25, 3
 _MOST_GROWTH = 8
 
@@ -117,7 +118,7 @@ def _in_doubt(
     """Shake the readings by their own errors, and see how far the scores move."""
     scores, errors = score(values), np.sqrt(variance)
     moves = [score(values + errors * rng.standard_normal(values.shape)) for _ in range(_N_DRAWS)]
-    return undecided(scores, np.sqrt(np.mean((moves - scores) ** 2, axis=0)))
+    return undecided(scores, _NERVE * np.sqrt(np.mean((moves - scores) ** 2, axis=0)))
 
 
 def _paid(kernel: QuantumKernel, rows: NDArray, shots: int) -> bool:
