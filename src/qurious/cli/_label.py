@@ -55,9 +55,9 @@ def label(
     qubits: Annotated[int | None, Option(min=1, metavar="N", help="The circuit's width.")] = None,
     strategy: Annotated[str | None, Option(metavar="NAME", help="As for `qurious learn`.")] = None,
     device: Annotated[str | None, Option(metavar="NAME", help="What runs the circuits.")] = None,
-    shots: Annotated[int | None, Option(min=1, metavar="N", help="Shots per circuit.")] = None,
+    shots: shared.Shots = None,
     max_circuits: Annotated[int | None, Option(min=1, metavar="N", help="A hard limit.")] = None,
-    max_shots: Annotated[int | None, Option(min=1, metavar="N", help="A hard limit.")] = None,
+    max_shots: shared.MaxShots = None,
     max_device_seconds: Annotated[
         float | None, Option(min=0, metavar="S", help="A hard limit.")
     ] = None,

@@ -136,6 +136,7 @@ def test_nothing_of_the_users_is_replaced(start):
     [
         ({"species": "ant"}, {"label": "speceis"}, "Did you mean 'species'"),
         ({"species": ["ant"] + [""] * 119}, {}, "'species' of t.csv looks like labels"),
+        ({"labels": "ant"}, {}, "Did you mean 'labels'"),
         ({}, {"check_share": 25}, "check_share must be from 0 to 1"),
         ({}, {"classes": [" "]}, "name must be text"),
         ({}, {"model": "variational", "n_qubits": 40}, "40 qubits"),

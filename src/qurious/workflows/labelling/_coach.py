@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
 from threading import Thread
+from time import monotonic
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -59,6 +60,7 @@ class Coach:
         self.outlook = Outlook([], {})
         self.failure: BaseException | None = None
         self.proba: NDArray | None = None
+        self.step_seconds = 0.0
         self._ledger, self._journal = Ledger(budget), Measurements(file)
         self._measured, self._computed = self._journal.spent, file.fact("exact_circuits") or 0
         self._known = self._wanted = Facts({}, frozenset(), ())
@@ -146,7 +148,9 @@ class Coach:
     def _step(self, **step: Any) -> None:
         if self._lineage:
             log_event(self._file, {"do": "step", "lineage": self._lineage, **step})
+        began = monotonic()
         self._take(step)
+        self.step_seconds = monotonic() - began
 
     def _take(self, step: Step) -> None:
         learner, outlook = self.learner, self.outlook

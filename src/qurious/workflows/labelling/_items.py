@@ -137,12 +137,12 @@ def _load(source: Source, label: str | None, options: Mapping[str, Any]) -> Data
             f"The column {sparse!r} of {table.name} looks like labels that are partly filled in. "
             "Name it with --label, or give --label the name of a new column."
         )
-    if label is not None and (nearest := get_close_matches(label, table.columns, 1, 0.85)):
-        raise InputError(
-            f"label must be a column of {table.name} or a clearly new name, but it was {label!r}. "
-            f"Did you mean {nearest[0]!r}?"
-        )
     label = label or _USUAL_LABELS[0]
+    if nearest := get_close_matches(label, table.columns, 1, 0.85):
+        raise InputError(
+            f"{table.name} has no column {label!r} for the labels. Did you mean {nearest[0]!r}? "
+            "Name it with --label, or give --label a name that is clearly new."
+        )
     return replace(data, label=label, notes=(*data.notes, f"Labels go in a new column, {label!r}."))
 
 

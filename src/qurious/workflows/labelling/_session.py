@@ -1,5 +1,6 @@
 """A person answers questions, and nothing that they say is ever lost."""
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -104,6 +105,9 @@ class Labelling:
             setup.keep()
             if names := [n for n in names or self.items.classes if n not in self._book.classes]:
                 self._commit({"do": "declare", "classes": names})
+            # A full collection walks every imported library, for as long as a question may take.
+            gc.freeze()
+            stack.callback(gc.unfreeze)
             self._teach()
             self._close = stack.pop_all().close
 
@@ -124,7 +128,8 @@ class Labelling:
         so one seed and the same answers give the same questions.
         """
         if self._current is None and not self._stop_reason():
-            self._coach.wait(patience)
+            if patience is None or self._coach.step_seconds < patience:  # else it would be in vain
+                self._coach.wait(patience)
             if not self._stop_reason():
                 [self._current] = self._chooser.choose(self._coach.outlook, 1)
         return None if self._current is None else self.show(self._current.row)
