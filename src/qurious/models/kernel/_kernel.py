@@ -71,7 +71,7 @@ class QuantumKernel:
     def embedded(self, rows: NDArray | slice) -> NDArray:
         """These rows of `readings`, which have been topped up."""
         known = self.readings
-        if np.size(rows) == len(known.X) and np.array_equal(rows, np.arange(len(known.X))):
+        if not isinstance(rows, slice) and np.array_equal(rows, np.arange(len(known.X))):
             rows = slice(None)  # a view saves copying every state
         return self.embed(known.values[rows] if self.keeps else self.read(known.X[rows])[0])
 
