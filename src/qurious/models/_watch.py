@@ -1,0 +1,38 @@
+"""When a noisy trainer should stop by itself."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qurious.models._allowance import times_affordable
+from qurious.models._objective import Objective
+
+_ROWS = 128
+_GROWTH = 1.5
+_LEAST_GAIN = 0.06  # of the loss
+_POOR_LOSS = 0.55
+_LEAST_SHARE = 20  # a check may take one part in this many of the budget that is left
+
+
+class Watch:
+    """Measures the loss on the same rows at ever longer intervals, from step `first` on."""
+
+    def __init__(self, objective: Objective, first: int) -> None:
+        rows = objective.rng.permutation(len(objective.X))[:_ROWS]
+        self._sample = replace(objective.subset(rows), alpha=0.0)
+        self._due, self._least, self._misses = first, np.inf, 0
+
+    def has_settled(self, step: int, theta: NDArray) -> bool:
+        if step < self._due:
+            return False
+        self._due, device = round(_GROWTH * step), self._sample.device
+        # Fewer rows need more shots each, to tell the same change in their mean.
+        shots = min(32 * _ROWS // len(self._sample.X), device.shots or 1)
+        if times_affordable(device, device.quote(len(self._sample.X), shots)) < _LEAST_SHARE:
+            return False
+        loss = self._sample.value(theta, shots=shots)
+        self._misses = self._misses + 1 if loss > (1 - _LEAST_GAIN) * self._least else 0
+        self._least = min(self._least, loss)
+        # A high loss may be a plateau, so it is given longer.
+        return self._misses > 1 + (self._least > _POOR_LOSS)
