@@ -104,13 +104,16 @@ def test_the_gradient_is_the_slope_of_the_loss(circuit, loss):
     assert_allclose(objective.value_and_gradient(theta)[1], slope, atol=1e-4)
 
 
-@pytest.mark.parametrize("optimizer", ["lbfgs", "adam", "spsa"])
+@pytest.mark.parametrize("optimizer", ["lbfgs", "natural", "adam", "spsa", "rotosolve"])
 @pytest.mark.parametrize("loss", ["cross_entropy", "squared_error"])
 def test_each_optimiser_learns_and_calls_back(optimizer, loss):
     seen = []
-    fitted = model(optimizer=optimizer, loss=loss, callback=lambda m: seen.append(m.n_iter_)).fit(
-        X, Y
-    )
+    fitted = model(
+        optimizer=optimizer,
+        loss=loss,
+        max_iter=40 if optimizer == "rotosolve" else None,
+        callback=lambda m: seen.append(m.n_iter_),
+    ).fit(X, Y)
     assert fitted.score(X, Y) > 0.9
     assert seen == list(range(1, len(fitted.loss_curve_) + 1))
     stopped = model(optimizer=optimizer, callback=lambda m: m.n_iter_ == 3).fit(X, Y)

@@ -5,7 +5,7 @@ from math import ceil, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.models._allowance import affordable_shots, times_affordable
+from qurious.models._allowance import affordable_shots
 from qurious.models._objective import Objective
 from qurious.models._optimizers import Schedule
 
@@ -14,7 +14,7 @@ _ROWS_PER_GRADIENT = 3
 _VALUE_SHOTS = 6  # times a shifted circuit's: noise in a value would bias the loss's slope
 _LEAST_SHOTS = 4
 _PLANNED_STEPS = 30
-_SHOTS_PER_CIRCUIT = 8.0  # assumed worth of a circuit, on a device that gives no timing
+_SHOTS_PER_CIRCUIT = 48.0  # assumed worth of a circuit, on a device that gives no timing
 
 
 class Effort:
@@ -48,7 +48,6 @@ class Effort:
         step_circuits = self.n_gradients * self._n_shifts + self.n_rows * _VALUE_SHOTS
         planned = min(schedule.max_iter, _PLANNED_STEPS) * step_circuits
         self._most = max(affordable_shots(device, planned, device.shots or 1, schedule.share), 2)
-        self.is_tight = times_affordable(device, device.quote(planned, self.shots)) < 2
 
     @property
     def shots(self) -> int:

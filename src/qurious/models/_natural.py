@@ -6,7 +6,6 @@ leave the sum unbiased. Those gradients also build a Gauss-Newton curvature, whi
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain, count, islice
 
 import numpy as np
@@ -16,20 +15,18 @@ from qurious.devices import Estimates
 from qurious.models._effort import Effort
 from qurious.models._objective import Objective
 from qurious.models._optimizers import Report, Schedule
+from qurious.models._watch import Watch
 
 MOST_PARAMETERS = 600  # the curvature is a dense matrix
-_DAMPING = 10.0
-_MEMORY = 0.95
+_DAMPING = 6.0
+_MEMORY = 0.9
 _LONGEST_STEP = 1.0  # radians
-_FIRST_CHECK, _CHECK_GROWTH = 8, 1.5
-_CHECKED_ROWS = 128
-_LEAST_GAIN = 0.02
-_POOR_LOSS = 0.3
+_FIRST_CHECK = 12
 
 
 def natural(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
     """Step until the averaged parameters stop improving. Later steps weigh more in the average."""
-    effort, watch = Effort(objective, schedule), _Watch(objective)
+    effort, watch = Effort(objective, schedule), Watch(objective, _FIRST_CHECK)
     curvature = np.zeros((len(theta),) * 2) if schedule.curvature is None else schedule.curvature
     damping = np.diag(_DAMPING * objective.leverage)
     centre, stiffness = objective.prior
@@ -46,7 +43,7 @@ def natural(objective: Objective, theta: NDArray, schedule: Schedule, report: Re
         theta = theta - move / max(1, length / _LONGEST_STEP)
         average = average + (theta - average) * 4 / (step + 3)
         report(average, loss)
-        if watch.has_settled(step, average, effort):
+        if watch.has_settled(step, average):
             return
 
 
@@ -91,22 +88,3 @@ def _rows(objective: Objective, n_new: int) -> Iterator[int]:
     n = len(objective.X)
     passes = (objective.rng.permutation(n) for _ in count())
     return chain(range(n - n_new, n), chain.from_iterable(passes))
-
-
-class _Watch:
-    """Measures the loss on the same rows at ever longer intervals."""
-
-    def __init__(self, objective: Objective) -> None:
-        rows = objective.rng.permutation(len(objective.X))[:_CHECKED_ROWS]
-        self.sample = replace(objective.subset(rows), alpha=0.0)
-        self.due, self.least, self.misses = _FIRST_CHECK, np.inf, 0
-
-    def has_settled(self, step: int, theta: NDArray, effort: Effort) -> bool:
-        if step < self.due or effort.is_tight:
-            return False
-        self.due = round(_CHECK_GROWTH * step)
-        loss = self.sample.value(theta, shots=effort.value_shots)
-        self.misses = self.misses + 1 if loss > self.least - _LEAST_GAIN else 0
-        self.least = min(self.least, loss)
-        # A high loss may be a plateau, so it is given longer.
-        return self.misses > (self.least > _POOR_LOSS)

@@ -10,8 +10,9 @@ from qurious.errors import InputError, check_choice
 from qurious.models._natural import MOST_PARAMETERS
 from qurious.models._objective import Objective
 from qurious.models._optimizers import Schedule
+from qurious.models._rotosolve import BATCH_SIZE, suits_rotosolve
 
-_STEPS = {"lbfgs": 400, "natural": 300, "adam": 200, "spsa": 1000, "rotosolve": 200}
+_STEPS = {"lbfgs": 400, "natural": 300, "adam": 200, "spsa": 1000, "rotosolve": 1000}
 _PARTIAL_STEPS = 10
 _FEW_NEW_ROWS, _ROUND_STEPS, _ROUND_SHARE = 16, 2, 1 / 30
 
@@ -44,7 +45,10 @@ class Options:
 
     def schedule(self, objective: Objective, n_new: int | None = None) -> Schedule:
         """`n_new` is given in the active loop: the rows labelled since the last round."""
-        optimizer = self._choose(objective) if self.optimizer == "auto" else self.optimizer
+        is_round = n_new is not None and n_new <= _FEW_NEW_ROWS
+        optimizer = (
+            self._choose(objective, is_round) if self.optimizer == "auto" else self.optimizer
+        )
         rate = 0.03 if optimizer == "spsa" else 0.05
         schedule = Schedule(
             optimizer,
@@ -54,21 +58,26 @@ class Options:
             self.batch_size,
             self.train_shots,
         )
-        if optimizer == "natural" and n_new is not None and n_new <= _FEW_NEW_ROWS:
+        if optimizer == "natural" and n_new is not None and is_round:
             n_steps = self.max_iter or _ROUND_STEPS + n_new // 2
             return schedule._replace(max_iter=n_steps, n_new=n_new, share=_ROUND_SHARE)
         if objective.exact or optimizer in ("lbfgs", "natural"):
             return schedule
+        if optimizer == "rotosolve":
+            return schedule._replace(batch_size=self.batch_size or BATCH_SIZE)
         return schedule._replace(
-            batch_size=self.batch_size or (16 if optimizer == "rotosolve" else 4),
+            batch_size=self.batch_size or 4,
             shots=self.train_shots or min(32, objective.device.shots or 32),
         )
 
-    def _choose(self, objective: Objective) -> str:
+    def _choose(self, objective: Objective, is_round: bool) -> str:
         if objective.exact:
             return "lbfgs" if self.automatic and not self.partial else "adam"
-        fits = len(objective.leverage) <= MOST_PARAMETERS
-        return "natural" if fits and self.learning_rate is None else "adam"
+        if self.learning_rate is not None or len(objective.leverage) > MOST_PARAMETERS:
+            return "adam"
+        # A sweep over the gates suits a whole fit; a few steps should move every weight at once.
+        is_brief = is_round or self.partial or self.max_iter is not None
+        return "rotosolve" if not is_brief and suits_rotosolve(objective) else "natural"
 
 
 def check_amount(name: str, value: float) -> float:

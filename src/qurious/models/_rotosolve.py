@@ -15,11 +15,17 @@ from scipy.optimize import minimize
 
 from qurious.circuits import Angle, AngleTable, Circuit, feature
 from qurious.errors import InputError
+from qurious.models._allowance import affordable_shots
 from qurious.models._lean import cone
 from qurious.models._objective import Objective
 from qurious.models._optimizers import Report, Schedule, batches
 from qurious.models._response import Response, wave
+from qurious.models._watch import Watch
 
+BATCH_SIZE = 16
+_SHOTS = 16
+_FIRST_CHECK = 16
+_PLANNED_SWEEPS = 3
 _N_TRIALS = 12
 _INERTIA = 1.0  # in rows: a gate that a noisy batch hardly feels should stay where it is
 
@@ -37,30 +43,55 @@ class _Slice(Response):
 
 def rotosolve(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
     """One gate a step, in turn. Steps on noisy values or on batches are averaged."""
-    circuit, n_weights = objective.circuit, len(objective.ansatz.centre)
-    angles = {i: circuit.gates[i].angle for i in cone(circuit, objective.readout.observables)}
-    owned = {i: sorted(angle.weights) for i, angle in angles.items() if angle and angle.weights}
-    uses = Counter(index for indices in owned.values() for index in indices)
-    if shared := [index for index, n in uses.items() if n > 1]:
+    owned, n_weights = _owners(objective), len(objective.ansatz.centre)
+    if (shared := _shared_weight(owned)) is not None:
         raise InputError(
-            f"optimizer='rotosolve' needs each weight in one gate, but weight {shared[0]} is in "
-            f"{uses[shared[0]]}. Use optimizer='auto'."
+            f"optimizer='rotosolve' needs each weight in one gate, but weight {shared} is in "
+            "several. Use optimizer='auto'."
         )
+    device, watch = objective.device, Watch(objective, max(len(owned), _FIRST_CHECK))
+    # A budget that would end the training early is better spent on more steps of fewer shots.
+    planned = min(schedule.max_iter, _PLANNED_SWEEPS * len(owned)) * 3 * BATCH_SIZE
+    shots = schedule.shots or max(
+        affordable_shots(device, planned, min(_SHOTS, device.shots or 1)), 2
+    )
     average, last = theta, np.inf
     for step, (rows, gate) in enumerate(zip(batches(objective, schedule), cycle(owned)), start=1):
         batch = objective.subset(rows)
         noiseless = objective.exact and len(batch.X) == len(objective.X)
-        response = _measure_slice(batch, objective.unpack(theta)[0], gate, schedule.shots)
+        response = _measure_slice(batch, objective.unpack(theta)[0], gate, shots)
         alpha = objective.alpha * batch.sample_weight.sum() / objective.sample_weight.sum()
         free = np.r_[owned[gate], n_weights : len(theta)].astype(int)
         inertia = 0 if noiseless else _INERTIA * (1 + step / len(owned)) / len(batch.X)
         theta, loss = _minimum(replace(batch, response=response, alpha=alpha), theta, free, inertia)
         average = theta if noiseless else average + (theta - average) * min(1, 8 / (step + 1))
         report(average, loss)
+        if not noiseless and watch.has_settled(step, average):
+            return
         if noiseless and step % len(owned) == 0:
             if last - loss < schedule.tol:
                 return
             last = loss
+
+
+def suits_rotosolve(objective: Objective) -> bool:
+    """Whether each trainable gate has one weight of its own, and its many small jobs are cheap."""
+    owned, device = _owners(objective), objective.device
+    one, two = (device.quote(n * 3 * BATCH_SIZE, _SHOTS).device_seconds for n in (1, 2))
+    is_plain = {len(indices) for indices in owned.values()} == {1}
+    return is_plain and _shared_weight(owned) is None and two >= 1.5 * one
+
+
+def _owners(objective: Objective) -> dict[int, list[int]]:
+    """The weights of each gate that has some and can change the observables."""
+    circuit = objective.circuit
+    angles = {i: circuit.gates[i].angle for i in cone(circuit, objective.readout.observables)}
+    return {i: sorted(angle.weights) for i, angle in angles.items() if angle and angle.weights}
+
+
+def _shared_weight(owned: dict[int, list[int]]) -> int | None:
+    uses = Counter(index for indices in owned.values() for index in indices)
+    return next((index for index, n in uses.items() if n > 1), None)
 
 
 def _measure_slice(batch: Objective, weights: NDArray, position: int, shots: int | None) -> _Slice:
@@ -95,7 +126,5 @@ def _minimum(
 
     trials = np.outer(np.fft.fftfreq(_N_TRIALS, 1 / (2 * pi)), np.eye(len(free))[0])
     start = min(trials, key=lambda trial: objective.value(moved(trial)) + inertia * trial @ trial)
-    found = minimize(
-        value_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": 15}
-    )
+    found = minimize(value_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": 8})
     return moved(found.x), found.fun

@@ -85,7 +85,7 @@ def train(
 
 
 def _best_start(objective: Objective, schedule: Schedule) -> NDArray:
-    if schedule.optimizer == "natural":
+    if not objective.exact and schedule.optimizer in ("natural", "rotosolve"):
         # Gradients are large near zero, and a few shots cannot tell one random start from another.
         return objective.draw(1.0 if objective.ansatz.n_starts == 1 else _NEAR)
     starts = [objective.draw() for _ in range(objective.ansatz.n_starts)]
