@@ -54,7 +54,7 @@ def test_the_graph_prior_is_a_kernel_with_a_roughness_penalty():
     direct = np.linalg.inv(np.linalg.inv(np.exp(-0.5 * distances)) + 100 * _roughness(distances))
     full = 1 + prior._gain * direct
     targets = np.array([[1.0], [-1.0], [1.0]])
-    _, mean, _ = prior.condition(distances[:3], distances[:3, :3], targets)
+    _, _, mean, _ = prior.condition(distances[:3], distances[:3, :3], targets)
     assert_allclose(mean, full[:, :3] @ np.linalg.solve(full[:3, :3] + 0.1 * np.eye(3), targets))
 
 
@@ -88,6 +88,14 @@ def test_guesses_come_from_the_answers_alone():
     assert_allclose(again.predict_proba(X), learner.predict_proba(X))
     plain = KernelClassifier().fit(X[learner.queried_], learner.labels_)
     assert learner.score(X, y) > plain.score(X, y)
+
+
+@pytest.mark.parametrize("model", [KernelClassifier(), VariationalClassifier()], ids=str)
+def test_guesses_do_not_make_the_model_sure_of_noisy_labels(model):
+    rows, labels = make_classification(700, 6, class_sep=0.6, flip_y=0.2, random_state=1)
+    learner = ActiveLearner(model, random_state=0).fit(rows[:200], labels[:200], 24)
+    confidence = learner.predict_proba(rows[200:]).max(axis=1).mean()
+    assert confidence == pytest.approx(learner.score(rows[200:], labels[200:]), abs=0.15)
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,14 @@
 
 from benchmarks.spec import Case, Contender
 
-_PEER = Contender("activeml", f"{__name__}.with_activeml", "activeml-qiskit")
-CASES = [
-    Case(
-        f"50-{strategy}",
-        {"n_labels": 50},
-        [Contender("qurious", f"{__name__}.with_qurious", options={"strategy": strategy}), _PEER],
-        shown=("accuracy",),
-    )
-    for strategy in ("uncertainty", "auto")
-]
+
+def case(strategy: str) -> Case:
+    contenders = [
+        Contender("qurious", f"{__name__}.with_qurious"),
+        Contender("activeml", f"{__name__}.with_activeml", "activeml-qiskit"),
+    ]
+    settings = {"n_labels": 50, "strategy": strategy}
+    return Case(f"50-{strategy}", settings, contenders, shown=("accuracy",))
+
+
+CASES = [case("uncertainty"), case("error_reduction")]

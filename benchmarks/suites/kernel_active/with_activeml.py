@@ -1,20 +1,21 @@
-"""scikit-activeml's uncertainty sampling round an SVC on Qiskit's state-vector kernel.
+"""scikit-activeml's strategies round an SVC on Qiskit's state-vector kernel.
 
-It is spared all repeated work: a labelled row's kernel with the pool is computed once.
+It is spared all repeated work: a labelled row's kernel with the pool is computed once, and error
+reduction refits for 16 candidates a round, where ours weighs 256.
 """
 
 from functools import cache
 
 import numpy as np
 from skactiveml.classifier import SklearnClassifier
-from skactiveml.pool import UncertaintySampling
+from skactiveml.pool import MonteCarloEER, SubSamplingWrapper, UncertaintySampling
 from sklearn.svm import SVC
 
 from benchmarks.suites.kernel_fit.problem import C, angles, qubits_for, split
 from benchmarks.suites.kernel_fit.with_qiskit import statevector_kernel
 
 
-def prepare(n_labels):
+def prepare(n_labels, strategy):
     X, y, X_test, y_test = split("breast_cancer")
     qubits = qubits_for("breast_cancer")
     # The classifier sees row numbers, and the kernel looks them up.
@@ -33,9 +34,11 @@ def prepare(n_labels):
 
         svc = SVC(kernel=look_up, C=C, probability=True, random_state=0)
         model = SklearnClassifier(svc, classes=np.unique(y), random_state=0)
-        strategy, known = UncertaintySampling(random_state=0), np.full(len(X), np.nan)
+        asker, known = UncertaintySampling(random_state=0), np.full(len(X), np.nan)
+        if strategy == "error_reduction":
+            asker = SubSamplingWrapper(MonteCarloEER(random_state=0), 16, random_state=0)
         for _ in range(n_labels):
-            asked = strategy.query(pool, known, model)
+            asked = asker.query(pool, known, clf=model)
             known[asked] = y[asked]
         return {"accuracy": float(np.mean(model.fit(pool, known).predict(held_out) == y_test))}
 

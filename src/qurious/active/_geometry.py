@@ -28,6 +28,11 @@ def standardise(X: Any) -> NDArray[np.float64]:
     return ((values - values.mean(axis=0)) / values.std(axis=0)).filled(0.0) * varies
 
 
+def squared_distances(A: NDArray[np.float64], B: NDArray[np.float64]) -> NDArray[np.float64]:
+    """scikit-learn's version spends longer on checks than on these small products."""
+    return np.maximum((A**2).sum(axis=1)[:, None] + (B**2).sum(axis=1) - 2 * A @ B.T, 0)
+
+
 def _states(X: NDArray[np.complex128]) -> NDArray[np.float64]:
     # A state's overall phase means nothing, so turn each to face the pool's main direction.
     main = randomized_svd(np.abs(X), 1, random_state=0)[2][0]

@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cholesky, solve_triangular
-from scipy.special import softmax
-from sklearn.metrics.pairwise import euclidean_distances
+from scipy.special import ndtr, softmax
 
+from qurious.active._geometry import squared_distances
 from qurious.active._inputs import Rows
+from qurious.models import few_threads
 
 SAMPLE_SIZE = 400
 _NEIGHBOURS = 7
@@ -38,6 +39,16 @@ class Belief(NamedTuple):
     variance: NDArray
     covariance: Callable[[Rows], NDArray]
     noise: float
+    scale: float = 1.0  # the factor on the variances that fits the answers best
+
+    @property
+    def half_gaps(self) -> NDArray:
+        """How far each row's best score is from a tie with its second."""
+        return np.diff(np.sort(self.mean, axis=1)[:, -2:], axis=1)[:, 0] / 2
+
+    @property
+    def expected_accuracy(self) -> float:
+        return float(ndtr(self.half_gaps / np.sqrt(self.scale * self.variance)).mean())
 
 
 class Guide:
@@ -49,14 +60,16 @@ class Guide:
         self._unit = points.var(axis=0).sum() or 1.0
         distances = self._distances(sample, sample)
         roughness = _roughness(distances)
-        self._priors = [_Prior(distances, roughness, *settings) for settings in _PRIORS]
+        with few_threads(len(sample)):
+            self._priors = [_Prior(distances, roughness, *settings) for settings in _PRIORS]
 
     def belief(self, rows: Rows, y: NDArray) -> Belief:
         """The mean is the average of all the priors, and the covariance that of the likeliest."""
         targets = np.where(y[:, None] == np.unique(y), 1.0, -1.0)
         to_sample, among = self._distances(rows, self.sample), self._distances(rows, rows)
-        fits = [prior.condition(to_sample, among, targets) for prior in self._priors]
-        evidence, means, explained = zip(*fits, strict=True)
+        with few_threads(len(rows)):
+            fits = [prior.condition(to_sample, among, targets) for prior in self._priors]
+        evidence, scales, means, explained = zip(*fits, strict=True)
         prior, seen = self._priors[best := int(np.argmax(evidence))], explained[best]
         return Belief(
             self.sample,
@@ -64,15 +77,14 @@ class Guide:
             np.maximum(prior.covariance.diagonal() - (seen**2).sum(axis=0), 1e-12),
             lambda columns: prior.covariance[:, columns] - seen.T @ seen[:, columns],
             prior.noise,
+            scales[best],
         )
 
     def _points(self, rows: Rows) -> NDArray:
         return self._features[rows].clip(-_CLIP, _CLIP)
 
     def _distances(self, rows: Rows, others: Rows) -> NDArray:
-        return (
-            euclidean_distances(self._points(rows), self._points(others), squared=True) / self._unit
-        )
+        return squared_distances(self._points(rows), self._points(others)) / self._unit
 
 
 class _Prior:
@@ -96,8 +108,8 @@ class _Prior:
 
     def condition(
         self, to_sample: NDArray, among: NDArray, targets: NDArray
-    ) -> tuple[float, NDArray, NDArray]:
-        """The log evidence at the best scale, the mean on S, and L^-1 cov(labelled, S)."""
+    ) -> tuple[float, float, NDArray, NDArray]:
+        """The log evidence, the scale that gives it, the mean on S, and L^-1 cov(labelled, S)."""
         cross, gram = np.exp(-self.rate * to_sample), np.exp(-self.rate * among)
         if self._q is not None:
             pulled = cross @ self._q
@@ -109,8 +121,9 @@ class _Prior:
         errors, seen = np.hsplit(
             solve_triangular(lower, both, lower=True, check_finite=False), [targets.shape[1]]
         )
-        evidence = -len(gram) / 2 * np.log((errors**2).sum()) - np.log(lower.diagonal()).sum()
-        return evidence, seen.T @ errors, seen
+        scale = (errors**2).mean()
+        evidence = -len(gram) / 2 * np.log(scale) - np.log(lower.diagonal()).sum()
+        return evidence, scale, seen.T @ errors, seen
 
 
 def _roughness(distances: NDArray) -> NDArray:

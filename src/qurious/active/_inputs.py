@@ -57,7 +57,8 @@ def as_rows(rows: ArrayLike, n_rows: int) -> Rows:
 def as_answers(labels: Any, n_rows: int) -> list[Any]:
     """Return one label per row, and None for each that is missing."""
     answers = np.atleast_1d(np.asarray(labels, dtype=object))
-    answers = column_or_1d(answers, warn=True)
+    if answers.ndim > 1:
+        answers = column_or_1d(answers, warn=True)
     if len(answers) != n_rows:
         raise InputError(f"labels must hold one label per row, {n_rows}, not {len(answers)}.")
     return [None if pd.isna(answer) else answer for answer in answers]
@@ -80,6 +81,8 @@ def as_classes(labels: list[Any]) -> NDArray[Any]:
             f"and {kinds[False]!r}."
         )
     y = np.array(labels)
+    if y.ndim == 1 and y.dtype.kind in "biuU":
+        return y
     with quiet_about_few_labels():
         kind = type_of_target(y, input_name="y")
     if kind not in ("binary", "multiclass"):

@@ -36,7 +36,7 @@ def error_reduction(pool: Pool, n: int) -> Rows:
 
 def knowledge_gradient(belief: Belief, covariance: NDArray, judged: Rows) -> NDArray:
     moves = abs(covariance) / np.sqrt(belief.variance + belief.noise)[:, None] + 1e-12
-    z = -half_gaps(belief.mean[judged]) / moves
+    z = -belief.half_gaps[judged] / moves
     return (moves * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))).sum(axis=1)
 
 
@@ -54,16 +54,11 @@ def expected_confidence(belief: Belief, covariance: NDArray, judged: Rows) -> ND
     return total
 
 
-def half_gaps(scores: NDArray) -> NDArray:
-    """How far each row's best score is from a tie with its second."""
-    return np.diff(np.sort(scores, axis=1)[:, -2:], axis=1)[:, 0] / 2
-
-
 def plan(pool: Pool, belief: Belief, worth: Worth, n: int) -> Rows:
     """Choose one row at a time, as if the earlier ones were answered, so a batch is diverse."""
     candidates = pool.candidates
     is_open = np.isin(belief.rows, candidates)
-    doubt = half_gaps(belief.mean) / np.sqrt(belief.variance + 1e-12)
+    doubt = belief.half_gaps / np.sqrt(belief.variance + 1e-12)
     judged = np.argsort(doubt.round(9), kind="stable")[:_N_JUDGED]
     covariance, told, chosen = belief.covariance(judged), list[NDArray](), []
     for left in reversed(range(min(n, is_open.sum(), _MOST_PLANNED))):

@@ -5,8 +5,8 @@ from functools import wraps
 from typing import TypeAlias
 
 import numpy as np
-from sklearn.metrics.pairwise import euclidean_distances
 
+from qurious.active._geometry import squared_distances
 from qurious.active._inputs import Rows
 from qurious.active._pool import Pool
 
@@ -59,7 +59,7 @@ def cover(pool: Pool, n: int) -> Rows:
         return np.array(chosen)
     gaps = np.full(len(candidates), np.inf)
     for known in np.array_split([*pool.rows, *chosen], 1 + len(pool.labels) // 16):
-        to_known = euclidean_distances(Z[candidates], Z[known], squared=True)
+        to_known = squared_distances(Z[candidates], Z[known])
         gaps = np.minimum(gaps, to_known.min(axis=1))
 
     # A random sample stands for the bulk, and the farthest rows for a rare class that it misses.
@@ -68,7 +68,7 @@ def cover(pool: Pool, n: int) -> Rows:
     weights = np.r_[np.full(len(sample), len(candidates) / len(sample)), np.ones(len(remote))]
     sample = np.r_[sample, remote]
     rows, gaps = candidates[sample], gaps[sample]
-    distances = euclidean_distances(Z[rows], squared=True)
+    distances = squared_distances(Z[rows], Z[rows])
     while len(chosen) < min(n, _MOST_CHOSEN):
         gains = -np.minimum(gaps, distances, out=distances) @ weights
         gains[np.isin(rows, chosen)] = -np.inf

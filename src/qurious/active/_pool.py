@@ -1,6 +1,5 @@
 """All that a strategy may know: the rows, the answers so far, and the model's opinion."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.active._geometry import standardise
+from qurious.active._guessing import train_with_guesses
 from qurious.active._guide import SAMPLE_SIZE, Belief, Guide
 from qurious.active._inputs import Rows, as_classes
 from qurious.active._refit import Refitted
@@ -42,11 +42,8 @@ class Pool:
         self._belief: Belief | None = None
         self.guessed: Rows = self.order[:0]
         self.model.start_pool(X)
-        self.guessing = (
-            may_guess
-            and not (self.scans_cost_shots or self.is_bayesian)
-            and (hasattr(model, "pool_posterior") or hasattr(model, "pool_gradients"))
-        )
+        cheap = getattr(model, "pool_takes_guesses", False) and not self.scans_cost_shots
+        self.guessing = may_guess and cheap and not self.is_bayesian
 
     @property
     def rows(self) -> Rows:
@@ -143,14 +140,10 @@ class Pool:
         """Bring the model up to date with the labels."""
         self._scan = self._belief = None
         self.guessed = self.order[:0]
-        if self.guessing and self.is_young and len(classes := np.unique(self.y)) > 1:
-            belief = self.guide_belief()
-            guesses = zip(belief.rows.tolist(), classes[belief.mean.argmax(axis=1)], strict=True)
-            labels = dict(guesses) | self.labels
-            rows = np.array(list(labels))
-            self.guessed = rows[~np.isin(rows, self.rows)]
-            self.model.update_pool(rows, np.array(list(labels.values())))
-            self.model.cost_ = replace(self.model.cost_, labels=len(self.labels))
+        if self.guessing:
+            self.model.temperature_ = 1.0
+        if self.guessing and self.is_young and len(set(self.labels.values())) > 1:
+            self.guessed = train_with_guesses(self.model, self.guide_belief(), self.labels)
         elif self.labels:
             self.model.update_pool(self.rows, self.y)
         else:

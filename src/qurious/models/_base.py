@@ -25,6 +25,7 @@ class QuantumClassifier(ClassifierMixin, BaseEstimator, ABC):
     budget: Budget | None
     random_state: Any
     classes_: NDArray
+    temperature_ = 1.0
 
     def decision_function(self, X: ArrayLike) -> NDArray:
         """A score for each class; with two classes, one that is positive for `classes_[1]`."""
@@ -48,7 +49,7 @@ class QuantumClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Measure (n_rows, n_classes) scores for checked rows."""
 
     def _probabilities(self, scores: NDArray) -> NDArray:
-        return softmax(scores, axis=1)
+        return softmax(scores / self.temperature_, axis=1)
 
     def _takes_complex_rows(self) -> bool:
         return False
@@ -133,7 +134,7 @@ def check_labels(y: ArrayLike | None) -> NDArray:
     """Return `y` as a vector of class labels."""
     if y is None:
         raise InputError("fit requires y to be passed, but the target y is None.")
-    labels = column_or_1d(y, warn=True)
+    labels = y if isinstance(y, np.ndarray) and y.ndim == 1 else column_or_1d(y, warn=True)
     if labels.dtype.kind not in "biuUS":
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)

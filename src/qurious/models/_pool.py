@@ -10,7 +10,8 @@ class PoolModel(Protocol):
     """A classifier that keeps what it has measured on a pool of rows between labels.
 
     It may also set `pool_is_bayesian`. Then `pool_proba` is a posterior that needs no labels, and
-    has two columns at least: those past `classes_` stand for classes not yet met.
+    has two columns at least: those past `classes_` stand for classes not yet met. If it sets
+    `pool_takes_guesses`, it can train on a few hundred rows a round, and has a `temperature_`.
     """
 
     def start_pool(self, X: ArrayLike) -> None:

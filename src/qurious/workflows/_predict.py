@@ -15,6 +15,7 @@ from qurious.devices import Budget, Cost, Ledger
 from qurious.errors import InputError
 from qurious.store import Bundle, load_bundle
 from qurious.workflows._catalogue import make_device
+from qurious.workflows._frames import with_columns
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,7 @@ class Predictions:
     def to_frame(self) -> pd.DataFrame:
         """The input's columns, then `prediction` and `confidence`."""
         added = {"prediction": self.predictions, "confidence": self.confidences.round(4)}
-        frame = self.inputs
-        for name in added:
-            free = name
-            while free in frame.columns:
-                free = f"input {free}"
-            frame = frame.rename(columns={name: free})
-        return frame.assign(**added)
+        return with_columns(self.inputs, added)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain data, for JSON."""

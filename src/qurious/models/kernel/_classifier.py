@@ -13,6 +13,7 @@ from qurious.circuits import Circuit, check_index
 from qurious.devices import Budget, Device
 from qurious.errors import InputError
 from qurious.models._base import QuantumClassifier, check_labels
+from qurious.models._blas import few_threads
 from qurious.models.kernel._alignment import aligned
 from qurious.models.kernel._build import equip, moved_to, plan_kernel
 from qurious.models.kernel._calibration import fit_sharpness
@@ -28,7 +29,7 @@ from qurious.models.kernel._shots import (
     scan,
     scorer,
 )
-from qurious.models.kernel._trainer import Posterior, Trainer, few_threads
+from qurious.models.kernel._trainer import Posterior, Trainer
 
 _MOST_FULL_ROWS = 5000
 
@@ -60,6 +61,7 @@ class KernelClassifier(QuantumClassifier):
     support_vectors_, dual_coef_, intercept_, gamma_, classes_, cost_, stop_reason_
     """
 
+    pool_takes_guesses = True
     _taught: tuple[NDArray, NDArray, NDArray]
 
     def __init__(

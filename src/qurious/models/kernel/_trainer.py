@@ -1,20 +1,16 @@
 """Solve for the labelled rows, keeping whatever an earlier solve has worked out."""
 
-from contextlib import AbstractContextManager, nullcontext
-from functools import cache
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from qurious.engine import require_memory, row_chunks
 from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._lssvm import Solution, System, choose_gamma
 
 _MOST_CROSS_BYTES = 256 << 20
-_MOST_SERIAL_ROWS = 1200
 _MOST_APPENDED = 16  # past this, a new factorisation is quicker than that many updates
 
 
@@ -143,16 +139,6 @@ class Trainer:
 
     def _chunks(self, n_rows: int, n_others: int = 0) -> list[slice]:
         return row_chunks(n_rows, self.kernel.row_bytes + 8 * (3 * len(self._rows) + n_others))
-
-
-def few_threads(n_rows: int) -> AbstractContextManager[object]:
-    """On small matrices BLAS's threads wait longer than they work, and far longer under load."""
-    return _controller().limit(limits=1) if n_rows <= _MOST_SERIAL_ROWS else nullcontext()
-
-
-@cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
 
 
 def _checkpoint(n_rows: int) -> int:
