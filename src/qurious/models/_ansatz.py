@@ -91,7 +91,11 @@ def design(
     build = circuits.vqc if choice == "vqc" else circuits.nevqc
     if (choice, width, n_qubits or 1) in _PAPER:
         return _free(build(1, n_layers or 1), Direction())
-    return _free(build(n, n_layers or 3), scaler(n, 0.25, pi / 4))
+    ansatz = _free(build(n, n_layers or 3), scaler(n, 0.25, pi / 4))
+    if choice == "vqc":
+        return ansatz
+    # At 0 the filter passes one outcome only, which hides the other weights; pi / 4 is neutral.
+    return replace(ansatz, centre=np.append(ansatz.centre[:-1], pi / 4))
 
 
 def takes_states(choice: str | Circuit) -> bool:

@@ -47,7 +47,9 @@ class Effort:
         # A budget that would end the training early is better spent on more steps of fewer shots.
         step_circuits = self.n_gradients * self._n_shifts + self.n_rows * _VALUE_SHOTS
         planned = min(schedule.max_iter, _PLANNED_STEPS) * step_circuits
-        self._most = max(affordable_shots(device, planned, device.shots or 1, schedule.share), 2)
+        self._most = max(
+            affordable_shots(device, planned, device.shots or 1, schedule.share), _LEAST_SHOTS
+        )
 
     @property
     def shots(self) -> int:

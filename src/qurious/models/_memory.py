@@ -30,7 +30,9 @@ class Memory:
 
     def response(self, curved: bool) -> Response | None:
         """The response of the last round's circuit, if that has been measured."""
-        return self.labelled and self.responses.get(_key(replace(self.labelled, curved=curved)))
+        if self.labelled is None:
+            return None
+        return self.responses.get(_key(replace(self.labelled, curved=curved)))
 
     def curvature(self, n_parameters: int) -> NDArray:
         """The natural gradient's curvature so far. A new class adds parameters, and starts anew."""

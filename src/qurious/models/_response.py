@@ -75,7 +75,7 @@ class Response:
         ).imag
         gradient = np.zeros((len(X), len(w)))
         gradient[:, : self.angles.n_weights] = self.angles.pull_back(
-            by_phase @ self.frequencies, X, w
+            by_phase @ self.frequencies, X.real, w
         )
         return gradient if per_row else gradient.sum(axis=0)
 
@@ -86,7 +86,7 @@ class Response:
         return factors @ terms.T
 
     def _waves(self, X: NDArray, w: NDArray) -> NDArray:
-        return np.exp(1j * (self.angles.evaluate(X, w) @ self.frequencies.T))
+        return np.exp(1j * (self.angles.evaluate(X.real, w) @ self.frequencies.T))
 
 
 def is_small(circuit: Circuit, observables: tuple[str, ...]) -> bool:

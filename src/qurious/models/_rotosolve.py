@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 
 from qurious.circuits import Angle, AngleTable, Circuit, feature
 from qurious.errors import InputError
-from qurious.models._allowance import affordable_shots
+from qurious.models._allowance import affordable_shots, times_affordable
 from qurious.models._lean import cone
 from qurious.models._objective import Objective
 from qurious.models._optimizers import Report, Schedule, batches
@@ -75,11 +75,19 @@ def rotosolve(objective: Objective, theta: NDArray, schedule: Schedule, report: 
 
 
 def suits_rotosolve(objective: Objective) -> bool:
-    """Whether each trainable gate has one weight of its own, and its many small jobs are cheap."""
+    """Whether each trainable gate has one weight of its own, and whole sweeps of small jobs pay.
+
+    Post-selection is left to a trainer that adapts its shots to what is kept.
+    """
     owned, device = _owners(objective), objective.device
-    one, two = (device.quote(n * 3 * BATCH_SIZE, _SHOTS).device_seconds for n in (1, 2))
-    is_plain = {len(indices) for indices in owned.values()} == {1}
-    return is_plain and _shared_weight(owned) is None and two >= 1.5 * one
+    if {len(indices) for indices in owned.values()} != {1} or _shared_weight(owned) is not None:
+        return False
+    one, two = (device.quote(n * 3 * BATCH_SIZE, _SHOTS) for n in (1, 2))
+    return (
+        two.device_seconds >= 1.5 * one.device_seconds
+        and times_affordable(device, one) >= _PLANNED_SWEEPS * len(owned)
+        and not any(gate.post_selects for gate in objective.circuit.gates)
+    )
 
 
 def _owners(objective: Objective) -> dict[int, list[int]]:

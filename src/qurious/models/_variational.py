@@ -12,21 +12,17 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
 from qurious.circuits import Circuit
-from qurious.devices import Budget, Device, Estimates
+from qurious.devices import Budget, Device
 from qurious.errors import check_choice
-from qurious.models._allowance import affordable_shots
 from qurious.models._ansatz import design, takes_states
 from qurious.models._base import QuantumClassifier, check_labels
 from qurious.models._bayes import posterior_of, suits_posterior, train_by_posterior
-from qurious.models._doubt import measure_until_sure, undecided
-from qurious.models._lean import lean
 from qurious.models._memory import Memory
 from qurious.models._objective import GAINS, Objective
 from qurious.models._options import Options, check_amount
+from qurious.models._prediction import measure_scores
 from qurious.models._readout import Readout
 from qurious.models._training import Progress, train
-
-_SCAN_SHARE = 1 / 10  # of the budget that is left, if every row were in doubt
 
 
 class VariationalClassifier(QuantumClassifier):
@@ -53,6 +49,8 @@ class VariationalClassifier(QuantumClassifier):
     ----------
     circuit_, weights_, readout_, classes_, cost_, n_iter_, loss_curve_, stop_reason_
     """
+
+    pool_takes_guesses = True
 
     def __init__(
         self,
@@ -144,7 +142,7 @@ class VariationalClassifier(QuantumClassifier):
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
         """The probabilities of these pool rows. What must be measured is charged to `cost_`."""
-        X, device = self._pool[np.asarray(rows, int)], self._device
+        X = self._pool[np.asarray(rows, int)]
         with self._spending():
             if self.pool_is_bayesian:
                 posterior = posterior_of(self._pool_objective(), self._memory, self.train_shots)
@@ -152,10 +150,8 @@ class VariationalClassifier(QuantumClassifier):
                 return np.column_stack([1 - chance, chance])
             if response := self._memory.response(self.curved_):
                 at = response.measure(self.ansatz_.scaler(X), self.weights_)
-            else:
-                most = affordable_shots(device, len(X), min(device.shots or 1, 64), _SCAN_SHARE)
-                at = self._measure(X, self._generator(), first=8, most=most)
-        return self._probabilities(self.readout_.scores(at.values))
+                return self._probabilities(self.readout_.scores(at.values))
+            return self._probabilities(self._scores(X, self._generator(), scan=True))
 
     def pool_gradients(self, rows: ArrayLike) -> NDArray:
         """The derivatives of these rows' scores by the weights: (n_rows, n_classes, n_weights)."""
@@ -192,27 +188,11 @@ class VariationalClassifier(QuantumClassifier):
 
     def _reset(self) -> None:
         super()._reset()
-        vars(self).pop("_memory", None)
+        self.__dict__.pop("_memory", None)
 
-    def _scores(self, X: NDArray, rng: np.random.Generator) -> NDArray:
-        return self.readout_.scores(self._measure(X, rng).values)
-
-    def _measure(self, X: NDArray, rng: np.random.Generator, **limits: int) -> Estimates:
-        device, readout, features = self._device, self.readout_, self.ansatz_.scaler(X)
-        circuit, observables = self.circuit_, readout.observables
-        if not device.exact:
-            circuit = lean(circuit, observables, self.weights_ == 0)
-
-        def measure(rows: NDArray, shots: int | None) -> Estimates:
-            return device.measure(
-                circuit, observables, features[rows], self.weights_, shots=shots, rng=rng
-            )
-
-        def in_doubt(at: Estimates) -> NDArray:
-            deviations = np.sqrt(at.variance[:, readout.columns]) * abs(readout.scale)
-            return undecided(readout.scores(at.values), deviations)
-
-        return measure_until_sure(device, len(X), measure, in_doubt, **limits)
+    def _scores(self, X: NDArray, rng: np.random.Generator, scan: bool = False) -> NDArray:
+        trained = self.circuit_, self.weights_, self.readout_
+        return measure_scores(self._device, *trained, self.ansatz_.scaler(X), rng, scan)
 
     def _probabilities(self, scores: NDArray) -> NDArray:
         if self.loss_ == "cross_entropy":

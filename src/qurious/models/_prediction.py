@@ -1,0 +1,45 @@
+"""Measure a trained circuit on rows, with more shots only where the class is in doubt."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qurious.circuits import Circuit
+from qurious.devices import Device, Estimates
+from qurious.models._allowance import affordable_shots
+from qurious.models._doubt import measure_until_sure, undecided
+from qurious.models._lean import lean
+from qurious.models._readout import Readout
+
+_SCAN_FIRST, _SCAN_MOST = 8, 64
+_SCAN_SHARE = 1 / 10  # of the budget that is left, if every row were in doubt
+
+
+def measure_scores(
+    device: Device,
+    circuit: Circuit,
+    weights: NDArray,
+    readout: Readout,
+    features: NDArray,
+    rng: np.random.Generator,
+    scan: bool = False,
+) -> NDArray:
+    """(n_rows, n_classes) scores. A `scan` need only find the doubtful rows, not settle them."""
+    if not device.exact:
+        circuit = lean(circuit, readout.observables, weights == 0)
+
+    def measure(rows: NDArray, shots: int | None) -> Estimates:
+        return device.measure(
+            circuit, readout.observables, features[rows], weights, shots=shots, rng=rng
+        )
+
+    def in_doubt(at: Estimates) -> NDArray:
+        deviations = np.sqrt(at.variance[:, readout.columns]) * abs(readout.scale)
+        return undecided(readout.scores(at.values), deviations)
+
+    limits = {}
+    if scan and device.shots:
+        most = affordable_shots(device, len(features), min(device.shots, _SCAN_MOST), _SCAN_SHARE)
+        limits = {"first": _SCAN_FIRST, "most": most}
+    return readout.scores(
+        measure_until_sure(device, len(features), measure, in_doubt, **limits).values
+    )
