@@ -3,10 +3,10 @@ import pytest
 import twin
 from hypothesis import given, settings
 from numpy.testing import assert_allclose
-from qiskit import QuantumCircuit, qasm3
+from qiskit import QuantumCircuit, qasm2, qasm3
 from qiskit.circuit import Parameter, ParameterVector
 from qiskit.circuit.library import efficient_su2, zz_feature_map
-from qiskit.quantum_info import Statevector
+from qiskit.quantum_info import Statevector, random_unitary
 
 from qurious import Circuit, Simulator, weight
 from qurious.circuits import amplitude_encoding, from_qasm, from_qiskit, to_qasm, to_qiskit
@@ -76,8 +76,35 @@ def test_what_cannot_be_converted_is_named():
         (lambda: from_qiskit(curved), "polynomial"),
         (lambda: from_qiskit(curved, ["b"]), "A feature must be one of 'a'"),
         (lambda: from_qiskit(reused), "after a measurement"),
-        (lambda: from_qasm("qubit q; oops"), "not OpenQASM 3"),
+        (lambda: from_qasm("qubit q; oops"), "not OpenQASM 3.*line 1"),
+        (lambda: from_qasm("OPENQASM 2.0; oops"), "not OpenQASM 2"),
+        (lambda: from_qasm("circuit.qasm"), "read_text"),
         (lambda: to_qiskit(amplitude_encoding(2)), "depends on the row"),
     ]:
         with pytest.raises(InputError, match=message):
             attempt()
+
+
+def test_openqasm_2_is_read():
+    theirs = QuantumCircuit(3)
+    theirs.u(0.3, 0.5, 0.7, 0)
+    theirs.sx(1)
+    theirs.rzz(0.4, 0, 1)
+    theirs.cx(0, 2)
+    text = "// A comment\n" + qasm2.dumps(theirs.measure_all(inplace=False))
+    assert overlap(theirs, Simulator().states(from_qasm(text))) == pytest.approx(1)
+
+
+def test_runs_of_controlled_gates_are_exported_as_one():
+    circuit = Circuit(5)
+    for q in range(5):
+        circuit = circuit.ry(q, 0.4 + 0.3 * q)
+    patterns = [{3: 1, 0: 0, 2: 0}, {3: 1, 0: 1, 2: 0}, {3: 0, 0: 0, 2: 1}, {3: 1, 0: 0, 2: 0}]
+    for at, controls in enumerate(patterns):
+        circuit = circuit.then(Circuit(1).ry(0, 0.5 + at), [1], controls)
+    for at, controls in enumerate(patterns):
+        dense = Circuit(2).unitary([0, 1], random_unitary(4, seed=at).data)
+        circuit = circuit.then(dense, [4, 1], controls)
+    theirs = to_qiskit(circuit)
+    assert len(theirs.data) == 5 + 2
+    assert overlap(theirs, Simulator().states(circuit)) == pytest.approx(1)

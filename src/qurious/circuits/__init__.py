@@ -2,7 +2,7 @@
 
 from qurious.circuits._angles import Angle, AngleTable, check_index, feature, weight
 from qurious.circuits._circuit import Circuit, per_circuit
-from qurious.circuits._export import to_qasm, to_qiskit
+from qurious.circuits._export import MOST_DENSE_QUBITS, to_qasm, to_qiskit
 from qurious.circuits._gates import Gate
 from qurious.circuits._import import from_qasm, from_qiskit
 from qurious.circuits._library import (
@@ -19,6 +19,7 @@ from qurious.circuits._observables import Basis, bases, eigenvalues, support
 from qurious.circuits._transforms import defer, light_cone, prune, template
 
 __all__ = [
+    "MOST_DENSE_QUBITS",
     "Angle",
     "AngleTable",
     "Basis",

@@ -207,7 +207,10 @@ def per_circuit(function: _Function) -> _Function:
     @wraps(function)
     def remembered(circuit: Circuit, *arguments: object) -> Any:
         memo, key = circuit._memo, (function, arguments)
-        result = memo.get(key)
+        try:
+            result = memo.get(key)
+        except TypeError:  # such as a list where a string belongs, which `function` will name
+            return function(circuit, *arguments)
         if result is None:
             if len(memo) >= _MEMO_SIZE:
                 memo.clear()

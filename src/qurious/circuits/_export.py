@@ -1,13 +1,18 @@
 """Circuits out to Qiskit and OpenQASM 3. Qubit k is Qiskit's qubit k."""
 
+from itertools import groupby
 from math import pi, prod
 from typing import Any
+
+import numpy as np
 
 from qurious._lazy import import_extra
 from qurious.circuits._circuit import Circuit
 from qurious.circuits._gates import Gate
 from qurious.circuits._transforms import defer
 from qurious.errors import InputError
+
+MOST_DENSE_QUBITS = 10
 
 
 def to_qiskit(circuit: Circuit) -> Any:
@@ -24,7 +29,8 @@ def to_qiskit(circuit: Circuit) -> Any:
     w, x = parameters("w", circuit.n_weights), parameters("x", circuit.n_features)
     unitary, keep = defer(circuit)
     result = qiskit.QuantumCircuit(unitary.n_qubits)
-    for gate in unitary.gates:
+
+    def append(gate: Gate) -> None:
         angle = sum(
             prod([*(w[i] for i in weights), *(x[i] for i in features)], start=coefficient)
             for coefficient, weights, features in (gate.angle.terms if gate.angle else ())
@@ -35,6 +41,14 @@ def to_qiskit(circuit: Circuit) -> Any:
         for step in _steps(gate, angle, qiskit.circuit.library):
             whole = step.control(len(pattern), None, pattern, annotated=False) if pattern else step
             result.append(whole, qubits)
+
+    for _, alike in groupby(unitary.gates, _shape):
+        run = list(alike)
+        if (merged := _multiplexer(run, qiskit.circuit.library)) is not None:
+            result.append(merged, run[0].touched[::-1])
+        else:
+            for gate in run:
+                append(gate)
     for value in "01":
         if kept := [q for q, letter in enumerate(keep) if letter == value]:
             result.add_register(bits := qiskit.ClassicalRegister(len(kept), f"keep{value}"))
@@ -55,6 +69,32 @@ QISKIT_GATES = [
     *("h", "x", "y", "z", "s", "sdg", "t", "tdg", "swap", "rx", "ry", "rz", "p", "rzz"),
     *("cx", "cy", "cz", "ccx", "crx", "cry", "crz", "cp"),
 ]
+
+
+def _shape(gate: Gate) -> object:
+    return gate.name, gate.qubits, gate.touched, gate.angle is None or gate.angle.constant is None
+
+
+def _multiplexer(run: list[Gate], library: Any) -> Any:
+    """One gate for a run that differs only in its controls' values, where that is cheaper.
+
+    To control a gate, Qiskit takes it apart and controls each piece, which can take minutes.
+    """
+    first = run[0]
+    n_controls, size = len(first.controls), 2 ** len(first.qubits)
+    if not n_controls or 4 * len(run) < 2**n_controls:
+        return None
+    branches = [int("".join(str(int(bit)) for _, bit in gate.controls), 2) for gate in run]
+    constants = [gate.angle and gate.angle.constant for gate in run]
+    if first.name == "ry" and n_controls > 2 and None not in constants:
+        return library.UCRYGate(np.bincount(branches, np.array(constants), 2**n_controls).tolist())
+    if first.name != "unitary" or size == 2 or len(first.touched) > MOST_DENSE_QUBITS:
+        return None
+    matrix = np.eye(size << n_controls, dtype=complex)
+    for branch, gate in zip(branches, run, strict=True):
+        block = slice(branch * size, (branch + 1) * size)
+        matrix[block, block] = gate.matrix() @ matrix[block, block]
+    return library.UnitaryGate(matrix, check_input=False)
 
 
 def _steps(gate: Gate, angle: Any, library: Any) -> list[Any]:

@@ -1,9 +1,11 @@
-"""Circuits in from Qiskit and OpenQASM 3, up to a global phase."""
+"""Circuits in from Qiskit and OpenQASM, up to a global phase."""
 
 import ast
+import io
 import operator
 import re
 from collections.abc import Callable, Iterable
+from contextlib import redirect_stderr
 from typing import Any
 
 from qurious._lazy import import_extra
@@ -14,6 +16,7 @@ from qurious.errors import InputError, check_choice
 
 # x3, x[3], or the _x_3_ that Qiskit writes to OpenQASM for the last.
 _INDEXED = re.compile(r"_?([xw])[_\[]?(\d+)[_\]]?")
+_VERSION_2 = re.compile(r"^\s*OPENQASM\s+2", re.MULTILINE)
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -60,12 +63,26 @@ def from_qiskit(circuit: Any, features: Iterable[Any] | None = None) -> Circuit:
 
 
 def from_qasm(text: str, features: Iterable[str] | None = None) -> Circuit:
-    """Convert OpenQASM 3 text. Its inputs are bound as by `from_qiskit`."""
-    importer = import_extra("qiskit_qasm3_import", "qiskit")
+    """Convert OpenQASM 2 or 3 text. Its inputs are bound as by `from_qiskit`."""
+    if not isinstance(text, str) or ";" not in text:
+        raise InputError(
+            f"text must be an OpenQASM program, but it was {text!r:.60}. "
+            "For a file, pass Path(name).read_text()."
+        )
+    text = text.removeprefix("\ufeff")
+    if _VERSION_2.search(text):
+        version, parse = 2, import_extra("qiskit", "qiskit").QuantumCircuit.from_qasm_str
+    else:
+        version, parse = 3, import_extra("qiskit_qasm3_import", "qiskit").parse
     try:
-        circuit = importer.parse(text.removeprefix("\ufeff"))
-    except Exception as error:  # the parser and the converter share no base class
-        raise InputError(f"The text is not OpenQASM 3 that Qiskit can read. {error}") from error
+        # The parser prints the line and the cause of a syntax error, and raises without them.
+        with redirect_stderr(printed := io.StringIO()):
+            circuit = parse(text)
+    except Exception as error:  # the parsers and the converter share no base class
+        cause = printed.getvalue().strip() or error
+        raise InputError(
+            f"The text is not OpenQASM {version} that Qiskit can read: {cause}"
+        ) from error
     return from_qiskit(circuit, features)
 
 
