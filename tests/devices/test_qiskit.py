@@ -19,6 +19,7 @@ from qurious import Budget, Circuit, Ledger, Simulator, VariationalClassifier, f
 from qurious.circuits import amplitude_encoding, nevqc
 from qurious.devices import QiskitDevice
 from qurious.errors import BudgetExceededError, DeviceError, InputError
+from qurious.models import HHLClassifier
 
 TURN = Circuit(1).ry(0, feature(0))
 X = np.linspace(0, 3, 10)[:, None]
@@ -193,3 +194,35 @@ def test_mistakes_are_named():
         QiskitDevice(3)
     with pytest.raises(DeviceError, match="cannot run this circuit of 6 qubits"):
         QiskitDevice("fake_manila").expectation(Circuit(6).h(0), "Z" * 6)
+
+
+def test_hhl_on_aer_agrees_with_the_exact_simulator():
+    rows, labels = np.array([[0, 1.0], [1, 3], [4, 0]]), [0, 0, 1]
+    exact = HHLClassifier(4).fit(rows, labels)
+    model = HHLClassifier(4, shots=40_000, device=QiskitDevice("aer"), random_state=0)
+    model.fit(rows, labels)
+    assert model.success_probability_ == pytest.approx(exact.success_probability_, abs=0.01)
+    assert_allclose(model.decision_function(rows), exact.decision_function(rows), atol=0.1)
+
+
+def test_hopeless_circuits_are_refused_before_they_run():
+    deep = Circuit(2)
+    for _ in range(600):
+        deep = deep.h(0).cx(0, 1)
+    dense = Circuit(8).unitary(range(8), np.eye(256))
+    for options, circuit, message in [
+        ({"backend": "fake_manila"}, dense, "8 qubits: it has 5"),
+        ({"backend": "fake_guadalupe"}, dense, "dense gates on 7 qubits at most"),
+        ({"backend": "fake_manila", "optimization_level": 0}, deep, r"600 two-qubit.*only noise"),
+    ]:
+        device = QiskitDevice(**options)
+        with pytest.raises(DeviceError, match=message):
+            device.expectation(circuit, "Z" * circuit.n_qubits)
+        assert device.cost.circuits == 0
+
+
+def test_wrong_transpiler_options_are_named():
+    with pytest.raises(InputError, match="optimization_level must"):
+        QiskitDevice("aer", optimization_level=7)
+    with pytest.raises(InputError, match="layout must name qubits from 0 to 4"):
+        QiskitDevice("fake_manila", layout=[7]).expectation(TURN, "Z", X)

@@ -132,3 +132,10 @@ def test_bad_calls_are_named(arguments, message):
 def test_bad_settings_are_refused(options):
     with pytest.raises(InputError, match=list(options)[-1]):
         Simulator(**options)
+
+
+def test_mistyped_requests_are_named():
+    with pytest.raises(InputError, match="An observable must"):
+        Simulator().expectation(Circuit(1), ["Z", "X"])
+    with pytest.raises(InputError, match="shots must be at most"):
+        Simulator(shots=10**19).expectation(Circuit(1), "Z")

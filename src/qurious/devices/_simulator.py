@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +16,7 @@ from qurious.devices._ledger import Cost
 from qurious.errors import InputError
 
 _NEVER_KEPT = 1e-28  # amplitudes of 1e-14 are rounding error
+_MOST_SHOTS = 10**18  # counts are 64-bit integers
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -31,8 +33,8 @@ class Simulator(Device):
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("depolarizing", "readout_error"):
-            if not 0 <= (value := getattr(self, name)) <= 1:
-                raise InputError(f"{name} must be from 0 to 1, but it was {value!r}.")
+            if not (isinstance(value := getattr(self, name), Real) and 0 <= float(value) <= 1):
+                raise InputError(f"{name} must be a number from 0 to 1, but it was {value!r}.")
             if value and self.exact:
                 raise InputError(f"{name} needs a sampled simulator: add shots=1024.")
 
@@ -118,6 +120,11 @@ class Simulator(Device):
         return _check_kept(joint), slopes
 
     def _run(self, job: Job, rng: Generator) -> Estimates:
+        if job.shots > _MOST_SHOTS:
+            raise InputError(
+                f"shots must be at most {_MOST_SHOTS:.0e}, but it was {job.shots:,}. "
+                "Leave shots out for exact values."
+            )
         observed = tuple(sorted(support(job.observables))) or (0,)
         # Without noise, the engine can drop post-selected qubits and the runs that fail.
         drops = not (self.depolarizing or self.readout_error) and engine.shares_prefix(

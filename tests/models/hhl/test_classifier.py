@@ -266,3 +266,10 @@ def test_the_clock_follows_gamma_or_warns():
 def test_bad_options_are_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
         model(**options).fit(*WINE)
+
+
+def test_depolarizing_noise_is_refused_with_its_size_before_anything_runs():
+    device = Simulator(shots=8, depolarizing=0.01)
+    with pytest.raises(TooLargeError, match=r"14 qubits needs a density matrix of 8\.00 GiB"):
+        HHLClassifier(device=device).fit(np.eye(6, 3), [0, 1] * 3)
+    assert device.cost.circuits == 0

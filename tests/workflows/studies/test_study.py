@@ -170,7 +170,7 @@ def test_only_a_studys_own_files_are_replaced(tmp_path):
         ('strategies = [{name = "auto", batch = 2}]', "Did you mean 'batch_size'"),
         ('devices = [{name = "simulator", shot = 2}]', "Did you mean 'shots'"),
         ('devices = [{name = "simulator", shots = 0}]', "shots must"),
-        ('devices = [{name = "simulator", shots = 8, depolarizing = "a"}]', "cannot take"),
+        ('devices = [{name = "simulator", shots = 8, depolarizing = "a"}]', "must be a number"),
         ('devices = ["absent.toml"]', "cannot be read"),
         ("budget = 5", "budget must be a table"),
         ("seeds = 0", "seeds must"),

@@ -15,6 +15,7 @@ from qurious.devices._device import Device, Generator, Timing
 from qurious.devices._estimates import Estimates, Job, readout
 from qurious.devices._ledger import Cost
 from qurious.devices.qiskit._backends import backend_of, find, is_hardware, name_of, sampler_for
+from qurious.devices.qiskit._limits import check_noise, check_size
 from qurious.errors import BudgetExceededError, DeviceError, InputError
 
 # Assumed, for IBM's processors and the fake backends that imitate them.
@@ -44,6 +45,10 @@ class QiskitDevice(Device):
         for name in ("shots", "max_circuits", "max_executions"):
             check_index(name, getattr(self, name), least=1)
         check_index("retries", self.retries)
+        if self.optimization_level not in range(4):
+            raise InputError(
+                f"optimization_level must be 0, 1, 2 or 3, but it was {self.optimization_level!r}."
+            )
         if self.timing == Timing() and name_of(self.backend).startswith(("ibm_", "fake_")):
             object.__setattr__(self, "timing", _IBM_TIMING)
 
@@ -156,17 +161,22 @@ class QiskitDevice(Device):
         if self.layout is not None and len(self.layout) < circuit.n_qubits:
             raise InputError(f"layout must name {circuit.n_qubits} qubits, but was {self.layout}.")
         pruned, present = prune(circuit, qubits)
+        backend = backend_of(self._target)
+        check_size(self.description, backend, pruned)
+        layout = None if self.layout is None else [self.layout[q] for q in present]
+        width = getattr(backend, "num_qubits", None)
+        if layout and width and not set(layout) <= set(range(width)):
+            raise InputError(f"layout must name qubits from 0 to {width - 1}, but was {layout}.")
         logical = to_qiskit(pruned)
         logical.add_register(bits := qiskit.ClassicalRegister(len(qubits), "bits"))
         # Our first qubit is an outcome's highest bit, and Qiskit's bit 0 its lowest.
         logical.measure([present.index(q) for q in reversed(qubits)], bits)
-        backend = backend_of(self._target)
         try:
-            return qiskit.transpile(
+            native = qiskit.transpile(
                 logical,
                 backend,
                 basis_gates=["rz", "sx", "x", "cx"] if backend is None else None,
-                initial_layout=None if self.layout is None else [self.layout[q] for q in present],
+                initial_layout=layout,
                 optimization_level=self.optimization_level,
                 seed_transpiler=0,
             )
@@ -175,6 +185,8 @@ class QiskitDevice(Device):
                 f"The {self.description} cannot run this circuit of {len(present)} qubits: "
                 f"{error.message}"
             ) from error
+        check_noise(self.description, backend, native, len(present))
+        return native
 
     def _is_budgeted(self) -> bool:
         """Whether some ledger would refuse an endless job."""

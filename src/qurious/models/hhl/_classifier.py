@@ -19,7 +19,7 @@ from qurious.models._allowance import affordable_shots
 from qurious.models._base import QuantumClassifier, check_labels
 from qurious.models._scaling import Scaler, Unscaled
 from qurious.models.hhl._decisions import LOG_ODDS, Plan, Readings, class_scores, shot_schedule
-from qurious.models.hhl._limits import check_classes, check_memory
+from qurious.models.hhl._limits import check_classes, check_density, check_memory
 from qurious.models.hhl._solver import check_clock
 from qurious.models.hhl._system import PairSystem
 
@@ -199,7 +199,10 @@ class HHLClassifier(QuantumClassifier):
             else:
                 systems.append(before[old])
                 kept[new] = old
-        check_memory(sizes, X.shape[1], [s.clock.n_qubits for s in systems], self.memory_gib)
+        clocks = [system.clock.n_qubits for system in systems]
+        check_memory(sizes, X.shape[1], clocks, self.memory_gib)
+        if getattr(self._device, "depolarizing", 0):
+            check_density(sizes, X.shape[1], clocks, self.memory_gib)
         if not all(system.clock.resolves(1 / system.gamma) for system in systems):
             warnings.warn(
                 "The clock is too coarse for this gamma, so the circuit damps the smallest "

@@ -38,6 +38,18 @@ def check_memory(sizes: list[int], n_features: int, clocks: list[int], memory_gi
     require_memory(total, what, _FEWER_ROWS)
 
 
+def check_density(sizes: list[int], n_features: int, clocks: list[int], memory_gib: float) -> None:
+    """Depolarising noise is simulated on a density matrix, which squares the size."""
+    widths = (m + qubits_for(n + 1) for n, m in zip(sizes, clocks, strict=True))
+    n_qubits = max(widths, default=0) + qubits_for(n_features + 1) + 2
+    if sizes and (need := 32 << 2 * n_qubits) >= memory_gib * 2**30:
+        raise TooLargeError(
+            f"With depolarizing noise, this circuit of {n_qubits} qubits needs a density matrix of "
+            f"{need / 2**30:,.2f} GiB, but memory_gib is {memory_gib:g}. Use readout_error alone, "
+            "or fewer rows, features or n_clock_qubits."
+        )
+
+
 def _bytes(n_rows: int, n_features: int, n_clock_qubits: int) -> tuple[int, int]:
     """What one circuit holds, and what more it takes to build and simulate it."""
     index, data = qubits_for(n_rows + 1), qubits_for(n_features + 1)
