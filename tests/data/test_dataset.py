@@ -95,3 +95,9 @@ def test_states_need_no_preprocessing():
 def test_importing_is_light():
     code = "import sys, qurious.data; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_words_read_as_no_label_are_named(load):
+    assert "Read as missing: 'NA'." in " ".join(load(["NA", "K", "Cl", ""]).notes)
+    with pytest.raises(InputError, match=r"only 'alt'\. Read as missing: 'null'"):
+        load(["null", "alt", "alt"])

@@ -47,6 +47,9 @@ def encode(save):
         (["02.01.1970", "03.02.1970"], [1, 33]),
         (["9999-12-31", "1970-01-01"], [2932896, 0]),
         (["06:00", "18:00:00"], [0.25, 0.75]),
+        (["1.5 ± 0.25", "2.5+/-1"], [1.5, 2.5]),
+        (["1.5D+01", "2.5 x 10^-1", "3,5\N{MULTIPLICATION SIGN}10^2"], [15, 0.25, 350]),
+        (["9.5 m/s2", "1.5 m/s2"], [9.5, 1.5]),
     ],
 )
 def test_values(encode, cells, expected):
@@ -168,3 +171,15 @@ def test_ignoring_columns(save):
     assert Preprocessor.fit(table, "kind", ignore=["colour"]).feature_names == ("x", "n")
     with pytest.raises(InputError, match="no column to learn from"):
         Preprocessor.fit(table, "kind", ignore=["x", "colour", "n"])
+
+
+@pytest.mark.parametrize("odd", ["<0.{}", "{}.5 mm", "USD {}.50", "({}.5+1.0j)"])
+def test_measurements_in_mixed_forms_are_not_dropped_as_text(encode, odd):
+    cells = [odd.format(at) for at in range(8)] + [f"{at}.25 cm" for at in range(8)]
+    with pytest.raises(InputError, match=r"row 2, column 'v'.*one unit.*ignore"):
+        encode(cells)
+
+
+@pytest.mark.parametrize("form", ["{}A", "1.{}.2", "10.1000/{}", "v1.{}"])
+def test_codes_are_not_taken_for_measurements(encode, form):
+    assert encode([form.format(at) for at in range(15)] + ["7B"]).shape == (16, 0)

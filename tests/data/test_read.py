@@ -244,3 +244,14 @@ def test_any_text_gives_features_or_a_message(tmp_path_factory, pieces):
         return
     assert np.isfinite(features).all()
     assert len(features) == len(data.y)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| x | y | kind |\n|---|--:|:-----|\n| 1 | 5 | a |\n| 2 | 7 | b |\n| 3 | 9 | a |\n",
+        "x,y,kind\n1,5,a\n2,7,b\n3,9,a\n\n2,7,Mean\n",
+    ],
+)
+def test_a_rule_or_a_total_in_the_label_column_is_no_class(save, text):
+    assert read_table(save(text)).text("kind").tolist() == ["a", "b", "a"]

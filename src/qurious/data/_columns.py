@@ -10,7 +10,7 @@ import pandas as pd
 
 from qurious.data._dates import is_date
 from qurious.data._identifiers import is_index_name, numbers_name_rows, text_names_rows
-from qurious.data._numbers import shared_unit
+from qurious.data._numbers import is_measurement, shared_unit
 from qurious.data._table import Table
 from qurious.data._words import TRUTH, is_gap, words
 
@@ -97,6 +97,7 @@ def fit_column(table: Table, name: str, rows: np.ndarray, keep: bool) -> Column 
         if not _mostly_numbers(values, strays):
             found = _other_kind(table, name, rows, values, strays)
             if found is None:
+                _refuse_measurements(table, name, rows, strays, keep)
                 return _fit_categories(name, table.text(name)[rows], keep)
             column, values = found, found.values(table, name, rows)
     known = ~np.isnan(values)
@@ -131,6 +132,21 @@ def _other_kind(
     ):
         return Column(name, "number", unit=unit)
     return None
+
+
+def _refuse_measurements(
+    table: Table, name: str, rows: np.ndarray, strays: list[str], keep: bool
+) -> None:
+    """Numbers with bounds or mixed units must not pass for free text, or for many categories."""
+    cells = table.text(name)
+    distinct = [cell for cell in pd.unique(cells[rows[:1000]]) if not is_gap(cell)]
+    if not keep and len(distinct) > 10 and np.mean([*map(is_measurement, distinct)]) > 0.8:
+        raise table.error(
+            name,
+            int(np.argmax(cells == strays[0])),
+            "is not a plain number, though this column holds measurements. Write them all as "
+            "numbers in one unit, or set ignore to leave the column out.",
+        )
 
 
 def _mostly_numbers(values: np.ndarray, strays: list[str]) -> bool:

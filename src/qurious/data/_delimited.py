@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -31,6 +32,7 @@ def read_delimited(name: str, raw: bytes, encoding: str | None, delimiter: str |
 def _decode(name: str, raw: bytes, encoding: str | None) -> tuple[str, list[str]]:
     from bs4.dammit import UnicodeDammit
 
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # the error below says it better
     # It tries these in order. Statistical detectors take some short UTF-8 files for cp1252.
     given = [encoding.lower()] if encoding else []
     decoded = UnicodeDammit(raw, known_definite_encodings=given, user_encodings=["utf-8", "cp1252"])

@@ -58,7 +58,7 @@ def is_units(survey: Survey, row: int) -> bool:
     """Whether `row` gives the units of the columns, as the line under a header may."""
     values, words = survey.tally(row)
     cells = [cell for cell in survey.cells[row, survey.numeric] if cell]
-    if cells and set(survey.cells[row]) <= {"", "-"}:
+    if cells and not "".join(survey.cells[row]).strip("-=:"):  # or a rule, as in Markdown
         return True
     if values or not words or not all(map(_UNIT.fullmatch, cells)):
         return False

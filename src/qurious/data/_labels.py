@@ -30,7 +30,7 @@ def read_labels(table: Table, label: str) -> tuple[np.ndarray, np.ndarray, tuple
         else:
             y = np.where(labelled, values, 0).astype(np.int64)
     if n_missing := int((~labelled).sum()):
-        notes.append(f"There is no label in {counted(n_missing, 'row')}.")
+        notes.append(f"There is no label in {counted(n_missing, 'row')}.{_gaps(cells[~labelled])}")
     return y, labelled, tuple(notes)
 
 
@@ -41,7 +41,8 @@ def check_classes(table: Table, label: str, y: np.ndarray) -> None:
     where = f"The label column {quoted(label)} of {table.name}"
     if len(classes) < 2:
         has = f"only {quoted(names[0])}" if classes else "no labels"
-        raise InputError(f"{where} must have two classes or more, but it has {has}.")
+        gaps = _gaps(table.text(label)[words(table.text(label)) == ""])
+        raise InputError(f"{where} must have two classes or more, but it has {has}.{gaps}")
     crowded = 2 * len(classes) > len(y)
     if y.dtype != object:  # many classes are numbered from 0 or 1, and ages or prices are not
         numbered = classes[0] in (0, 1) and classes[-1] - classes[0] < len(classes)
@@ -56,3 +57,9 @@ def check_classes(table: Table, label: str, y: np.ndarray) -> None:
             f"{len(classes):,} different values in {counted(len(y), 'row')}, such as "
             f"{listed(names, 3)}. Choose another column, or group its values into classes."
         )
+
+
+def _gaps(cells: np.ndarray) -> str:
+    """Name the words that were taken for no label, since one of them may be meant as a class."""
+    spellings = sorted(set(cells) - {""})
+    return f" Read as missing: {listed(spellings)}." if spellings else ""

@@ -89,15 +89,19 @@ class Layout:
         survey = self.survey
         column = int(np.argmax(survey.filled[row]))
         first, numeric = self.cells[row, column], survey.numeric[column]
+        apart = self.grid.lines[row] - self.grid.lines[above[-1]] > 1
         if is_value(first) or is_gap(first):
-            return False
+            # Where the text column is the last, that is where a total is named.
+            return bool(apart) and any(
+                _SUMMARY.fullmatch(cell) and cell not in self.cells[above, at]
+                for at, cell in enumerate(self.cells[row])
+            )
         earlier = self.cells[above[-1000:], column]
         if not numeric and first.translate(_SHAPE) in {cell.translate(_SHAPE) for cell in earlier}:
             return False  # another category or identifier like those above
         sparse = survey.counts[row] < survey.width
         if _SUMMARY.fullmatch(first):
             return bool(numeric or sparse or len(set(earlier)) == len(earlier) > 5)
-        apart = self.grid.lines[row] - self.grid.lines[above[-1]] > 1
         set_off = apart or self.grid.widths[row] < survey.width
         unlike = numeric or ":" in first or survey.tally(row)[1] > 0
         if survey.counts[row] == 1:

@@ -25,7 +25,13 @@ _PLAIN = {
     ".": str.maketrans("", "", ",' "),
     ",": str.maketrans(",", ".", ".' "),
 }
-_UNIT = re.compile(r"(?<=\d)\s*([^\W\d_]|[°/²³]){1,8}$")
+_UNIT = re.compile(r"(?<=\d)\s*([^\W\d_]|[°/²³]){1,8}((?<=[ms])\^?[23])?$")
+_ERROR_BAR = re.compile(r"(?<=\d) ?(±|\+/-) ?\d+([.,]\d+)?$")
+_POWER_OF_TEN = re.compile(r"(?<=\d)(D(?=[-+]\d\d$)| ?[x*\N{MULTIPLICATION SIGN}] ?10\^)")
+# A bound, a number with its own unit or currency, a number in brackets, or a complex number.
+_MEASUREMENT = re.compile(
+    r"([<>≤≥~(\[]=?|[A-Z]{3} |[A-Z]{1,2}\$)? ?[-+]?\d+[.,]\d+([-+][\d.]+j)?[)\]]?"
+)
 # One thousand and more to some, a little over one to others.
 AMBIGUOUS = re.compile(r"^[^\w\n.,]*[1-9]\d{0,2}[.,]\d{3}(?![\d.,]|[eE][-+\d])", re.MULTILINE)
 _MARKED = re.compile(r"^[^\w\n.,]*\d*[.,].*", re.MULTILINE)
@@ -34,6 +40,7 @@ _MARKED = re.compile(r"^[^\w\n.,]*\d*[.,].*", re.MULTILINE)
 def number(cell: str, mark: str = ".") -> float:
     """The value of `cell`, or NaN. `mark` is the decimal mark where either would do."""
     text, scale = cell.translate(_SIGNS).strip().removeprefix("'"), 1
+    text = _plain_notation(text)
     if text.startswith("(") and text.endswith(")"):
         text, scale = text[1:-1].strip(), -1
     elif text.endswith("-"):
@@ -47,9 +54,18 @@ def number(cell: str, mark: str = ".") -> float:
     return math.nan
 
 
+def _plain_notation(text: str) -> str:
+    return _POWER_OF_TEN.sub("e", _ERROR_BAR.sub("", text))
+
+
 def is_number(cell: str) -> bool:
     """Whether `cell` is a number in any dialect."""
     return not math.isnan(number(cell))
+
+
+def is_measurement(cell: str) -> bool:
+    """Whether `cell` is a decimal number in some wrapping, such as "<0.05" or "2.5 mm"."""
+    return any(map(_MEASUREMENT.fullmatch, (cell, _UNIT.sub("", cell))))
 
 
 def is_unclear(cell: str) -> bool:
@@ -89,7 +105,7 @@ def shown_mark(column: str) -> str | None:
     """The decimal mark of the first cells that can be read in only one way; a slip is outvoted."""
     votes = Counter[str]()
     for match in _MARKED.finditer(column) if "." in column or "," in column else ():
-        text = _UNIT.sub("", match[0]).translate(_SIGNS).strip("()%-' ")
+        text = _plain_notation(_UNIT.sub("", match[0]).translate(_SIGNS).strip("()%-' "))
         marks = [mark for mark, grammar in _GRAMMAR.items() if grammar.fullmatch(text)]
         if len(marks) == 1:
             votes[marks[0]] += 1
