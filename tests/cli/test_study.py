@@ -1,6 +1,8 @@
 """The command, with real worker processes, a real Dask scheduler and real kills."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 import time
@@ -76,6 +78,32 @@ def test_a_killed_study_leaves_no_workers_and_resumes(file, unbroken, tmp_path, 
     assert n_saved < 24
     assert tables(tmp_path) == tables(unbroken)
     assert (tmp_path / "report.html").read_bytes() == (unbroken / "report.html").read_bytes()
+
+
+def test_ctrl_c_as_workers_start_prints_no_traceback(file, tmp_path):
+    def has_workers():
+        with suppress(psutil.Error):
+            return any("LokyProcess" in str(c.cmdline()) for c in parent.children())
+
+    command = [sys.executable, "-m", "qurious", "study", file, "--out", tmp_path, "--jobs", "2"]
+    with psutil.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A test run in the background would hand down an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as parent:
+        try:
+            wait_for(has_workers)
+            time.sleep(0.03)  # into the worker's imports
+            os.killpg(parent.pid, signal.SIGINT)
+            errors = parent.communicate(timeout=120)[1]
+        except BaseException:
+            parent.kill()
+            raise
+    assert "Stopped" in errors
+    assert "KeyboardInterrupt" not in errors
 
 
 def test_dask_survives_the_loss_of_a_worker(file, unbroken, tmp_path):
