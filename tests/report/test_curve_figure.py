@@ -1,8 +1,9 @@
 from io import BytesIO
+from xml.etree import ElementTree
 
 import pytest
 
-from qurious.report import Line, curve_figure
+from qurious.report import Line, curve_figure, figure_bytes
 
 
 def plot(*lines, **options):
@@ -36,3 +37,8 @@ def test_names_are_neither_mathematics_nor_hidden():
 )
 def test_a_wide_range_is_logarithmic_unless_that_would_hide_a_point(x, scale):
     assert plot(Line("a", x, [0, 1])).get_xscale() == scale
+
+
+def test_control_characters_in_names_leave_the_svg_well_formed():
+    figure = curve_figure([Line("a\x1b", [1], [1])], x_label="\x01", y_label="\x08", legend=True)
+    assert ElementTree.fromstring(figure_bytes(figure)).tag.endswith("svg")

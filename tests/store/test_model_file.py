@@ -198,3 +198,8 @@ def test_the_size_limits_hold_both_ways(saved, monkeypatch, limit):
         load(saved)
     with pytest.raises(TooLargeError, match="may hold"):
         save(model, saved)
+
+
+def test_a_runs_folder_points_to_its_model_file(tmp_path):
+    with pytest.raises(InputError, match=r"Did you mean .*model\.qurious"):
+        load(tmp_path)

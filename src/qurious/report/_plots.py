@@ -1,5 +1,6 @@
 """Curve plots, in one style for every report."""
 
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -22,6 +23,7 @@ _INK, _RULE = "#4a5261", "#e3e6ec"
 _COLOURS = ("#4338ca", "#d97706", "#0d9488", "#db2777", "#0284c7", "#65a30d", "#92400e")
 _DASHES = ((), (5, 2), (1, 2), (5, 2, 1, 2))
 _MOST_INSIDE = 3
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _UNDATED: dict[str, dict[str, Any]] = {
     "svg": {"Date": None, "Creator": None},
     "pdf": {"CreationDate": None},
@@ -86,7 +88,8 @@ def curve_figure(
     for index, line in enumerate(lines):
         pen = line.pen or line_pen(index)
         marker = "o" if np.size(line.x) <= 20 else ""
-        style = _style(pen) | {"drawstyle": "steps-post" if line.steps else "default"}
+        style = _style(pen)
+        style["drawstyle"] = "steps-post" if line.steps else "default"
         axes.plot(line.x, line.y, marker=marker, ms=4, zorder=3 if index else 4, **style)
         if line.low is not None and line.high is not None:
             band: dict[str, Any] = {"alpha": min(0.15, 0.5 / len(lines)), "color": pen.colour}
@@ -95,8 +98,8 @@ def curve_figure(
     for index, level in enumerate(references.values()):
         axes.axhline(level, **_style(reference_pen(index)))
 
-    axes.set_xlabel(x_label, color=_INK, size=11, parse_math=False, usetex=False)
-    axes.set_ylabel(y_label, color=_INK, size=11, parse_math=False, usetex=False)
+    axes.set_xlabel(_drawable(x_label), color=_INK, size=11, parse_math=False, usetex=False)
+    axes.set_ylabel(_drawable(y_label), color=_INK, size=11, parse_math=False, usetex=False)
     _scale_x(axes, np.concatenate([[], *(np.ravel(line.x) for line in lines)]))
     if percent:
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
@@ -125,7 +128,7 @@ def figure_bytes(figure: Figure, form: str = "svg") -> bytes:
 def _add_legend(figure: Figure, names: Sequence[str]) -> None:
     """A short legend goes inside the plot, and a long one below it."""
     axes, blanks = figure.axes[0], [" "] * len(names)
-    names = [fill(name, 64) for name in names]
+    names = [fill(_drawable(name), 64) for name in names]
     look: dict[str, Any] = {"frameon": False, "labelcolor": _INK, "fontsize": 8}
     if len(names) <= _MOST_INSIDE:
         box = axes.legend(axes.lines, blanks, **look)
@@ -139,6 +142,11 @@ def _add_legend(figure: Figure, names: Sequence[str]) -> None:
     # Names go in afterwards: Matplotlib would drop those that begin with an underscore.
     for text, name in zip(box.get_texts(), names, strict=True):
         text.set(text=name, parse_math=False, usetex=False)
+
+
+def _drawable(text: str) -> str:
+    """Spell out control characters, with which an SVG file would not open."""
+    return _NOT_XML.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def _style(pen: Pen) -> dict[str, Any]:

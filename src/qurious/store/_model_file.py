@@ -75,6 +75,9 @@ def load_bundle(path: str | os.PathLike[str]) -> Bundle:
     failed = f"{str(path)!r} could not be loaded"
     try:
         file = Path(path).expanduser().open("rb")
+    except IsADirectoryError as error:
+        inside = str(Path(path, "model.qurious"))
+        raise InputError(f"{failed}: it is a folder. Did you mean {inside!r}?") from error
     except OSError as error:
         raise InputError(f"{failed}: {error.strerror}.") from error
     try:

@@ -12,7 +12,7 @@ from pages import (
 )
 from PIL import Image, ImageDraw
 
-from qurious import KernelClassifier, save
+from qurious import KernelClassifier, Simulator, save
 from qurious.data import load_dataset
 from qurious.data.images import GlyphFeatures, paper_vectors
 from qurious.errors import InputError
@@ -104,3 +104,11 @@ def test_a_blank_page_among_written_ones_is_no_fault(tmp_path):
     reading = read_images(tmp_path / "scan.tif")
     assert (reading.text, reading.errors) == ("69\n96", ())
     assert [page.number for page in reading.pages] == [1, 3]
+
+
+def test_a_device_may_be_given_as_an_object(tmp_path):
+    page = Image.new("L", (100, 80), "white")
+    ImageDraw.Draw(page).text((20, 10), "69", font_size=48)
+    page.save(path := tmp_path / "page.png")
+    assert read_images(path, device=(device := Simulator())).text == "69"
+    assert device.cost.circuits == 4

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from qurious.data.images import Character, blank_error, cut_pages, list_images
-from qurious.devices import Ledger
+from qurious.devices import Device, Ledger
 from qurious.errors import InputError
 from qurious.workflows._catalogue import make_device
 from qurious.workflows.reading._readers import ModelReader, PaperReader
@@ -16,7 +16,7 @@ def read_images(
     sources: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     model: str | os.PathLike[str] | None = None,
     *,
-    device: str | None = None,
+    device: str | Device | None = None,
     shots: int | None = None,
     seed: int = 0,
     on_page: Callable[[Page], object] = lambda page: None,
@@ -29,7 +29,11 @@ def read_images(
     `on_error` hear of each as it comes.
     """
     hardware = None
-    if device is not None or shots is not None:
+    if isinstance(device, Device):
+        if shots is not None:
+            raise InputError("shots goes with a device's name. Set it on the device itself.")
+        hardware = device
+    elif device is not None or shots is not None:
         hardware = make_device(device or "simulator", shots=shots)
     pages: list[Page] = []
     errors: list[str] = []
