@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.linalg import expm
 
-from qurious import Circuit, feature
+from qurious import Circuit, Simulator, feature
 from qurious.devices import NMRProcessor, nmr
 from qurious.devices.nmr import _library
 from qurious.devices.nmr._grape import Problem
@@ -122,3 +122,14 @@ def test_a_new_molecule_designs_each_pulse_once(chloroform, cache, monkeypatch):
     damaged.write_bytes(whole[:100])
     assert min(pulse.fidelity for pulse in nmr.pulse_library(molecule).values()) > 0.9999
     assert len(damaged.read_bytes()) == len(whole)
+
+
+def test_virtual_rotations_work_on_a_shared_channel(ethylene):
+    """The sequence is played as one waveform, by dense exponentials."""
+    circuit = Circuit(4).ry(1, feature(0)).rx(2, 0.8).rz(3, 1.1).h(3).cx(2, 3).p(1, 2).h(1)
+    sequence, played = nmr.pulse_sequence(ethylene, circuit, [0.6]), np.eye(16)[0]
+    for pulse, phase in zip(sequence.pulses, sequence.phases, strict=True):
+        rf = np.exp(1j * phase) * pulse.rf_hz
+        played = dense_propagator(ethylene, rf, pulse.slice_seconds) @ played
+    received = played * np.exp(0.5j * ethylene.signs @ sequence.frames)
+    assert abs(np.vdot(Simulator().states(circuit, [[0.6]])[0], received)) ** 2 > 0.998

@@ -24,6 +24,7 @@ from qurious.devices.nmr._molecule_file import load_molecule
 from qurious.devices.nmr._program import Program, compile_circuit
 from qurious.devices.nmr._sample import IdealSample, PulsedSample, State
 from qurious.devices.nmr._spectrum import Spectrum, receiver
+from qurious.devices.nmr._threads import one_thread
 from qurious.errors import InputError
 
 _RECOVERY = 5  # times the longest T1, from one scan to the next
@@ -79,6 +80,7 @@ class NMRProcessor(Device):
         cost = super().quote(n_circuits, shots)
         return cost + Cost(device_seconds=cost.shots * self.scan_seconds)
 
+    @one_thread()
     def spectra(
         self,
         circuit: Circuit,
@@ -110,12 +112,14 @@ class NMRProcessor(Device):
         base_mhz = self.molecule.proton_mhz * NUCLEI[nucleus]
         return [Spectrum(fid, dwell, centre, nucleus, base_mhz, scans) for fid in fids]
 
+    @one_thread()
     def _quote(self, job: Job) -> Cost:
         wanted = plan(job.circuit, job.observables, self.molecule)
         shares = zip(_scans(wanted, job.shots), wanted.experiments, strict=True)
         runs = [(scans, each.spin, [wanted.program, each.ending]) for scans, each in shares]
         return self._cost(len(job.settings), runs)
 
+    @one_thread()
     def _run(self, job: Job, rng: Generator) -> Estimates:
         wanted = plan(job.circuit, job.observables, self.molecule)
         shares = list(zip(_scans(wanted, job.shots), wanted.experiments, strict=True))

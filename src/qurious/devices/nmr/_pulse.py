@@ -20,6 +20,7 @@ from qurious.devices.nmr._propagation import (
     gate_fidelity,
     z_rotations,
 )
+from qurious.devices.nmr._threads import one_thread
 from qurious.errors import InputError, TooLargeError
 
 RF_SCALES = (0.95, 1.0, 1.05)
@@ -46,6 +47,7 @@ class Pulse:
         return len(self.rf_hz) * self.slice_seconds
 
 
+@one_thread()
 def pulse_fidelities(
     molecule: Molecule,
     pulse: Pulse,
@@ -58,6 +60,7 @@ def pulse_fidelities(
     return np.array([gate_fidelity(wanted, each) for each in actual])
 
 
+@one_thread()
 def design_pulse(
     molecule: Molecule,
     gate: Circuit | ArrayLike,

@@ -63,7 +63,7 @@ def sweeps(
         )
         for accuracies, unit, label in (
             (by_t2, 1000, "T2, ms"),
-            (by_rf_error, 100, "RF too strong by, %"),
+            (by_rf_error, 100, "Error in RF strength, %"),
         )
     ]
     for figure in figures:

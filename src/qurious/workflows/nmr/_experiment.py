@@ -17,7 +17,7 @@ from qurious.report.nmr import Sweep
 from qurious.workflows.nmr._reading import answer_line, digits
 
 T2_SECONDS = (0.05, 0.1, 0.15, 0.2, 0.4, 1.0)
-RF_ERRORS = (0.0, 0.1, 0.2, 0.3, 0.35, 0.4)
+RF_ERRORS = (-0.2, -0.15, -0.1, 0.0, 0.1, 0.15, 0.2)
 
 
 class Run(NamedTuple):
