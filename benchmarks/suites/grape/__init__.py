@@ -2,9 +2,9 @@
 
 from benchmarks.spec import Case, Contender
 
+# The matrices are too small for threads to help either side.
 _CONTENDERS = [
-    Contender("qurious", f"{__name__}.with_qurious"),
-    # Its matrices are too small for threads to help.
+    Contender("qurious", f"{__name__}.with_qurious", threads=1),
     Contender("qutip", f"{__name__}.with_qutip", "qutip", threads=1),
 ]
 
