@@ -83,7 +83,9 @@ def test_a_killed_study_leaves_no_workers_and_resumes(file, unbroken, tmp_path, 
 def test_ctrl_c_as_workers_start_prints_no_traceback(file, tmp_path):
     def has_workers():
         with suppress(psutil.Error):
-            return any("LokyProcess" in str(c.cmdline()) for c in parent.children())
+            workers = [c for c in parent.children() if "LokyProcess" in str(c.cmdline())]
+            # By then Python has its handler, and is still importing.
+            return any(worker.cpu_times().user > 0.05 for worker in workers)
 
     command = [sys.executable, "-m", "qurious", "study", file, "--out", tmp_path, "--jobs", "2"]
     with psutil.Popen(
@@ -96,7 +98,6 @@ def test_ctrl_c_as_workers_start_prints_no_traceback(file, tmp_path):
     ) as parent:
         try:
             wait_for(has_workers)
-            time.sleep(0.03)  # into the worker's imports
             os.killpg(parent.pid, signal.SIGINT)
             errors = parent.communicate(timeout=120)[1]
         except BaseException:
