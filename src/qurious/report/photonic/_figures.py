@@ -94,7 +94,7 @@ def route_figure(angles_deg: NDArray, route: Route, pen: int) -> Figure:
         axes.set(xlabel="Data plate", ylabel="Weight plate", zlabel="Filter plate")
         axes.locator_params(nbins=4)
         axes.tick_params(labelcolor=INK, labelsize=8, pad=0)
-        axes.set_box_aspect((1.8, 1, 1), zoom=1.05)
+        axes.set_box_aspect((1.8, 1, 1), zoom=0.92)
     axes.plot(*path, marker="o", ms=3, lw=1.2, color=colour)
     axes.plot(*path[:, :1], marker="s", ms=7, color=INK)
     return figure
