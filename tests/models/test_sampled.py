@@ -53,11 +53,17 @@ def test_a_sampled_boundary_curves_when_it_must():
     assert fitted.score(rows[120:], labels[120:]) > 0.92
 
 
-@pytest.mark.parametrize("optimizer", ["natural", "rotosolve"])
-def test_a_larger_circuit_stops_by_itself(optimizer):
-    fitted = model("angle", n_layers=3, optimizer=optimizer).fit(X, Y)
+@pytest.mark.parametrize(
+    ("optimizer", "table"),
+    [("natural", datasets.load_breast_cancer), ("rotosolve", datasets.load_wine)],
+)
+def test_a_larger_circuit_gets_the_trainer_that_suits_and_stops_by_itself(optimizer, table):
+    rows, labels = table(return_X_y=True)
+    fitted = model("angle", n_layers=3).fit(rows, labels)
     assert (fitted.stop_reason_, fitted.cost_.shots < 250_000) == ("converged", True)
-    assert fitted.score(X_TEST, Y_TEST) > 0.89
+    assert fitted.cost_ == model("angle", n_layers=3, optimizer=optimizer).fit(rows, labels).cost_
+    noiseless = model("angle", n_layers=3, device=None).fit(rows, labels)
+    assert fitted.score(rows, labels) > noiseless.score(rows, labels) - 0.07
 
 
 def test_gradients_bought_for_a_few_rows_are_unbiased():

@@ -18,9 +18,9 @@ from qurious.models._optimizers import Report, Schedule
 from qurious.models._watch import Watch
 
 MOST_PARAMETERS = 600  # the curvature is a dense matrix
-_DAMPING = 6.0
+_DAMPING = 8.0
 _MEMORY = 0.9
-_LONGEST_STEP = 1.0  # radians
+_LONGEST_STEP = 2.0  # radians
 _FIRST_CHECK = 12
 
 

@@ -19,7 +19,7 @@ from qurious.models._response import Response
 _GAIN = 4.0
 GAINS = {"cross_entropy": _GAIN, "squared_error": 1.0}
 _READOUT_STIFFNESS = 0.3
-_READOUT_LEVERAGE = 0.25
+_READOUT_LEVERAGE = 8.0
 _CURVED_EASE = 0.1
 _CURVATURE = 0.02  # of the loss by a score, typical near a good fit
 
@@ -169,7 +169,7 @@ class Objective:
 
     @cached_property
     def leverage(self) -> NDArray:
-        """How far each parameter moves the scores, squared, against a plain angle."""
+        """How hard each parameter is damped, against a plain angle. A loose read-out collapses."""
         return self._with_readout(self.ansatz.leverage, _READOUT_LEVERAGE)
 
     @cached_property

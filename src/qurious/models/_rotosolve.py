@@ -77,14 +77,16 @@ def rotosolve(objective: Objective, theta: NDArray, schedule: Schedule, report: 
 def suits_rotosolve(objective: Objective) -> bool:
     """Whether each trainable gate has one weight of its own, and whole sweeps of small jobs pay.
 
-    Post-selection is left to a trainer that adapts its shots to what is kept.
+    Fitting the read-out exactly at each step wins with three classes or more. Post-selection is
+    left to a trainer that adapts its shots to what is kept.
     """
     owned, device = _owners(objective), objective.device
     if {len(indices) for indices in owned.values()} != {1} or _shared_weight(owned) is not None:
         return False
     one, two = (device.quote(n * 3 * BATCH_SIZE, _SHOTS) for n in (1, 2))
     return (
-        two.device_seconds >= 1.5 * one.device_seconds
+        len(objective.readout.signs) > 2
+        and two.device_seconds >= 1.5 * one.device_seconds
         and times_affordable(device, one) >= _PLANNED_SWEEPS * len(owned)
         and not any(gate.post_selects for gate in objective.circuit.gates)
     )

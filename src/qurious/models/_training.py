@@ -23,7 +23,7 @@ _FEW_BENDS = 40
 _FEW_MISTAKES, _MANY_MISTAKES = 0.03, 0.1
 _ROWS_TO_CURVE = 20
 _ROWS_TO_COMPARE = 32
-_NEAR = 0.3  # of the usual spread of a start
+_NEAR = 0.5  # of the usual spread of a start
 
 
 class Progress(NamedTuple):

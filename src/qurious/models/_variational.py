@@ -11,6 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
+from qurious._blas import few_threads
 from qurious.circuits import Circuit
 from qurious.devices import Budget, Device
 from qurious.errors import check_choice
@@ -143,7 +144,7 @@ class VariationalClassifier(QuantumClassifier):
     def pool_proba(self, rows: ArrayLike) -> NDArray:
         """The probabilities of these pool rows. What must be measured is charged to `cost_`."""
         X = self._pool[np.asarray(rows, int)]
-        with self._spending():
+        with self._spending(), few_threads():
             if self.pool_is_bayesian:
                 posterior = posterior_of(self._pool_objective(), self._memory, self.train_shots)
                 chance = posterior.chance(self.ansatz_.scaler(X))
@@ -283,7 +284,7 @@ class VariationalClassifier(QuantumClassifier):
             self.loss_curve_.append(progress.loss)
             return self.callback is not None and self.callback(self) is True
 
-        with self._spending(n_labels):
+        with self._spending(n_labels), few_threads():
             if len(self.classes_) == 2 and not partial and self._infers():
                 self.stop_reason_ = train_by_posterior(objective, memory, self.train_shots, report)
             else:

@@ -10,7 +10,7 @@ from qurious.models._objective import Objective
 
 _ROWS = 128
 _GROWTH = 1.5
-_LEAST_GAIN = 0.06  # of the loss
+_LEAST_GAIN = 0.025
 _POOR_LOSS = 0.55
 _LEAST_SHARE = 20  # a check may take one part in this many of the budget that is left
 
@@ -32,7 +32,7 @@ class Watch:
         if times_affordable(device, device.quote(len(self._sample.X), shots)) < _LEAST_SHARE:
             return False
         loss = self._sample.value(theta, shots=shots)
-        self._misses = self._misses + 1 if loss > (1 - _LEAST_GAIN) * self._least else 0
+        self._misses = self._misses + 1 if loss > self._least - _LEAST_GAIN else 0
         self._least = min(self._least, loss)
         # A high loss may be a plateau, so it is given longer.
         return self._misses > 1 + (self._least > _POOR_LOSS)

@@ -1,0 +1,1 @@
+"""Shots and circuits to reach an accuracy: our trainers against the peers' optimisers."""
