@@ -1,7 +1,9 @@
 """The errors that qurious raises on purpose. The command line prints them without a traceback."""
 
+import math
 from collections.abc import Collection
 from difflib import get_close_matches
+from numbers import Integral, Real
 
 
 class QuriousError(Exception):
@@ -32,3 +34,19 @@ def check_choice(argument: str, value: object, choices: Collection[str]) -> None
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     listed = ", ".join(map(repr, choices))
     raise InputError(f"{argument} must be one of {listed}, but it was {value!r}.{hint}")
+
+
+def check_index(what: str, value: object, least: int = 0) -> int:
+    """Return `value` as an int, if it is a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{what} must be a whole number from {least} up, but it was {value!r}.")
+    return int(value)
+
+
+def check_number(name: str, value: object, least: float = 0.0, most: float = math.inf) -> float:
+    """Return `value` as a float, if it is a finite number from `least` to `most`."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not (math.isfinite(number) and least <= number <= most):
+        span = f"from {least:g} " + ("up" if most == math.inf else f"to {most:g}")
+        raise InputError(f"{name} must be a number {span}, but it was {value!r}.")
+    return number

@@ -10,7 +10,15 @@ from sklearn.linear_model import LinearRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from qurious import ActiveLearner, Budget, Simulator, VariationalClassifier, load, save
+from qurious import (
+    ActiveLearner,
+    Budget,
+    KernelClassifier,
+    Simulator,
+    VariationalClassifier,
+    load,
+    save,
+)
 from qurious.errors import BudgetExceededError, InputError
 
 X, y = make_blobs(60, centers=[[0, 0], [5, 5]], random_state=0)
@@ -179,7 +187,7 @@ def test_a_bad_setting_is_named_before_any_label_is_read(options, cause):
 
 def test_the_default_model_learns_repeatably_and_survives_a_file(tmp_path):
     learner = make(model=None).fit(X, y, 8)
-    assert isinstance(learner.model_, VariationalClassifier)
+    assert isinstance(learner.model_, KernelClassifier)
     assert learner.score(X, y) > 0.9
     save(learner, tmp_path / "learner.qurious")
     for twin in clone(learner).fit(X, y, 8), load(tmp_path / "learner.qurious"):

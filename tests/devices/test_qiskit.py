@@ -15,7 +15,18 @@ from qiskit_aer.primitives import SamplerV2
 from qiskit_ibm_runtime import SamplerV2 as RuntimeSampler
 from qiskit_ibm_runtime.fake_provider import FakeGuadalupeV2, FakeManilaV2
 
-from qurious import Budget, Circuit, Ledger, Simulator, VariationalClassifier, feature, load, save
+from qurious import (
+    ActiveLearner,
+    Budget,
+    Circuit,
+    KernelClassifier,
+    Ledger,
+    Simulator,
+    VariationalClassifier,
+    feature,
+    load,
+    save,
+)
 from qurious.circuits import amplitude_encoding, nevqc
 from qurious.devices import QiskitDevice
 from qurious.errors import BudgetExceededError, DeviceError, InputError
@@ -162,6 +173,12 @@ def test_hardware_needs_a_budget_and_stays_in_this_process():
         assert copy.deepcopy(device) is device
     with Ledger(Budget(shots=2000)):
         assert device.expectation(TURN, "Z", X[:1]) == 1
+
+
+def test_a_learners_budget_lets_hardware_run_to_the_end():
+    model = KernelClassifier(device=QiskitDevice(Hardware(name="cloud")))
+    learner = ActiveLearner(model, budget=Budget(shots=10**6), random_state=0)
+    assert learner.fit(X, X[:, 0] > 1.5, max_labels=5).cost_.labels == 5
 
 
 def test_a_real_backend_is_looked_up_in_the_saved_account():

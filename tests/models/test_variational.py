@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import approx_fprime
 from sklearn import datasets
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedShuffleSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -186,6 +187,8 @@ def test_a_budget_is_hard_and_leaves_a_model():
     assert fitted.score(X[:100], Y[:100]) > 0.95
     exact = model(budget=Budget(circuits=2000)).fit(X, Y)
     assert (exact.stop_reason_, exact.cost_.circuits <= 2000) == ("budget", True)
+    with pytest.warns(ConvergenceWarning, match="learnt nothing"):
+        model(budget=Budget(circuits=5)).fit(X, Y)
     with pytest.raises(BudgetExceededError, match="10 labels"):
         model(budget=Budget(labels=10)).fit(X, Y)
 

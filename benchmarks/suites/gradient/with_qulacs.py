@@ -6,7 +6,7 @@ from qulacs import Observable, ParametricQuantumCircuit, QuantumState
 from benchmarks.suites.gradient.problem import Problem
 
 
-def _circuit(problem, x):
+def row_circuit(problem, x):
     circuit = ParametricQuantumCircuit(problem.qubits)
     for _ in range(problem.layers):
         for q in range(problem.qubits):
@@ -20,7 +20,7 @@ def _circuit(problem, x):
 
 def prepare(**settings):
     problem = Problem(**settings)
-    circuits = [_circuit(problem, x) for x in problem.X]
+    circuits = [row_circuit(problem, x) for x in problem.X]
     observable = Observable(problem.qubits)
     observable.add_operator(1, " ".join(f"Z {q}" for q in problem.observed))
     state = QuantumState(problem.qubits)

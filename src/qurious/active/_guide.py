@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from scipy.linalg import cholesky, solve_triangular
 from scipy.special import ndtr, softmax
 
+from qurious._blas import few_threads
 from qurious.active._geometry import squared_distances
 from qurious.active._inputs import Rows
-from qurious.models import few_threads
 
 SAMPLE_SIZE = 400
 _NEIGHBOURS = 7

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,11 +15,6 @@ from sklearn.utils.multiclass import type_of_target
 from qurious.errors import InputError
 
 Rows: TypeAlias = NDArray[np.intp]
-
-
-def check_count(argument: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{argument} must be a whole number from 1 up, but it was {value!r}.")
 
 
 def as_table(X: Any) -> Any:

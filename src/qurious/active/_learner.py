@@ -12,21 +12,21 @@ from sklearn.exceptions import FitFailedWarning, NotFittedError
 from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from qurious.active._inputs import Rows, as_answers, as_oracle, as_rows, as_table, check_count
+from qurious.active._inputs import Rows, as_answers, as_oracle, as_rows, as_table
 from qurious.active._pool import Pool
 from qurious.active._refit import probabilities
 from qurious.active._stopping import EXHAUSTED, SPENT, advice, label_limit, measuring_stopped, watch
 from qurious.active._strategies import STRATEGIES, Strategy
 from qurious.devices import Budget, Cost, Ledger
-from qurious.errors import BudgetExceededError, InputError, check_choice
-from qurious.models import VariationalClassifier
+from qurious.errors import BudgetExceededError, InputError, check_choice, check_index
+from qurious.models import KernelClassifier
 
 
 class ActiveLearner(ClassifierMixin, BaseEstimator):
     """Train a classifier on the few labels that it asks for.
 
     Parameters:
-        model: any scikit-learn classifier. It is copied. None is a `VariationalClassifier`.
+        model: any scikit-learn classifier. It is copied. None is a `KernelClassifier`.
         strategy: a name in `STRATEGIES`, or a function `(pool, n) -> rows`.
         batch_size: questions per round. The model trains once a round.
         budget: hard limits on labels, circuits, shots and device time.
@@ -76,7 +76,7 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
 
     def start(self, X: Any) -> Self:
         """Forget everything, and take `X` as the pool of unlabelled rows."""
-        check_count("batch_size", self.batch_size)
+        check_index("batch_size", self.batch_size, least=1)
         if not callable(self.strategy):
             check_choice("strategy", self.strategy, STRATEGIES)
         seed = int(check_random_state(self.random_state).randint(2**31))
@@ -97,7 +97,7 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         pool = self._started()
         oracle = as_oracle(y, len(pool.order))
         if max_labels is not None:
-            check_count("max_labels", max_labels)
+            check_index("max_labels", max_labels, least=1)
         while True:
             self.max_labels_, reason = label_limit(pool, max_labels, self._budget)
             if (room := self.max_labels_ - len(pool.labels)) <= 0:
@@ -130,7 +130,7 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         A question stays open, and may come back, until it is told or skipped.
         """
         pool, n = self._started(), self.batch_size if n is None else n
-        check_count("n", n)
+        check_index("n", n, least=1)
         strategy = self.strategy if callable(self.strategy) else STRATEGIES[self.strategy]
         limit = self._budget.labels
         affordable = n if limit is None else int(min(n, limit - self.cost_.labels))
@@ -206,7 +206,7 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         return tags
 
     def _seeded_model(self, seed: int) -> Any:
-        model = VariationalClassifier() if self.model is None else self.model
+        model = KernelClassifier() if self.model is None else self.model
         if not (isinstance(model, BaseEstimator) and is_classifier(model)):
             raise InputError(f"model must be a scikit-learn classifier, but it was {model!r}.")
         unseeded = [

@@ -1,6 +1,6 @@
 """Circuits as immutable data, and the ready-made ones."""
 
-from qurious.circuits._angles import Angle, AngleTable, check_index, feature, weight
+from qurious.circuits._angles import Angle, AngleTable, feature, weight
 from qurious.circuits._circuit import Circuit, per_circuit
 from qurious.circuits._export import MOST_DENSE_QUBITS, to_qasm, to_qiskit
 from qurious.circuits._gates import Gate
@@ -28,7 +28,6 @@ __all__ = [
     "amplitude_encoding",
     "angle_encoding",
     "bases",
-    "check_index",
     "defer",
     "eigenvalues",
     "expand_loads",

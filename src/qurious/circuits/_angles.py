@@ -6,12 +6,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.errors import InputError
+from qurious.errors import InputError, check_index
 
 Term = tuple[float, tuple[int, ...], tuple[int, ...]]
 
@@ -102,13 +102,6 @@ def feature(index: int) -> Angle:
 def weight(index: int) -> Angle:
     """Entry `index` of the weight vector."""
     return Angle(((1.0, (check_index("A weight's index", index),), ()),))
-
-
-def check_index(what: str, value: object, least: int = 0) -> int:
-    """Return `value` as an int, if it is a whole number of at least `least`."""
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{what} must be a whole number from {least} up, but it was {value!r}.")
-    return int(value)
 
 
 class AngleTable:

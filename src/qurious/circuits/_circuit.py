@@ -10,10 +10,10 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qurious.circuits._angles import Angle, check_index
+from qurious.circuits._angles import Angle
 from qurious.circuits._drawing import draw
 from qurious.circuits._gates import Gate
-from qurious.errors import InputError
+from qurious.errors import InputError, check_index
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _MEMO_SIZE = 256

@@ -5,8 +5,9 @@ from functools import lru_cache
 from itertools import combinations, count
 from math import pi
 
-from qurious.circuits._angles import Angle, check_index, feature, weight
+from qurious.circuits._angles import Angle, feature, weight
 from qurious.circuits._circuit import Circuit
+from qurious.errors import check_index
 
 # A circuit remembers its compiled forms, so handing out the same object again saves that work.
 _shared = lru_cache(maxsize=16)

@@ -25,11 +25,16 @@ def learn(
         str | None, Option(metavar="COLUMN", help="The column that holds the classes.")
     ] = None,
     model: Annotated[
-        str | None, Option(metavar="NAME", help="variational, kernel, hhl, vqc or nevqc.")
+        str | None, Option(metavar="NAME", help="kernel (default), variational, hhl, vqc or nevqc.")
     ] = None,
     qubits: Annotated[int | None, Option(min=1, metavar="N", help="The circuit's width.")] = None,
     strategy: Annotated[
-        str, Option(metavar="NAME", help="auto, margin, posterior, committee, random...")
+        str,
+        Option(
+            metavar="NAME",
+            help="auto, uncertainty, margin, entropy, diverse, model_change, error_reduction, "
+            "posterior, representative, committee or random.",
+        ),
     ] = "auto",
     batch_size: Annotated[int, Option(min=1, metavar="N", help="Labels per round.")] = 1,
     max_labels: Annotated[

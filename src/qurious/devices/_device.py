@@ -11,14 +11,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qurious.circuits import Basis, Circuit, bases, check_index, expand_loads, template
+from qurious.circuits import Basis, Circuit, bases, expand_loads, template
 from qurious.devices._estimates import Estimates, Job
 from qurious.devices._inputs import check_inputs
 from qurious.devices._journal import run_once
 from qurious.devices._ledger import Budget, Cost, Ledger
 from qurious.devices._shift import shifts
 from qurious.engine import row_chunks
-from qurious.errors import DeviceError, InputError
+from qurious.errors import DeviceError, InputError, check_index
 
 Generator = np.random.Generator
 
@@ -66,6 +66,21 @@ class Device(ABC):
         return False
 
     @property
+    def max_qubits(self) -> int | None:
+        """The width that a model should keep to when it chooses its own circuit, if any."""
+        return None
+
+    @property
+    def paid(self) -> bool:
+        """Whether each job is billed, so that none may run without a budget."""
+        return False
+
+    @property
+    def physical(self) -> bool:
+        """Whether it drives instruments in a lab."""
+        return False
+
+    @property
     def cost(self) -> Cost:
         """All that this device has spent."""
         return self._ledger.cost
@@ -75,6 +90,10 @@ class Device(ABC):
         total, timing = n_circuits * self._effort(shots), self.timing
         seconds = timing.job_seconds * bool(n_circuits) + timing.circuit_seconds * n_circuits
         return Cost(0, n_circuits, total, seconds + timing.shot_seconds * total)
+
+    def times_affordable(self, cost: Cost) -> float:
+        """How many times the budgets in force could still pay `cost`, to plan work that fits."""
+        return self._ledger.times_affordable(cost)
 
     def measure(
         self,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextvars import ContextVar
 from dataclasses import dataclass, fields
+from math import inf
 from numbers import Real
 from threading import Lock
 from typing import Self
@@ -94,6 +95,19 @@ class Ledger:
             for ledger in self._payers():
                 ledger.cost += cost
                 ledger.resumed_circuits += cost.circuits * resumed
+
+    def times_affordable(self, cost: Cost) -> float:
+        """How many times the tightest budget could still pay `cost`; infinity if none limits it."""
+        return min(
+            (
+                (limit - getattr(ledger.cost, name)) / needed
+                for ledger in self._payers()
+                for name in ("circuits", "shots", "device_seconds")
+                if (limit := getattr(ledger.budget, name, None)) is not None
+                and (needed := getattr(cost, name))
+            ),
+            default=inf,
+        )
 
     def _payers(self) -> set[Ledger]:
         payers = {self}

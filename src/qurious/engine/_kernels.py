@@ -6,15 +6,14 @@ or three qubits of a large one. `i = (i - mask) & mask` counts through the bits 
 """
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from qurious.engine._lanes import (
+from qurious.engine.jit import compiled, subroutine
+from qurious.engine.lanes import (
     WIDTH,
+    Lanes,
     as_complexes,
     as_floats,
     as_reals,
@@ -34,7 +33,6 @@ DENSE = 3  # the matrix at entries[first], on the bit patterns at patterns[stop]
 
 STATES, VALUES, JACOBIAN, GRADIENT = range(4)
 
-Lanes = Any  # lanes, or a pointer to them
 
 # Pi in three parts, the first two so short that their multiples are exact.
 _PI_0 = float(np.float32(math.pi))
@@ -43,26 +41,13 @@ _PI_2 = math.pi - _PI_0 - _PI_1 + math.sin(math.pi)
 _TAYLOR = np.array([(-1) ** (k // 2) / math.factorial(k) for k in range(22)])
 
 
-def _compiled(function: Callable[..., Any]) -> Any:
-    kernel = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-    try:
-        dispatcher = kernel(function)
-        dispatcher.enable_caching()
-    except RuntimeError:  # no folder is writable
-        return kernel(function)
-    return dispatcher
-
-
-_inner = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-
-
-@_inner
+@subroutine
 def _rotate(a: Lanes, b: Lanes, u: Lanes, v: Lanes) -> Lanes:
     """[[a, -b*], [b, a*]] times (u, v). It also multiplies two such matrices."""
     return a * u - conj(b) * v, b * u + conj(a) * v
 
 
-@_inner
+@subroutine
 def _factors(
     starts: NDArray,
     coefficients: NDArray,
@@ -92,7 +77,7 @@ def _factors(
         out[2 * factor + 1] = sin * axes[factor, 1]
 
 
-@_inner
+@subroutine
 def _dense(
     op: NDArray, entries: NDArray, patterns: NDArray, undo: int, psi: Lanes, spare: Lanes
 ) -> None:
@@ -116,7 +101,7 @@ def _dense(
             return
 
 
-@_inner
+@subroutine
 def _flip(target: int, free: int, value: int, psi: Lanes) -> None:
     i = 0
     while True:
@@ -127,7 +112,7 @@ def _flip(target: int, free: int, value: int, psi: Lanes) -> None:
             return
 
 
-@_inner
+@subroutine
 def _forward(
     ops: NDArray,
     entries: NDArray,
@@ -162,7 +147,7 @@ def _forward(
                 break
 
 
-@_inner
+@subroutine
 def _backward(
     ops: NDArray,
     entries: NDArray,
@@ -209,7 +194,7 @@ def _backward(
         torques[2 * first], torques[2 * first + 1] = pair(spread(0.0), about_z), about_xy
 
 
-@_inner
+@subroutine
 def _chain_rule(
     ops: NDArray,
     starts: NDArray,
@@ -246,7 +231,7 @@ def _chain_rule(
                 z, xy = _rotate(conj(a), b * -1.0, z, xy)
 
 
-@_inner
+@subroutine
 def _gather(state: NDArray, start: int, local: int, lanes: int, size: int, tile: Lanes) -> None:
     offset = 0
     for i in range(size):
@@ -254,7 +239,7 @@ def _gather(state: NDArray, start: int, local: int, lanes: int, size: int, tile:
         offset = (offset - local) & local
 
 
-@_inner
+@subroutine
 def _scatter(state: NDArray, start: int, local: int, lanes: int, size: int, tile: Lanes) -> None:
     offset = 0
     for i in range(size):
@@ -262,7 +247,7 @@ def _scatter(state: NDArray, start: int, local: int, lanes: int, size: int, tile
         offset = (offset - local) & local
 
 
-@_inner
+@subroutine
 def _measure(inner: NDArray, outer: Lanes, tile: int, psi: Lanes, sums: Lanes) -> None:
     """An eigenvalue is `inner` of the position in the tile, times `outer` of the tile and lane."""
     for o in range(len(inner)):
@@ -273,7 +258,7 @@ def _measure(inner: NDArray, outer: Lanes, tile: int, psi: Lanes, sums: Lanes) -
         sums[o] += (even + odd) * outer[tile * len(inner) + o]
 
 
-@_inner
+@subroutine
 def _seed(inner: NDArray, outer: Lanes, tile: int, mix: Lanes, psi: Lanes, lam: Lanes) -> None:
     """lam = (the observables, weighted by `mix`) psi."""
     for i in range(inner.shape[1]):
@@ -288,7 +273,7 @@ def workspace_size(n_values: int, n_factors: int, n_observables: int, tile_size:
     return WIDTH * (1 + 2 * n_values + 2 * n_observables + 12 * n_factors + 6 * tile_size + 6)
 
 
-@_compiled
+@compiled
 def run(
     task: int,
     begin: int,

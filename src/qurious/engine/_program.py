@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.circuits import AngleTable, Circuit, eigenvalues
-from qurious.engine._lanes import WIDTH
 from qurious.engine._lowering import Factor, Operation, lower
 from qurious.engine._staging import stages
+from qurious.engine.lanes import WIDTH
 
 # A tile of 2^10 amplitudes in eight lanes takes 128 KiB, so two of them fit a level-2 cache.
 TILE_QUBITS = 10

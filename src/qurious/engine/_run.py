@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from qurious.circuits import Circuit, defer, per_circuit, prune, support
 from qurious.engine import _kernels as kernels
-from qurious.engine._lanes import WIDTH
 from qurious.engine._memory import require_memory
 from qurious.engine._program import Program, compile_program
 from qurious.engine._threads import in_parallel, n_threads
+from qurious.engine.lanes import WIDTH
 
 _NOTHING = np.empty((0, 0))
 _NO_STATE = np.empty(0, np.complex128)

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from qurious._lazy import lazy_names
 from qurious.models._ansatz import Ansatz
-from qurious.models._blas import few_threads
 from qurious.models._pool import PoolModel
 from qurious.models._readout import Readout
 from qurious.models._scaling import Direction, Scaler, Unscaled
@@ -24,7 +23,6 @@ __all__ = [
     "Scaler",
     "Unscaled",
     "VariationalClassifier",
-    "few_threads",
 ]
 
 __getattr__ = lazy_names(__name__, HHLClassifier="hhl", KernelClassifier="kernel")

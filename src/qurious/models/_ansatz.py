@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious import circuits
-from qurious.circuits import Circuit, check_index
+from qurious.circuits import Circuit
 from qurious.engine import require_qubits
-from qurious.errors import InputError, check_choice
+from qurious.errors import InputError, check_choice, check_index
 from qurious.models._scaling import Direction, Scaler, Unscaled
 
 NAMES = ("reuploading", "vqc", "nevqc", "angle", "zz", "amplitude")

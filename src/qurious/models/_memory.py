@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.models._allowance import times_affordable
 from qurious.models._objective import Objective
 from qurious.models._posterior import Posterior
 from qurious.models._response import Response, is_small, measure_response, n_circuits
@@ -50,7 +49,7 @@ class Memory:
         )
         return self.knows(objective) or (
             is_small(circuit, observables)
-            and times_affordable(device, device.quote(n_circuits(circuit, observables), 1)) >= 1
+            and device.times_affordable(device.quote(n_circuits(circuit, observables), 1)) >= 1
         )
 
     def respond(self, objective: Objective, shots: int | None) -> Response:

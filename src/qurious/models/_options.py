@@ -1,12 +1,8 @@
 """The training options: checked as given, then filled in to suit the circuit and the device."""
 
 from dataclasses import dataclass
-from numbers import Real
 
-import numpy as np
-
-from qurious.circuits import check_index
-from qurious.errors import InputError, check_choice
+from qurious.errors import check_choice, check_index, check_number
 from qurious.models._natural import MOST_PARAMETERS
 from qurious.models._objective import Objective
 from qurious.models._optimizers import Schedule
@@ -34,9 +30,9 @@ class Options:
         for name in ("max_iter", "batch_size", "train_shots"):
             if (count := getattr(self, name)) is not None:
                 check_index(name, count, least=1)
-        check_amount("tol", self.tol)
+        check_number("tol", self.tol)
         if self.learning_rate is not None:
-            check_amount("learning_rate", self.learning_rate)
+            check_number("learning_rate", self.learning_rate)
 
     @property
     def automatic(self) -> bool:
@@ -78,9 +74,3 @@ class Options:
         # A sweep over the gates suits a whole fit; a few steps should move every weight at once.
         is_brief = is_round or self.partial or self.max_iter is not None
         return "rotosolve" if not is_brief and suits_rotosolve(objective) else "natural"
-
-
-def check_amount(name: str, value: float) -> float:
-    if not (isinstance(value, Real) and 0 <= value < np.inf):
-        raise InputError(f"{name} must be a finite number from 0 up, but it was {value!r}.")
-    return float(value)

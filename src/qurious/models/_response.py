@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from qurious.circuits import AngleTable, Circuit, Gate, bases, per_circuit, template
 from qurious.devices import Cost, Device, Estimates
-from qurious.models._allowance import affordable_shots, times_affordable
+from qurious.models._allowance import affordable_shots
 from qurious.models._doubt import pool_rounds
 from qurious.models._lean import cone
 
@@ -171,7 +171,7 @@ def _measure_enough(
     at = measure(shots := affordable_shots(device, n_circuits, wanted, share=0.5))
     excess = _noise(at).max() / _TERM_VARIANCE - 1
     more = affordable_shots(device, n_circuits, max(int(shots * excess), 1), share=0.5)
-    if excess < 1 or more < shots or times_affordable(device, device.quote(n_circuits, more)) < 1:
+    if excess < 1 or more < shots or device.times_affordable(device.quote(n_circuits, more)) < 1:
         return at
     return pool_rounds(at, np.arange(n_settings), measure(more), more / (shots + more))
 

@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 
 from qurious.circuits import Angle, AngleTable, Circuit, feature
 from qurious.errors import InputError
-from qurious.models._allowance import affordable_shots, times_affordable
+from qurious.models._allowance import affordable_shots
 from qurious.models._lean import cone
 from qurious.models._objective import Objective
 from qurious.models._optimizers import Report, Schedule, batches
@@ -87,7 +87,7 @@ def suits_rotosolve(objective: Objective) -> bool:
     return (
         len(objective.readout.signs) > 2
         and two.device_seconds >= 1.5 * one.device_seconds
-        and times_affordable(device, one) >= _PLANNED_SWEEPS * len(owned)
+        and device.times_affordable(one) >= _PLANNED_SWEEPS * len(owned)
         and not any(gate.post_selects for gate in objective.circuit.gates)
     )
 

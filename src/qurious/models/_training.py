@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.errors import BudgetExceededError
-from qurious.models._allowance import times_affordable
 from qurious.models._memory import Memory
 from qurious.models._natural import natural
 from qurious.models._objective import Objective
@@ -122,7 +121,7 @@ def _curve(
     if not device.exact and not memory.knows(objective):
         # A trial costs far more than the straight fit, so a failed one waits for twice the rows.
         too_soon = len(weights) < max(_ROWS_TO_CURVE, 2 * memory.n_when_curved)
-        if too_soon or times_affordable(device, device.quote(MOST_SETTINGS, 64)) < 2:
+        if too_soon or device.times_affordable(device.quote(MOST_SETTINGS, 64)) < 2:
             return None
         memory.n_when_curved = len(weights)
     if not device.exact and memory.can_respond(objective):

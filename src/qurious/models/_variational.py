@@ -1,5 +1,6 @@
 """The variational quantum classifier."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
@@ -20,7 +21,7 @@ from qurious.models._base import QuantumClassifier, check_labels
 from qurious.models._bayes import posterior_of, suits_posterior, train_by_posterior
 from qurious.models._memory import Memory
 from qurious.models._objective import GAINS, Objective
-from qurious.models._options import Options, check_amount
+from qurious.models._options import Options
 from qurious.models._prediction import measure_scores
 from qurious.models._readout import Readout
 from qurious.models._training import Progress, train
@@ -101,7 +102,11 @@ class VariationalClassifier(QuantumClassifier):
             self._reset()
         rows, labels, weights = self._check_training_set(X, y, sample_weight, not continuing)
         self._meet(np.unique(labels), rows, weights)
-        return self._train(rows, labels, weights, len(np.asarray(y)))
+        self._train(rows, labels, weights, len(np.asarray(y)))
+        if self.stop_reason_ == "budget" and not self.n_iter_:
+            message = "The budget allowed no step of training, so the model has learnt nothing."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self
 
     def partial_fit(
         self,
@@ -267,7 +272,7 @@ class VariationalClassifier(QuantumClassifier):
     def _train(
         self, X: NDArray, y: NDArray, sample_weight: NDArray, n_labels: int, partial: bool = False
     ) -> Self:
-        options, alpha = self._options(partial), check_amount("alpha", self.alpha)
+        options, alpha = self._options(partial)("alpha", self.alpha)
         # A batch stands for all the rows seen so far, when it is weighed against the prior.
         alpha *= len(X) / n_labels if partial else 1
         objective = Objective(

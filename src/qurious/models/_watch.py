@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.models._allowance import times_affordable
 from qurious.models._objective import Objective
 
 _ROWS = 128
@@ -29,7 +28,7 @@ class Watch:
         self._due, device = round(_GROWTH * step), self._sample.device
         # Fewer rows need more shots each, to tell the same change in their mean.
         shots = min(32 * _ROWS // len(self._sample.X), device.shots or 1)
-        if times_affordable(device, device.quote(len(self._sample.X), shots)) < _LEAST_SHARE:
+        if device.times_affordable(device.quote(len(self._sample.X), shots)) < _LEAST_SHARE:
             return False
         loss = self._sample.value(theta, shots=shots)
         self._misses = self._misses + 1 if loss > self._least - _LEAST_GAIN else 0

@@ -1,6 +1,6 @@
 """Files that outlive a process."""
 
-from qurious.store._atomic import write_atomically
+from qurious._atomic import write_atomically
 from qurious.store._model_file import Bundle, load, load_bundle, save
 from qurious.store._results import ResultFolder
 from qurious.store._run_contents import (

@@ -10,8 +10,8 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import numpy as np
 
+from qurious._atomic import write_atomically
 from qurious.errors import InputError, QuriousError, TooLargeError
-from qurious.store._atomic import write_atomically
 from qurious.store._classes import is_ours
 from qurious.store._codec import Decoder, Encoder
 

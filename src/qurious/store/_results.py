@@ -3,9 +3,9 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from qurious.store._atomic import write_atomically
+from qurious._atomic import write_atomically
 
 _FORMAT = 1
 
@@ -24,7 +24,7 @@ class ResultFolder:
             return None
         match saved:
             case {"format": version, "name": known, **record}:
-                return record if (version, known) == (_FORMAT, name) else None
+                return cast(dict[str, Any], record) if (version, known) == (_FORMAT, name) else None
         return None
 
     def write(self, name: str, record: dict[str, Any]) -> None:

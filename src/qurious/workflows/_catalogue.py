@@ -11,7 +11,7 @@ from qurious import devices, models
 from qurious._toml import read_toml
 from qurious.errors import InputError, check_choice
 
-DEFAULT_MODEL = "variational"
+DEFAULT_MODEL = "kernel"
 
 
 def _variational(X: NDArray[Any], circuit: str | None = None, **options: Any) -> Any:
@@ -52,9 +52,13 @@ def make_model(name: str, X: NDArray[Any], **options: Any) -> Any:
     return MODELS[name](X, **_given(options))
 
 
-def make_device(name: str, **options: Any) -> Any:
-    """Build the device called `name`. Options that are None keep its defaults."""
+def make_device(name: "str | devices.Device", **options: Any) -> Any:
+    """Build the device called `name`, or pass one on. Options that are None keep its defaults."""
     options = _given(options)
+    if isinstance(name, devices.Device):
+        if options:
+            raise InputError(f"{', '.join(options)} goes with a name. Set it on the device itself.")
+        return name
     if name.lower().endswith(".toml"):
         kind = "NMRProcessor" if "spins" in read_toml(name) else "PhotonicBench"
         return getattr(devices, kind).from_toml(name, **options)

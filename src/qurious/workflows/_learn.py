@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 from qurious.active import STRATEGIES, ActiveLearner
 from qurious.data import load_dataset
-from qurious.devices import Budget, Cost, Ledger
+from qurious.devices import Budget, Cost, Device, Ledger
 from qurious.errors import InputError, check_choice
 from qurious.store import save, write_atomically
 from qurious.workflows._baseline import logistic_accuracy
@@ -37,7 +37,7 @@ def learn(
     max_labels: int | None = None,
     batch_size: int = 1,
     budget: Budget | None = None,
-    device: str = "simulator",
+    device: str | Device = "simulator",
     shots: int | None = None,
     seed: int = 0,
     held_out: float = 0.3,
@@ -62,7 +62,7 @@ def learn(
     check_choice("model", model, MODELS)
     check_choice("strategy", strategy, STRATEGIES)
     hardware = make_device(device, shots=shots)
-    if costly := is_costly(hardware):
+    if (costly := is_costly(hardware)) and hardware.budget is None:
         hardware = replace(hardware, budget=budget)
     folder = Path(f"{Path(source).stem}-run" if out is None else out).expanduser()
     model_path, report_path = folder / "model.qurious", folder / "report.html"
@@ -72,7 +72,7 @@ def learn(
         "qubits": n_qubits,
         "strategy": strategy,
         "batch_size": batch_size,
-        "device": device,
+        "device": str(device),
         "shots": shots,
         "seed": seed,
         "held_out": held_out,
@@ -89,7 +89,7 @@ def learn(
             on_note(note)
 
         estimator = make_model(model, data.X[data.pool], device=hardware, n_qubits=n_qubits)
-        allowed = training_share(budget) if costly else budget
+        allowed = training_share(budget or hardware.budget) if costly else budget
         train = partial(run, data, batch_size=batch_size, budget=allowed)
         both = partial(_train_both, train, estimator, strategy, max_labels, on_round)
         trained = train_once(file, both, dataset, settings, resume=resume, on_note=on_note)
@@ -129,7 +129,7 @@ def _train_both(
 ) -> tuple[Run, Run]:
     costly, report = is_costly(model.device), partial(on_round, _ACTIVE)
     active = train(model, strategy, max_labels=max_labels, curve=not costly, callback=report)
-    if len(active.learner.classes_) > 1 and not active.cost.circuits:
+    if len(active.learner.classes_) > 1 and active.cost.circuits < 2:
         raise InputError(f"The budget is too small to train at all. {active.learner.stop_reason_}")
     if strategy == "random":
         return active, active

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from qurious.data import Dataset, Table, load_dataset
 from qurious.data.images import GlyphFeatures
-from qurious.devices import Budget, Cost, Ledger
+from qurious.devices import Budget, Cost, Device, Ledger
 from qurious.errors import InputError
 from qurious.store import Bundle, load_bundle
 from qurious.workflows._catalogue import make_device
@@ -49,7 +49,7 @@ def predict(
     model_path: str | os.PathLike[str],
     source: str | os.PathLike[str],
     *,
-    device: str | None = None,
+    device: str | Device | None = None,
     shots: int | None = None,
     budget: Budget | None = None,
     read_options: Mapping[str, Any] | None = None,

@@ -32,7 +32,7 @@ def rehearse(
     max_labels: int | None = None,
     batch_size: int = 1,
     budget: Budget | None = None,
-    device: str = "simulator",
+    device: str | Device = "simulator",
     shots: int | None = None,
     seed: int = 0,
     held_out: float = 0.3,
@@ -57,7 +57,7 @@ def rehearse(
 
 def is_costly(device: Device) -> bool:
     """Whether its time is real, so that controls and learning curves must not run on it."""
-    return getattr(device, "paid", False) or getattr(device, "physical", False)
+    return device.paid or device.physical
 
 
 def training_share(budget: Budget | None) -> Budget | None:

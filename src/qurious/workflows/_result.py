@@ -52,6 +52,8 @@ class LearnResult:
             "Strategy": f"{learner.strategy}, seed {data.seed}",
             "Stopped": str(learner.stop_reason_),
         }
+        if travel := self.active.travel_deg:
+            summary["Travel"] = f"the stages turned {travel:,.0f} degrees for active learning"
         if self.resumed_circuits:
             summary["Resumed"] = f"{self.resumed_circuits:,} circuits came from the run file"
         if (lost := self.lost_cost).circuits:
@@ -74,6 +76,7 @@ class LearnResult:
             "pool_rows": len(self.data.pool),
             **scores,
             "scoring_cost": asdict(self.active.scoring_cost),
+            "travel_deg": self.active.travel_deg,
             "resumed_circuits": self.resumed_circuits,
             "lost_cost": asdict(self.lost_cost),
             "data": self.name,

@@ -20,6 +20,7 @@ class Run:
     """A learner, and its learning curve: held-out `accuracies` against the `costs` of learning.
 
     `queried` numbers rows as the data set does. `predictions` are the last, for the held-out rows.
+    `travel_deg` is how far a bench's stages turned for the learning.
     """
 
     learner: ActiveLearner
@@ -28,6 +29,7 @@ class Run:
     costs: tuple[Cost, ...]
     predictions: NDArray[Any]
     scoring_cost: Cost
+    travel_deg: float = 0.0
 
     @property
     def accuracy(self) -> float:
@@ -53,6 +55,11 @@ def run(
 
     Without `curve`, the held-out rows are scored only at the end.
     """
+
+    def travel() -> float:
+        return getattr(getattr(model, "device", None), "travel_deg", 0.0)
+
+    other_travel = travel()
     learner = ActiveLearner(
         model, strategy, batch_size=batch_size, budget=budget, random_state=data.seed
     )
@@ -62,9 +69,11 @@ def run(
     predictions = data.y[:0]
 
     def score() -> None:
-        nonlocal predictions
+        nonlocal predictions, other_travel
+        other_travel -= travel()
         with scoring:
             predictions = learner.predict(data.X[data.held_out])
+        other_travel += travel()
         accuracy = float(np.mean(predictions == data.y[data.held_out]))
         points[len(learner.queried_)] = accuracy, learner.cost_
 
@@ -82,4 +91,5 @@ def run(
         costs=tuple(cost for _, cost in points.values()),
         predictions=predictions,
         scoring_cost=scoring.cost,
+        travel_deg=travel() - other_travel,
     )

@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
+from qurious._blas import few_threads
 from qurious.devices.nmr._molecule import Molecule
 from qurious.devices.nmr._relaxation import line_decay
 from qurious.devices.nmr._spectrum import Spectrum, Window, line_frequencies, receiver
-from qurious.devices.nmr._threads import one_thread
 from qurious.errors import InputError
 
 _TALLEST_RIVAL = 0.5  # of the reference line's height
 _SEARCH_PPM = 10  # wide enough for another solvent or lock, but short of the solvent's own lines
 
 
-@one_thread()
+@few_threads()
 def fit_lines(
     spectrum: Spectrum, molecule: Molecule, spin: str, reference: Spectrum | None = None
 ) -> NDArray:

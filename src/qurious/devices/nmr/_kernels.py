@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.engine._kernels import _compiled, _inner
-from qurious.engine._lanes import WIDTH, as_complexes, as_floats, as_reals, conj, spread
+from qurious.engine.jit import compiled, subroutine
+from qurious.engine.lanes import WIDTH, as_complexes, as_floats, as_reals, conj, spread
 
 Lanes = Any
 
 
-@_inner
+@subroutine
 def _copy(matrix: NDArray, work: NDArray, skip: int, back: bool) -> None:
     """Move a matrix into its lanes, or `back`."""
     floats, blocks = as_floats(work, skip), max(1, len(matrix) // WIDTH)
@@ -29,21 +29,21 @@ def _copy(matrix: NDArray, work: NDArray, skip: int, back: bool) -> None:
                 floats[at], floats[at + WIDTH] = matrix[row, column].real, matrix[row, column].imag
 
 
-@_inner
+@subroutine
 def _cos_sinc(square: float) -> tuple[float, float]:
     """cos t and sin t / t, from t^2."""
     angle = math.sqrt(square) + 1e-300
     return math.cos(angle), math.sin(angle) / angle
 
 
-@_inner
+@subroutine
 def _scale(diagonal: NDArray, blocks: int, rows: Lanes) -> None:
     for row in range(len(diagonal)):
         for i in range(row * blocks, (row + 1) * blocks):
             rows[i] = rows[i] * diagonal[row]
 
 
-@_compiled
+@compiled
 def forward(
     fields: NDArray, channels: NDArray, offsets: NDArray, diagonal: NDArray, matrix: NDArray
 ) -> None:
@@ -67,7 +67,7 @@ def forward(
     _copy(matrix, work, 0, True)
 
 
-@_compiled
+@compiled
 def backward(
     fields: NDArray,
     channels: NDArray,

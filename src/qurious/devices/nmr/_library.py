@@ -7,13 +7,14 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
+from io import BytesIO
 from pathlib import Path
-from secrets import token_hex
 from zipfile import BadZipFile
 
 import numpy as np
 from platformdirs import user_cache_path
 
+from qurious._atomic import write_atomically
 from qurious.circuits import Circuit
 from qurious.devices.nmr._molecule import Molecule
 from qurious.devices.nmr._program import Spins, library_spins
@@ -118,12 +119,5 @@ def _design(molecule: Molecule, spins: Spins, on_step: Callable[[float], None]) 
 
 
 def _keep(pulse: Pulse, path: Path) -> None:
-    """Write the file whole or not at all, so that processes may share the cache."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{token_hex(8)}.part")
-        with draft.open("xb") as file:
-            np.savez(file, **vars(pulse))
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"{str(path)!r} could not be written: {error.strerror}.") from error
+    np.savez(content := BytesIO(), **vars(pulse))
+    write_atomically(path, content.getvalue())

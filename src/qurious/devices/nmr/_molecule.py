@@ -7,12 +7,11 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.errors import InputError, TooLargeError, check_choice
+from qurious.errors import InputError, TooLargeError, check_choice, check_number
 
 MOST_SPINS = 5
 # Each spin-1/2 nucleus's resonance frequency over the proton's.
@@ -26,13 +25,6 @@ NUCLEI = {
 }
 _WEAK_COUPLING = 5  # the least ratio of a pair's separation to its coupling
 _WIDEST_HZ = 200_000
-
-
-def check_number(name: str, value: object, low: float, high: float) -> float:
-    """Return `value` as a float, if it is a number from `low` to `high`."""
-    if isinstance(value, bool) or not (isinstance(value, Real) and low <= float(value) <= high):
-        raise InputError(f"{name} must be a number from {low:g} to {high:g}, but it was {value!r}.")
-    return float(value)
 
 
 @dataclass(frozen=True)

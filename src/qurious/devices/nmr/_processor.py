@@ -13,19 +13,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qurious.circuits import Circuit, check_index, defer, expand_loads, template
+from qurious._blas import few_threads
+from qurious.circuits import Circuit, defer, expand_loads, template
 from qurious.devices._device import Device, Generator
 from qurious.devices._estimates import Estimates, Job
 from qurious.devices._inputs import check_inputs
 from qurious.devices._ledger import Cost
 from qurious.devices.nmr._experiments import Plan, plan
-from qurious.devices.nmr._molecule import NUCLEI, Molecule, check_number
+from qurious.devices.nmr._molecule import NUCLEI, Molecule
 from qurious.devices.nmr._molecule_file import load_molecule
 from qurious.devices.nmr._program import Program, compile_circuit
 from qurious.devices.nmr._sample import IdealSample, PulsedSample, State
 from qurious.devices.nmr._spectrum import Spectrum, receiver
-from qurious.devices.nmr._threads import one_thread
-from qurious.errors import InputError
+from qurious.errors import InputError, check_index, check_number
 
 _RECOVERY = 5  # times the longest T1, from one scan to the next
 _ROWS = 64  # settings whose density matrices stay in cache together
@@ -72,6 +72,10 @@ class NMRProcessor(Device):
         return f"NMR twin ({self.molecule.name}, {gates})"
 
     @property
+    def max_qubits(self) -> int:
+        return len(self.molecule.spins)
+
+    @property
     def scan_seconds(self) -> float:
         """The time from one scan to the next, unless a sequence and its decay take longer."""
         return _RECOVERY * max(spin.t1_seconds for spin in self.molecule.spins)
@@ -80,7 +84,7 @@ class NMRProcessor(Device):
         cost = super().quote(n_circuits, shots)
         return cost + Cost(device_seconds=cost.shots * self.scan_seconds)
 
-    @one_thread()
+    @few_threads()
     def spectra(
         self,
         circuit: Circuit,
@@ -112,14 +116,14 @@ class NMRProcessor(Device):
         base_mhz = self.molecule.proton_mhz * NUCLEI[nucleus]
         return [Spectrum(fid, dwell, centre, nucleus, base_mhz, scans) for fid in fids]
 
-    @one_thread()
+    @few_threads()
     def _quote(self, job: Job) -> Cost:
         wanted = plan(job.circuit, job.observables, self.molecule)
         shares = zip(_scans(wanted, job.shots), wanted.experiments, strict=True)
         runs = [(scans, each.spin, [wanted.program, each.ending]) for scans, each in shares]
         return self._cost(len(job.settings), runs)
 
-    @one_thread()
+    @few_threads()
     def _run(self, job: Job, rng: Generator) -> Estimates:
         wanted = plan(job.circuit, job.observables, self.molecule)
         shares = list(zip(_scans(wanted, job.shots), wanted.experiments, strict=True))

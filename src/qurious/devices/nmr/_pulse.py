@@ -9,10 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qurious.circuits import Circuit, check_index
+from qurious._blas import few_threads
+from qurious.circuits import Circuit
 from qurious.devices.nmr import _timing
 from qurious.devices.nmr._grape import Problem, optimise
-from qurious.devices.nmr._molecule import Molecule, check_number
+from qurious.devices.nmr._molecule import Molecule
 from qurious.devices.nmr._program import coupling_time
 from qurious.devices.nmr._propagation import (
     circuit_unitary,
@@ -20,8 +21,7 @@ from qurious.devices.nmr._propagation import (
     gate_fidelity,
     z_rotations,
 )
-from qurious.devices.nmr._threads import one_thread
-from qurious.errors import InputError, TooLargeError
+from qurious.errors import InputError, TooLargeError, check_index, check_number
 
 RF_SCALES = (0.95, 1.0, 1.05)
 _TRIES, _STRETCH = 3, 1.4
@@ -47,7 +47,7 @@ class Pulse:
         return len(self.rf_hz) * self.slice_seconds
 
 
-@one_thread()
+@few_threads()
 def pulse_fidelities(
     molecule: Molecule,
     pulse: Pulse,
@@ -60,7 +60,7 @@ def pulse_fidelities(
     return np.array([gate_fidelity(wanted, each) for each in actual])
 
 
-@one_thread()
+@few_threads()
 def design_pulse(
     molecule: Molecule,
     gate: Circuit | ArrayLike,

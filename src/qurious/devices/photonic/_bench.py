@@ -12,7 +12,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qurious.circuits import check_index
 from qurious.devices._device import Device, Generator
 from qurious.devices._estimates import Estimates, Job
 from qurious.devices._ledger import Cost
@@ -26,7 +25,7 @@ from qurious.devices.photonic._rig import Rig, Scan
 from qurious.devices.photonic._routes import given_route, plan_route, u_route
 from qurious.devices.photonic._settings import read_bench
 from qurious.devices.photonic._twin import Twin
-from qurious.errors import DeviceError, InputError, check_choice
+from qurious.errors import DeviceError, InputError, check_choice, check_index
 
 _ROUTES = {"shortest": plan_route, "u": u_route, "given": given_route}
 _PAPER_SHOTS, _PAPER_PAIR_SHOTS = 2_000, 20_000
@@ -90,6 +89,11 @@ class PhotonicBench(Device):
         if self.detectors is None:
             return "photonic twin"
         return "photonic twin behind emulated instruments" if self.rehearse else "photonic bench"
+
+    @property
+    def max_qubits(self) -> int:
+        """Any one-qubit circuit compiles to plates; of wider ones, only a few do."""
+        return 1
 
     @property
     def physical(self) -> bool:

@@ -9,19 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.circuits import check_index
 from qurious.devices._device import Timing
 from qurious.devices.photonic._counters import check_tdc1
 from qurious.devices.photonic._drivers import find_driver
-from qurious.devices.photonic._parts import (
-    Detectors,
-    Imperfections,
-    Motion,
-    Plate,
-    check_flag,
-    check_number,
-)
-from qurious.errors import DeviceError, InputError, check_choice
+from qurious.devices.photonic._parts import Detectors, Imperfections, Motion, Plate, check_flag
+from qurious.errors import DeviceError, InputError, check_choice, check_index, check_number
 
 if TYPE_CHECKING:
     from qurious.devices.photonic._bench import PhotonicBench

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.circuits import check_index
 from qurious.devices.photonic._counters import TimeTagger
 from qurious.devices.photonic._drivers import Instruments, connect, find_driver
 from qurious.devices.photonic._optics import MEMBERS
@@ -26,7 +25,7 @@ from qurious.devices.photonic._terminals import (
     Terminal,
 )
 from qurious.devices.photonic._twin import Twin, TwinCounter, TwinStage
-from qurious.errors import check_choice
+from qurious.errors import check_choice, check_index
 
 FAULTS = (
     *("stall", "slip", "busy", "overheat", "stage_garbled", "stage_silent", "stage_unplugged"),

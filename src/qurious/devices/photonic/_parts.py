@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
-from numbers import Real
 
-from qurious.errors import InputError, check_choice
+from qurious.errors import InputError, check_choice, check_number
 
 ARMS = {
     "a": "the data photon's way in",
@@ -15,14 +13,6 @@ ARMS = {
     "d": "the ancilla photon's way out",
 }
 PERIODS_DEG = {"half": 90.0, "quarter": 180.0}
-
-
-def check_number(name: str, value: object, least: float = 0.0, most: float = math.inf) -> None:
-    """Refuse all but a finite number from `least` to `most`."""
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not (is_number and math.isfinite(value) and least <= value <= most):  # type: ignore[arg-type,operator]
-        span = f"from {least:g} " + ("up" if most == math.inf else f"to {most:g}")
-        raise InputError(f"{name} must be a number {span}, but it was {value!r}.")
 
 
 def check_flag(name: str, value: object) -> None:

@@ -1,10 +1,9 @@
 """The travelling salesman's open path, compiled. Node 0 is the start and the last node the end."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from qurious.engine._kernels import _compiled
+from qurious.engine.jit import compiled, subroutine
 
 STILL_DEG = 1e-6
 MOST_EXACT = 11
@@ -14,10 +13,8 @@ _MOST_KICKED = 24
 _KICKS = 24
 _GAIN = 1e-9
 
-_inner = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
-
-@_inner
+@subroutine
 def _seconds(first: NDArray, second: NDArray, periods: NDArray, motion: tuple) -> float:
     speed, settle, together = motion
     total = 0.0
@@ -30,7 +27,7 @@ def _seconds(first: NDArray, second: NDArray, periods: NDArray, motion: tuple) -
     return total
 
 
-@_inner
+@subroutine
 def _length(costs: NDArray, tour: NDArray) -> float:
     total = 0.0
     for i in range(len(tour) - 1):
@@ -38,14 +35,14 @@ def _length(costs: NDArray, tour: NDArray) -> float:
     return total
 
 
-@_inner
+@subroutine
 def _flip(tour: NDArray, first: int, last: int) -> None:
     while first < last:
         tour[first], tour[last] = tour[last], tour[first]
         first, last = first + 1, last - 1
 
 
-@_inner
+@subroutine
 def _solve(costs: NDArray, tour: NDArray) -> None:
     """Held and Karp: the best path through each subset that ends at each of its members."""
     n = len(tour) - 2
@@ -69,7 +66,7 @@ def _solve(costs: NDArray, tour: NDArray) -> None:
         subset ^= 1 << (tour[place] - 1)
 
 
-@_inner
+@subroutine
 def _greedy(costs: NDArray, tour: NDArray) -> None:
     for i in range(1, len(tour) - 2):
         for j in range(i + 1, len(tour) - 1):
@@ -77,7 +74,7 @@ def _greedy(costs: NDArray, tour: NDArray) -> None:
                 tour[i], tour[j] = tour[j], tour[i]
 
 
-@_inner
+@subroutine
 def _descend(costs: NDArray, tour: NDArray) -> None:
     """Reverse a stretch, or carry up to three stops elsewhere, until neither helps."""
     n, improved = len(tour) - 2, True
@@ -93,7 +90,7 @@ def _descend(costs: NDArray, tour: NDArray) -> None:
                 improved |= _carry(costs, tour, i, j)
 
 
-@_inner
+@subroutine
 def _carry(costs: NDArray, tour: NDArray, i: int, j: int) -> bool:
     head, tail = tour[i], tour[j]
     saved = costs[tour[i - 1], head] + costs[tail, tour[j + 1]] - costs[tour[i - 1], tour[j + 1]]
@@ -112,7 +109,7 @@ def _carry(costs: NDArray, tour: NDArray, i: int, j: int) -> bool:
     return False
 
 
-@_inner
+@subroutine
 def _search(costs: NDArray, tour: NDArray) -> None:
     """Descend from the given order and from a greedy one, and on short paths from shaken ones."""
     n, trial, state = len(tour) - 2, tour.copy(), 1
@@ -133,7 +130,7 @@ def _search(costs: NDArray, tour: NDArray) -> None:
                 tour[i] = trial[i]
 
 
-@_compiled
+@compiled
 def shorten(points: NDArray, order: NDArray, periods: NDArray, motion: tuple) -> None:
     """Improve `order`, a path through `points` from its first entry, in place.
 

@@ -10,13 +10,13 @@ from typing import Any, Self
 import numpy as np
 
 from qurious._lazy import import_extra
-from qurious.circuits import Circuit, check_index, prune, to_qiskit
+from qurious.circuits import Circuit, prune, to_qiskit
 from qurious.devices._device import Device, Generator, Timing
 from qurious.devices._estimates import Estimates, Job, readout
 from qurious.devices._ledger import Cost
 from qurious.devices.qiskit._backends import backend_of, find, is_hardware, name_of, sampler_for
 from qurious.devices.qiskit._limits import check_noise, check_size
-from qurious.errors import BudgetExceededError, DeviceError, InputError
+from qurious.errors import DeviceError, InputError, check_index
 
 # Assumed, for IBM's processors and the fake backends that imitate them.
 _IBM_TIMING = Timing(job_seconds=2.0, shot_seconds=0.00035)
@@ -68,6 +68,13 @@ class QiskitDevice(Device):
         return f"Qiskit {kind} {name_of(self.backend)}"
 
     @property
+    def max_qubits(self) -> int | None:
+        if self.layout is not None:
+            return len(self.layout)
+        # Asking a paid device would open a connection before its budget has been checked.
+        return None if self.paid else getattr(backend_of(self._target), "num_qubits", None)
+
+    @property
     def paid(self) -> bool:
         return is_hardware(self.backend)
 
@@ -90,7 +97,7 @@ class QiskitDevice(Device):
 
     def _submit(self, job: Job, rng: Generator | None) -> Estimates:
         """Submit each piece as its own job, and keep the finished ones if a later one fails."""
-        if self.paid and not self._is_budgeted():
+        if self.paid and self.times_affordable(Cost(0, 1, 1, 1.0)) == np.inf:
             raise DeviceError(
                 f"The {self.description} is paid for, so it needs a budget: pass "
                 "budget=Budget(shots=...) to the device, or --max-shots on the command line."
@@ -187,14 +194,6 @@ class QiskitDevice(Device):
             ) from error
         check_noise(self.description, backend, native, len(present))
         return native
-
-    def _is_budgeted(self) -> bool:
-        """Whether some ledger would refuse an endless job."""
-        try:
-            self._ledger.check(Cost(0, 2**62, 2**62, 2.0**62))
-        except BudgetExceededError:
-            return True
-        return False
 
     def _job_size(self, shots: int) -> int:
         if shots > self.max_executions:

@@ -12,9 +12,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from qurious.circuits import check_index, expand_loads
+from qurious.circuits import expand_loads
 from qurious.devices import Budget, Device
-from qurious.errors import InputError
+from qurious.errors import InputError, check_index
 from qurious.models._allowance import affordable_shots
 from qurious.models._base import QuantumClassifier, check_labels
 from qurious.models._scaling import Scaler, Unscaled

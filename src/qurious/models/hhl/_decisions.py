@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 
 from qurious.devices import Device
 from qurious.errors import BudgetExceededError
-from qurious.models._allowance import affordable_shots, times_affordable
+from qurious.models._allowance import affordable_shots
 from qurious.models.hhl._system import REFERENCE_SHARE, PairSystem
 
 # Decision values aim at -1 and +1, so an error of 0.4 already settles the clearest rows.
@@ -117,13 +117,13 @@ def _within_budget(plan: Plan, shots: NDArray, n_rows: NDArray, first: bool) -> 
     device, n_circuits = plan.device, int(n_rows.sum())
     mean = ceil(shots @ n_rows / n_circuits)
     if first and plan.share is None:
-        if times_affordable(device, cost := device.quote(n_circuits, mean)) < 1:
+        if device.times_affordable(cost := device.quote(n_circuits, mean)) < 1:
             raise BudgetExceededError(
                 f"These predictions need {cost.circuits:,} circuits and {cost.shots:,} shots at "
                 "least, which is more than the budget has left. Predict fewer rows, or raise it."
             )
         return shots
     allowed = affordable_shots(device, n_circuits, mean, plan.share or 1.0)
-    if not first and times_affordable(device, device.quote(n_circuits, allowed)) < 1:
+    if not first and device.times_affordable(device.quote(n_circuits, allowed)) < 1:
         return np.zeros_like(shots)
     return np.maximum(np.floor(shots * (allowed / mean)), first)

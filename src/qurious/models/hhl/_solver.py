@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import nnls
 
-from qurious.circuits import Circuit, check_index
-from qurious.errors import InputError
+from qurious.circuits import Circuit
+from qurious.errors import InputError, check_index
 from qurious.models.hhl._parts import multiplex, phase_estimation, prepare
 
 # The smallest eigenvalue, in ticks, that is inverted to within 0.8%, and to within 0.4%.

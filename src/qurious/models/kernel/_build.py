@@ -37,7 +37,7 @@ def plan_kernel(
 ) -> QuantumKernel:
     """All that can be settled without running anything on `device`. `equip` adds the rest."""
     allowance = None if device.exact else _allowance(len(X), device, budget)
-    encoding = design(wishes, X, sample_weight, allowance, getattr(device, "max_qubits", None))
+    encoding = design(wishes, X, sample_weight, allowance, device.max_qubits)
     kernel = QuantumKernel(wishes.kernel, encoding, device, X.shape[1], seed=seed)
     if wishes.kernel == "projected":
         probe = Tomography.of(encoding.circuit, "projected", encoding.is_complex)

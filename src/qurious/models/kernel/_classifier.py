@@ -9,11 +9,11 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
-from qurious.circuits import Circuit, check_index
+from qurious._blas import few_threads
+from qurious.circuits import Circuit
 from qurious.devices import Budget, Device
-from qurious.errors import InputError
+from qurious.errors import InputError, check_index
 from qurious.models._base import QuantumClassifier, check_labels
-from qurious.models._blas import few_threads
 from qurious.models.kernel._alignment import aligned
 from qurious.models.kernel._build import equip, moved_to, plan_kernel
 from qurious.models.kernel._calibration import fit_sharpness

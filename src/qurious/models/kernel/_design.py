@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.fft import dct
 
 from qurious import circuits
-from qurious.circuits import Circuit, check_index
-from qurious.errors import InputError, check_choice
+from qurious.circuits import Circuit
+from qurious.errors import InputError, check_choice, check_index
 from qurious.models._ansatz import takes_states
 from qurious.models._scaling import Scaler, Unscaled
 from qurious.models.kernel._encoding import Encoding, angle_register, entangled_groups

@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qurious.engine._threads import in_parallel, n_threads
+from qurious.engine import in_parallel, n_threads
 from qurious.errors import InputError
 from qurious.models.kernel._tiles import PANEL, SIDE, complex_strip, real_strip, scratch_for
 

@@ -7,8 +7,8 @@ Rows are (n_rows, n_parts, dimension). Four rows meet sixteen columns at a time.
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.engine._kernels import Lanes, _compiled, _inner
-from qurious.engine._lanes import WIDTH, as_complexes, as_floats, as_reals, spread
+from qurious.engine.jit import compiled, subroutine
+from qurious.engine.lanes import WIDTH, Lanes, as_complexes, as_floats, as_reals, spread
 
 SIDE, PANEL = 128, 2 * WIDTH
 
@@ -18,7 +18,7 @@ def scratch_for(rows: NDArray) -> NDArray:
     return np.zeros(WIDTH * 17 + min(SIDE, len(rows) + PANEL) * rows[0].nbytes // 8)
 
 
-@_inner
+@subroutine
 def _block(a: NDArray, first: int, panel: Lanes, start: int, out: Lanes) -> None:
     n, n_parts, size = a.shape
     i0, i1, i2, i3 = first, min(first + 1, n - 1), min(first + 2, n - 1), min(first + 3, n - 1)
@@ -37,7 +37,7 @@ def _block(a: NDArray, first: int, panel: Lanes, start: int, out: Lanes) -> None
         out[4], out[5], out[6], out[7] = out[4] * s4, out[5] * s5, out[6] * s6, out[7] * s7
 
 
-@_inner
+@subroutine
 def _strip(
     a: NDArray,
     b: NDArray,
@@ -75,7 +75,7 @@ def _strip(
                 result[np.uint64(j), np.uint64(i)] = result[np.uint64(i), np.uint64(j)]
 
 
-@_compiled
+@compiled
 def real_strip(
     a: NDArray, b: NDArray, begin: int, same: bool, squared: bool, result: NDArray, scratch: NDArray
 ) -> None:
@@ -83,7 +83,7 @@ def real_strip(
     _strip(a, b, begin, same, squared, result, scratch, panel, out, 1)
 
 
-@_compiled
+@compiled
 def complex_strip(
     a: NDArray, b: NDArray, begin: int, same: bool, squared: bool, result: NDArray, scratch: NDArray
 ) -> None:

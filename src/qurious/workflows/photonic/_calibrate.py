@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qurious.circuits import check_index
 from qurious.devices import Cost, Ledger
 from qurious.devices.photonic import (
     PhotonicBench,
@@ -22,7 +21,7 @@ from qurious.devices.photonic import (
     zeros_path,
     zeros_text,
 )
-from qurious.errors import DeviceError, InputError, TooLargeError, check_choice
+from qurious.errors import DeviceError, InputError, TooLargeError, check_choice, check_index
 from qurious.report.photonic import sweep_report, zeros_report
 from qurious.store import write_atomically
 from qurious.workflows._catalogue import make_device

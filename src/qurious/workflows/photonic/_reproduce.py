@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qurious.circuits import check_index
 from qurious.devices.photonic import PhotonicBench, plan_route, u_route
-from qurious.errors import QuriousError, TooLargeError
+from qurious.errors import QuriousError, TooLargeError, check_index
 from qurious.report.photonic import ARMS, Arc, Comparison, EpochRoutes, paper_report
 from qurious.store import write_atomically
 from qurious.workflows._output import check_output

@@ -29,11 +29,7 @@ def read_images(
     `on_error` hear of each as it comes.
     """
     hardware = None
-    if isinstance(device, Device):
-        if shots is not None:
-            raise InputError("shots goes with a device's name. Set it on the device itself.")
-        hardware = device
-    elif device is not None or shots is not None:
+    if device is not None or shots is not None:
         hardware = make_device(device or "simulator", shots=shots)
     pages: list[Page] = []
     errors: list[str] = []

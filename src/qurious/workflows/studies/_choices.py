@@ -109,7 +109,7 @@ def device_choice(entry: Entry, base: Path) -> Choice:
     else:
         check_kind("An entry of devices", name, Device, "a name, a table or a device")
         attachment, title = attach(name), entry.title(name.description)
-    if getattr(attachment.value, "paid", False) and attachment.value.budget is None:
+    if attachment.value.paid and attachment.value.budget is None:
         raise InputError(
             f"The device {title!r} is paid for, so it must have a budget for the whole study. "
             "Add one to its entry, such as budget = { shots = 1_000_000 }."

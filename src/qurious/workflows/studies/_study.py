@@ -11,6 +11,7 @@ import numpy as np
 from qurious._toml import check_keys, read_toml
 from qurious.devices import Budget
 from qurious.errors import InputError, TooLargeError
+from qurious.workflows._catalogue import DEFAULT_MODEL
 from qurious.workflows.studies._entries import as_table, check_kind, check_share, check_whole
 from qurious.workflows.studies._folder import StudyFolder
 from qurious.workflows.studies._grid import cross
@@ -38,7 +39,7 @@ class Study:
     """
 
     data: Any
-    models: Any = "variational"
+    models: Any = DEFAULT_MODEL
     strategies: Any = "auto"
     devices: Any = "simulator"
     seeds: int | Sequence[int] = 20

@@ -1,6 +1,7 @@
 """Keep small linear algebra on one thread."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
@@ -8,9 +9,11 @@ from threadpoolctl import ThreadpoolController
 _MOST_SERIAL_ROWS = 1200
 
 
-def few_threads(n_rows: int) -> AbstractContextManager[object]:
+@contextmanager
+def few_threads(n_rows: int = 0) -> Iterator[None]:
     """On small matrices BLAS's threads wait longer than they work, and far longer under load."""
-    return _controller().limit(limits=1) if n_rows <= _MOST_SERIAL_ROWS else nullcontext()
+    with _controller().limit(limits=1 if n_rows <= _MOST_SERIAL_ROWS else None):
+        yield
 
 
 @cache

@@ -1,7 +1,7 @@
 """Numba types for eight real or complex numbers side by side, as LLVM vectors.
 
 They make the kernels use the widest vector instructions that the processor has, without relying
-on the auto-vectoriser. Numba's cache watches only `_kernels.py`: touch it after editing this file.
+on the auto-vectoriser. Numba's cache watches only a kernel's own file: touch those after an edit.
 """
 
 import operator
@@ -21,6 +21,7 @@ from numba.extending import (
 )
 
 WIDTH = 8
+Lanes = Any  # lanes, or a pointer to them
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _PAIR = ir.VectorType(ir.DoubleType(), 2)
