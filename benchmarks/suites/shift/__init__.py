@@ -1,12 +1,12 @@
-"""The gradient suite's job by parameter shift, from 1,024 shots a circuit.
+"""The gradient suite's job by parameter shift, from counts.
 
-Every qubit is observed, so that no light cone spares a shift. Samples cannot agree digit for
-digit, so results may differ by a quarter of their largest entry.
+Every qubit is observed, so that no light cone spares a shift. A count is one draw however many
+the shots, so there are enough of them for the results to be compared.
 """
 
 from benchmarks.spec import Case, Contender
 
-SHOTS = 1024
+SHOTS = 1_000_000
 
 
 def case(qubits: int, layers: int, rows: int) -> Case:
@@ -16,7 +16,7 @@ def case(qubits: int, layers: int, rows: int) -> Case:
         Contender("qulacs", f"{__name__}.with_qulacs", "qulacs", threads=1),
     ]
     settings = {"qubits": qubits, "layers": layers, "rows": rows, "ring": False, "all_z": True}
-    return Case(f"{qubits}q-{layers}l", settings, contenders, shown=("loss",), tolerance=0.25)
+    return Case(f"{qubits}q-{layers}l", settings, contenders, tolerance=0.05)
 
 
 CASES = [case(2, 3, 64), case(4, 4, 64), case(8, 4, 16)]

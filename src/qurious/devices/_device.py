@@ -233,10 +233,11 @@ class Device(ABC):
         n_moves, values = len(moves.angles), at.values[:, columns]
         scaled = cotangents[:, columns] / np.where(at.kept > 0, at.kept, np.inf)[:, columns]
         gradient = np.zeros((len(X), len(w)) if per_row else len(w))
+        offsets = np.zeros((n_moves, len(positions)))
+        offsets[np.arange(n_moves), moves.angles] = moves.amounts
         for rows in self._chunks(basis, len(X) if n_moves else 0, n_moves):
-            settings = np.repeat(angles.evaluate(X[rows], w)[:, None], n_moves, axis=1)
-            settings[:, np.arange(n_moves), moves.angles] += moves.amounts
-            flat = np.ascontiguousarray(settings.reshape(-1, len(positions)))
+            settings = np.add(angles.evaluate(X[rows], w)[:, None], offsets, order="C")
+            flat = settings.reshape(-1, len(positions))
             moved = self._submit(Job(circuit, flat, basis.diagonals, self._effort(shots)), rng)
             joint, kept = np.reshape([moved.joint, moved.kept], (2, len(settings), n_moves, -1))
             change = np.einsum("rso,ro->rs", joint - values[rows, None] * kept, scaled[rows])

@@ -1,6 +1,6 @@
 """The simulator: exact, or sampled like hardware."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 
@@ -125,11 +125,27 @@ class Simulator(Device):
                 f"shots must be at most {_MOST_SHOTS:.0e}, but it was {job.shots:,}. "
                 "Leave shots out for exact values."
             )
+        parts, columns = [], list(range(len(job.observables)))
+        for rows, chances, outcomes in self._chances(job):
+            counts = rng.multinomial(job.shots, chances / chances.sum(axis=1, keepdims=True))
+            part = Estimates.from_counts(counts[:, : len(outcomes)], outcomes, job.shots, Cost())
+            parts.append((rows, columns, part))
+        whole = Estimates.assemble((len(job.settings), len(columns)), parts)
+        return replace(whole, cost=self._quote(job))
+
+    def _chances(self, job: Job) -> Iterator[tuple[slice, NDArray, NDArray]]:
+        """Rows, their chance of each kind of outcome and then of a discard, and the eigenvalues."""
+        noiseless = not (self.depolarizing or self.readout_error)
+        if noiseless and len(job.observables) == 1 and set(job.observables[0]) <= set("IZ"):
+            # One expectation fixes the chances of both signs, and needs no state to be stored.
+            weights = engine.expectations(job.circuit, job.observables, job.settings, np.empty(0))
+            joint, kept = weights.T
+            chances = np.column_stack([kept - joint, kept + joint, 2 - 2 * kept]).clip(min=0)
+            yield slice(None), chances, np.array([[-1.0], [1.0]])
+            return
         observed = tuple(sorted(support(job.observables))) or (0,)
         # Without noise, the engine can drop post-selected qubits and the runs that fail.
-        drops = not (self.depolarizing or self.readout_error) and engine.shares_prefix(
-            job.circuit, observed, len(job.settings)
-        )
+        drops = noiseless and engine.shares_prefix(job.circuit, observed, len(job.settings))
         engine.require_qubits(len(observed) if drops else job.circuit.n_qubits)
         if drops:
             circuit = job.circuit
@@ -138,7 +154,6 @@ class Simulator(Device):
             circuit, qubits, classes, outcomes = readout(job.circuit, job.observables)
         order = np.argsort(classes, kind="stable")
         starts = np.unique(classes[order], return_index=True)[1]
-        parts = []
         for rows in engine.row_chunks(len(job.settings), 32 << len(qubits)):
             chances = engine.probabilities(circuit, qubits, job.settings[rows], self.depolarizing)
             for bit in range(len(qubits) if self.readout_error else 0):
@@ -147,12 +162,7 @@ class Simulator(Device):
             merged = np.add.reduceat(chances[:, order], starts, axis=1)
             if drops:
                 merged = np.column_stack([merged, (1 - merged.sum(axis=1)).clip(min=0)])
-            counts = rng.multinomial(job.shots, merged / merged.sum(axis=1, keepdims=True))
-            kept = counts[:, : len(outcomes)]
-            part = Estimates.from_counts(kept, outcomes, job.shots, Cost())
-            parts.append((rows, list(range(len(job.observables))), part))
-        whole = Estimates.assemble((len(job.settings), len(job.observables)), parts)
-        return replace(whole, cost=self._quote(job))
+            yield rows, merged, outcomes
 
 
 def _check_kept(joint: NDArray) -> NDArray:

@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import unique_labels
 from qurious._blas import few_threads
 from qurious.circuits import Circuit
 from qurious.devices import Budget, Device
-from qurious.errors import check_choice
+from qurious.errors import check_choice, check_number
 from qurious.models._ansatz import design, takes_states
 from qurious.models._base import QuantumClassifier, check_labels
 from qurious.models._bayes import posterior_of, suits_posterior, train_by_posterior
@@ -272,7 +272,7 @@ class VariationalClassifier(QuantumClassifier):
     def _train(
         self, X: NDArray, y: NDArray, sample_weight: NDArray, n_labels: int, partial: bool = False
     ) -> Self:
-        options, alpha = self._options(partial)("alpha", self.alpha)
+        options, alpha = self._options(partial), check_number("alpha", self.alpha)
         # A batch stands for all the rows seen so far, when it is weighed against the prior.
         alpha *= len(X) / n_labels if partial else 1
         objective = Objective(
