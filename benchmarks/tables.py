@@ -1,4 +1,4 @@
-"""Time `load_dataset(...).features()` beside `pandas.read_csv`: python tests/data/timing.py"""
+"""Time `load_dataset(...).features()` beside `pandas.read_csv`: python -m benchmarks.tables"""
 
 import tempfile
 import time

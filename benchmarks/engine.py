@@ -1,0 +1,56 @@
+"""How near the engine comes to the processor's arithmetic limit, and how it scales.
+
+python -m benchmarks.engine
+"""
+
+import os
+from timeit import repeat
+
+import numpy as np
+from numba import njit
+
+from benchmarks.suites.gradient.with_qurious import prepare
+from qurious.engine.lanes import WIDTH, as_reals
+
+STEPS, CHAINS = 2_000_000, 10
+# For each pair of amplitudes, a fused gate takes 28 operations forward, 56 back and 24 for sums.
+FLOPS_PER_PAIR = 108
+
+
+@njit
+def multiply_and_add(memory):
+    """Ten independent chains of fused multiply-adds, all in registers."""
+    v = as_reals(memory, 0)
+    a, b, c, d, e, f, g, h, i, j = v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7], v[8], v[9]
+    x, y = v[10], v[11]
+    for _ in range(STEPS):
+        a, b, c, d, e = a * x + y, b * x + y, c * x + y, d * x + y, e * x + y
+        f, g, h, i, j = f * x + y, g * x + y, h * x + y, i * x + y, j * x + y
+    v[0] = a + b + c + d + e + f + g + h + i + j
+
+
+def seconds(job, threads=1):
+    os.environ["OMP_NUM_THREADS"] = str(threads)
+    return min(repeat(job, number=1, repeat=7))
+
+
+def main():
+    peak = 2 * WIDTH * CHAINS * STEPS / seconds(lambda: multiply_and_add(np.full(13 * WIDTH, 0.5)))
+    print(f"One core's limit: {peak / 1e9:.0f} GFLOP/s")
+    for qubits, layers, rows in [(6, 64, 2048), (10, 64, 128), (16, 64, 4), (20, 40, 2)]:
+        job = prepare(qubits=qubits, layers=layers, rows=rows, ring=False, all_z=True)
+        one, two = seconds(job), seconds(job, threads=2)
+        rate = FLOPS_PER_PAIR * 2 ** (qubits - 1) * qubits * layers * rows / one
+        print(
+            f"{qubits} qubits, {layers} layers: {rate / 1e9:.0f} GFLOP/s, {rate / peak:.0%} of the "
+            f"limit; two threads {one / two:.2f}x"
+        )
+    few, many = (
+        seconds(prepare(qubits=8, layers=4, rows=rows, ring=False, all_z=True), threads=2)
+        for rows in (10_000, 100_000)
+    )
+    print(f"Ten times the rows: {many / few:.1f} times the time")
+
+
+if __name__ == "__main__":
+    main()
