@@ -8,6 +8,7 @@ from timeit import repeat
 
 import numpy as np
 from numba import njit
+from threadpoolctl import threadpool_limits
 
 from benchmarks.suites.gradient.with_qurious import prepare
 from qurious.engine.lanes import WIDTH, as_reals
@@ -31,10 +32,11 @@ def multiply_and_add(memory):
 
 def seconds(job, threads=1):
     os.environ["OMP_NUM_THREADS"] = str(threads)
-    return min(repeat(job, number=1, repeat=7))
+    return min(repeat(job, number=1, repeat=9))
 
 
 def main():
+    threadpool_limits(1)  # or the loss's own matrix product would take the second core
     peak = 2 * WIDTH * CHAINS * STEPS / seconds(lambda: multiply_and_add(np.full(13 * WIDTH, 0.5)))
     print(f"One core's limit: {peak / 1e9:.0f} GFLOP/s")
     for qubits, layers, rows in [(6, 64, 2048), (10, 64, 128), (16, 64, 4), (20, 40, 2)]:

@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike, NDArray
 from qurious.circuits import Circuit
 from qurious.errors import InputError
 
+_SHORT = 4096
+
 
 def check_inputs(
     circuit: Circuit, X: ArrayLike | None, w: ArrayLike | None
@@ -33,8 +35,9 @@ def _numbers(name: str, values: ArrayLike) -> NDArray:
         array = np.asarray(array, complex if array.dtype.kind == "c" else float, "C")
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be an array of numbers: {error}") from None
-    # One dot product is the quickest test; it fails also for huge values, so look again.
-    if not np.vdot(array, array).real < np.inf and not np.isfinite(array).all():
+    # A dot product is quickest, but a long one leaves BLAS's threads spinning on our cores.
+    passed = array.size < _SHORT and np.vdot(array, array).real < np.inf
+    if not passed and not np.isfinite(array).all():
         where = np.argwhere(~np.isfinite(array))[0].tolist()
         raise InputError(f"{name} must be finite, but {name}{where} was {array[tuple(where)]}.")
     return array if array.flags.writeable else array.copy()

@@ -407,7 +407,10 @@ def run(
         if task == JACOBIAN or row + n_rows >= end:
             for lane in range(n_lanes if task == JACOBIAN else WIDTH):
                 r = row + lane * step if task == JACOBIAN else 0
+                # Reading a fresh page before writing it faults twice, and stalls the other threads.
+                fresh = task == JACOBIAN and (step == 1 or lane == 0)
                 for j in range(n_weights):
-                    slopes[r, np.uint64(j)] += floats[(at_gradient + j) * WIDTH + lane]
+                    before = 0.0 if fresh else slopes[r, np.uint64(j)]
+                    slopes[r, np.uint64(j)] = before + floats[(at_gradient + j) * WIDTH + lane]
             for j in range(n_weights):
                 gradient[j] = spread(0.0)
