@@ -3,6 +3,7 @@ from math import pi
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import ConvergenceWarning
 
 from qurious import (
     ActiveLearner,
@@ -85,5 +86,6 @@ def test_a_named_loss_or_optimiser_or_a_third_class_turns_the_posterior_off():
 
 def test_a_budget_below_the_grid_is_kept():
     fitted = model(device=Simulator(shots=100), budget=Budget(circuits=20))
-    fitted.fit(*arc_pattern(1.0, 30, 0))
+    with pytest.warns(ConvergenceWarning, match="learnt nothing"):
+        fitted.fit(*arc_pattern(1.0, 30, 0))
     assert (fitted.stop_reason_, fitted.cost_.circuits) == ("budget", 0)

@@ -131,6 +131,7 @@ def _train_both(
     active = train(model, strategy, max_labels=max_labels, curve=not costly, callback=report)
     if len(active.learner.classes_) > 1 and active.cost.circuits < 2:
         raise InputError(f"The budget is too small to train at all. {active.learner.stop_reason_}")
+    report(active.learner)  # its limit on labels is now where it chose to stop
     if strategy == "random":
         return active, active
     control = clone(model).set_params(device=stand_in(model.device)) if costly else model
@@ -161,10 +162,10 @@ def _caveats(data: Split, active: Run, costly: bool) -> Iterator[str]:
 
     if costly and active.learner.strategy != "random":
         yield "Random selection ran on a noiseless sampled simulator, not on the device."
-    if n_guessed := len(active.learner.guessed_):
+    if active.n_guessed:
         yield (
-            f"The model also learnt from {n_guessed:,} unlabelled rows, whose labels a classical "
-            "guide guessed from the answers. Random selection uses no guesses."
+            f"While labels were few, the model also learnt from up to {active.n_guessed:,} rows "
+            "whose labels a classical guide guessed. Random selection uses no guesses."
         )
     classes = np.unique(np.delete(data.y, data.unlabelled))
     if len(unmet := np.setdiff1d(classes, data.y[active.queried])):

@@ -20,7 +20,8 @@ class Run:
     """A learner, and its learning curve: held-out `accuracies` against the `costs` of learning.
 
     `queried` numbers rows as the data set does. `predictions` are the last, for the held-out rows.
-    `travel_deg` is how far a bench's stages turned for the learning.
+    `travel_deg` is how far a bench's stages turned for the learning, and `n_guessed` the most
+    guessed labels that the model was trained on at once.
     """
 
     learner: ActiveLearner
@@ -30,6 +31,7 @@ class Run:
     predictions: NDArray[Any]
     scoring_cost: Cost
     travel_deg: float = 0.0
+    n_guessed: int = 0
 
     @property
     def accuracy(self) -> float:
@@ -66,7 +68,7 @@ def run(
     learner.start(data.X[data.pool]).skip(np.searchsorted(data.pool, data.unlabelled))
     scoring = Ledger(apart=True)
     points: dict[int, tuple[float, Cost]] = {}
-    predictions = data.y[:0]
+    predictions, n_guessed = data.y[:0], 0
 
     def score() -> None:
         nonlocal predictions, other_travel
@@ -78,6 +80,7 @@ def run(
         points[len(learner.queried_)] = accuracy, learner.cost_
 
     for _ in learner.steps(lambda rows: data.y[data.pool[rows]], max_labels):
+        n_guessed = max(n_guessed, len(learner.guessed_))
         if curve and len(learner.queried_) >= _GROWTH * max(points, default=0):
             score()
         if callback is not None:
@@ -92,4 +95,5 @@ def run(
         predictions=predictions,
         scoring_cost=scoring.cost,
         travel_deg=travel() - other_travel,
+        n_guessed=n_guessed,
     )
