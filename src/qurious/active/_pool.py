@@ -108,8 +108,9 @@ class Pool:
     @property
     def is_young(self) -> bool:
         """Whether labels are still so few that the pool's shape knows more than the model does."""
-        few = len(self.labels) <= _YOUNG_LABELS_PER_CLASS * max(len(set(self.labels.values())), 2)
-        return few and bool(self.features.any())
+        most = _YOUNG_LABELS_PER_CLASS * max(len(set(self.labels.values())), 2)
+        # Later, the best questions of a large pool would mostly lie outside the guide's sample.
+        return len(self.labels) <= min(most, SAMPLE_SIZE // 4) and bool(self.features.any())
 
     def guide_belief(self) -> Belief:
         """Return the guide's belief, given the labels so far."""
