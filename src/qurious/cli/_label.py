@@ -52,15 +52,13 @@ def label(
         Option(metavar="SHARE", help="Questions drawn at random, to score on. Default: 0.25."),
     ] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="As for `qurious learn`.")] = None,
-    qubits: Annotated[int | None, Option(min=1, metavar="N", help="The circuit's width.")] = None,
+    qubits: shared.Qubits = None,
     strategy: Annotated[str | None, Option(metavar="NAME", help="As for `qurious learn`.")] = None,
     device: Annotated[str | None, Option(metavar="NAME", help="What runs the circuits.")] = None,
     shots: shared.Shots = None,
-    max_circuits: Annotated[int | None, Option(min=1, metavar="N", help="A hard limit.")] = None,
+    max_circuits: shared.MaxCircuits = None,
     max_shots: shared.MaxShots = None,
-    max_device_seconds: Annotated[
-        float | None, Option(min=0, metavar="S", help="A hard limit.")
-    ] = None,
+    max_device_seconds: shared.MaxDeviceSeconds = None,
     seed: Annotated[int | None, Option(min=0, metavar="N", help="Fixes the questions.")] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where the run lives. Default: DATA + -labels.")
@@ -76,9 +74,7 @@ def label(
     ignore: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Show a column, but do not learn from it.")
     ] = None,
-    keep: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Use a column that looks like an ID.")
-    ] = None,
+    keep: shared.Keep = None,
     sheet: shared.Sheet = None,
     delimiter: shared.Delimiter = None,
     decimal: shared.Decimal = None,

@@ -27,7 +27,7 @@ def learn(
     model: Annotated[
         str | None, Option(metavar="NAME", help="kernel (default), variational, hhl, vqc or nevqc.")
     ] = None,
-    qubits: Annotated[int | None, Option(min=1, metavar="N", help="The circuit's width.")] = None,
+    qubits: shared.Qubits = None,
     strategy: Annotated[
         str,
         Option(
@@ -41,13 +41,9 @@ def learn(
         int | None,
         Option(min=1, metavar="N", help="Labels to ask for. Default: until they stop helping."),
     ] = None,
-    max_circuits: Annotated[
-        int | None, Option(min=1, metavar="N", help="A hard limit on circuits.")
-    ] = None,
+    max_circuits: shared.MaxCircuits = None,
     max_shots: shared.MaxShots = None,
-    max_device_seconds: Annotated[
-        float | None, Option(min=0, metavar="S", help="A hard limit on device time.")
-    ] = None,
+    max_device_seconds: shared.MaxDeviceSeconds = None,
     device: Annotated[
         str,
         Option(
@@ -74,9 +70,7 @@ def learn(
     ignore: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Leave a column out. May be repeated.")
     ] = None,
-    keep: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Use a column that looks like an ID.")
-    ] = None,
+    keep: shared.Keep = None,
     sheet: shared.Sheet = None,
     delimiter: shared.Delimiter = None,
     decimal: shared.Decimal = None,

@@ -9,7 +9,15 @@ Shots = Annotated[
     int | None, Option(min=1, metavar="N", help="Sample, as hardware does. Models may take fewer.")
 ]
 MaxShots = Annotated[int | None, Option(min=1, metavar="N", help="A hard limit on shots.")]
+MaxCircuits = Annotated[int | None, Option(min=1, metavar="N", help="A hard limit on circuits.")]
+MaxDeviceSeconds = Annotated[
+    float | None, Option(min=0, metavar="S", help="A hard limit on device time.")
+]
+Qubits = Annotated[int | None, Option(min=1, metavar="N", help="The circuit's width.")]
 
+Keep = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Use a column that looks like an ID.")
+]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
 Delimiter = Annotated[str | None, Option(metavar="CHAR", help="What separates cells, or 'tab'.")]
 Decimal = Annotated[str | None, Option(metavar="CHAR", help="The decimal mark, '.' or ','.")]
