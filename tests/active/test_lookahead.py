@@ -9,7 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from qurious import ActiveLearner, Budget, KernelClassifier, Simulator, VariationalClassifier
 from qurious.active import STRATEGIES
-from qurious.active._guide import Belief, Guide, _Prior, _roughness
+from qurious.active._guide import Belief, Guide, _laplacian, _Prior
 from qurious.active._lookahead import SHARPNESS, expected_confidence, knowledge_gradient
 
 X, y = load_wine(return_X_y=True)
@@ -50,12 +50,31 @@ def test_expected_confidence_is_that_after_each_answer():
 def test_the_graph_prior_is_a_kernel_with_a_roughness_penalty():
     points = np.random.default_rng(2).normal(size=(12, 6))
     distances = ((points[:, None] - points) ** 2).sum(axis=2) / 6
-    prior = _Prior(distances, _roughness(distances), 0.5, 100, 0.1)
-    direct = np.linalg.inv(np.linalg.inv(np.exp(-0.5 * distances)) + 100 * _roughness(distances))
+    kernel, laplacian = np.exp(-0.5 * distances), _laplacian(distances)
+    prior = _Prior(kernel, laplacian, 0.5, 100, 0.1)
+    direct = np.linalg.inv(np.linalg.inv(kernel) + 100 * (laplacian @ laplacian).toarray())
     full = 1 + prior._gain * direct
     targets = np.array([[1.0], [-1.0], [1.0]])
-    _, _, mean, _ = prior.condition(distances[:3], distances[:3, :3], targets)
-    assert_allclose(mean, full[:, :3] @ np.linalg.solve(full[:3, :3] + 0.1 * np.eye(3), targets))
+    prior.extend(0, distances[:1], distances[:1, :1])
+    prior.extend(1, distances[1:3], distances[1:3, :3])
+    gain = np.linalg.solve(full[:3, :3] + 0.1 * np.eye(3), full[:3]).T
+    assert_allclose(prior.condition(targets)[2].T, gain @ targets)
+    assert_allclose(prior.explained(3).T @ prior.explained(3), gain @ full[:3])
+
+
+def test_the_guides_belief_does_not_depend_on_what_it_was_asked_before():
+    features, order = (X - X.mean(axis=0)) / X.std(axis=0), RNG.permutation(len(X))
+    guide = Guide(features, order[:100])
+    for rows in order[90:110], order[90:99], order[90:120], np.delete(order[90:120], 4), order[:9]:
+        found, fresh = (g.belief(rows, y[rows]) for g in (guide, Guide(features, order[:100])))
+        assert_allclose(found.mean, fresh.mean, atol=1e-7)
+        assert_allclose(found.covariance(np.arange(5)), fresh.covariance(np.arange(5)), atol=1e-7)
+
+
+def test_the_guide_takes_any_number_of_labels():
+    rows, labels = make_blobs(50_000, centers=[[-2, 0], [2, 0]], cluster_std=0.4, random_state=0)
+    belief = Guide(rows, np.arange(100)).belief(np.arange(100, len(rows)), labels[100:])
+    assert list(belief.mean.argmax(axis=1)) == list(labels[:100])
 
 
 def test_the_guide_learns_from_rows_outside_its_sample():

@@ -22,15 +22,23 @@ def standardise(X: Any) -> NDArray[np.float64]:
         return np.zeros((len(table), 1))
     if any(dtype.kind == "c" for dtype in table.dtypes):
         return _states(table.to_numpy(complex))
-    values = np.ma.masked_invalid(table.to_numpy(float, na_value=np.nan))
-    # A constant column keeps a spread of rounding errors, which must not be blown up.
-    varies = np.ma.filled(np.ma.ptp(values, axis=0) > 0, False)
-    return ((values - values.mean(axis=0)) / values.std(axis=0)).filled(0.0) * varies
+    values = table.to_numpy(float, copy=True, na_value=np.nan)
+    known = np.isfinite(values)
+    counts = np.maximum(known.sum(axis=0), 1)
+    # Measured from one of its own entries, a constant column has no rounding errors to blow up.
+    np.subtract(values, values[known.argmax(axis=0), range(len(counts))], values, where=known)
+    values[~known] = 0
+    np.subtract(values, values.sum(axis=0) / counts, values, where=known)
+    spread = np.sqrt(np.einsum("ij,ij->j", values, values) / counts)
+    return np.divide(values, np.where(spread > 0, spread, 1), order="C")
 
 
 def squared_distances(A: NDArray[np.float64], B: NDArray[np.float64]) -> NDArray[np.float64]:
     """scikit-learn's version spends longer on checks than on these small products."""
-    return np.maximum((A**2).sum(axis=1)[:, None] + (B**2).sum(axis=1) - 2 * A @ B.T, 0)
+    squares = (-2 * A) @ B.T
+    squares += np.einsum("ij,ij->i", A, A)[:, None]
+    squares += np.einsum("ij,ij->i", B, B)
+    return np.maximum(squares, 0, out=squares)
 
 
 def _states(X: NDArray[np.complex128]) -> NDArray[np.float64]:

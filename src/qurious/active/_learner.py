@@ -138,7 +138,7 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
             self.stop_reason_ = reason
         elif not affordable:
             self.stop_reason_ = SPENT.format(limit)
-        elif not (available := len(pool.candidates)):
+        elif not (available := int(np.count_nonzero(pool.is_open))):
             self.stop_reason_ = EXHAUSTED
         else:
             self.stop_reason_ = None
@@ -160,7 +160,8 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
             pool.skipped[list(given)] = False
             with self._spending():
                 pool.train()
-        return self.skip(list(answers.keys() - given.keys()))
+        missing = list(answers.keys() - given.keys())
+        return self.skip(missing) if missing else self
 
     def skip(self, rows: ArrayLike) -> Self:
         """Never ask about these rows. Labels that they have stay, and they can still be told."""

@@ -56,8 +56,7 @@ def expected_confidence(belief: Belief, covariance: NDArray, judged: Rows) -> ND
 
 def plan(pool: Pool, belief: Belief, worth: Worth, n: int) -> Rows:
     """Choose one row at a time, as if the earlier ones were answered, so a batch is diverse."""
-    candidates = pool.candidates
-    is_open = np.isin(belief.rows, candidates)
+    is_open = pool.is_open[belief.rows]
     doubt = belief.half_gaps / np.sqrt(belief.variance + 1e-12)
     judged = np.argsort(doubt.round(9), kind="stable")[:_N_JUDGED]
     covariance, told, chosen = belief.covariance(judged), list[NDArray](), []
@@ -73,5 +72,5 @@ def plan(pool: Pool, belief: Belief, worth: Worth, n: int) -> Rows:
             belief = belief._replace(variance=np.maximum(belief.variance - step**2, 0))
     # The most doubtful of the rest fill a larger batch, and then the rows outside the belief.
     by_doubt = np.argsort(doubt, kind="stable")
-    rows = belief.rows[np.r_[chosen, by_doubt[is_open[by_doubt]]].astype(int)]
-    return np.r_[rows, candidates[~np.isin(candidates, rows)]][:n]
+    rows = belief.rows[[*chosen, *by_doubt[is_open[by_doubt]][:n]]]
+    return pool.filled(rows, n)

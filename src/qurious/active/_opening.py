@@ -9,6 +9,8 @@ import numpy as np
 from qurious.active._geometry import squared_distances
 from qurious.active._inputs import Rows
 from qurious.active._pool import Pool
+from qurious.active._ranking import highest
+from qurious.engine import row_chunks
 
 Strategy: TypeAlias = Callable[[Pool, int], Rows]
 
@@ -44,8 +46,8 @@ def _is_opening(pool: Pool) -> bool:
     if len(first_seen) < 2 or pool.failure:
         return True
     # Someone who brings their own starting labels has done the exploring.
-    began_here = pool.rows[0] == pool.order[~pool.skipped[pool.order]][0]
-    return began_here and len(pool.labels) - first_seen.max() <= _PATIENCE
+    is_early = len(pool.labels) - first_seen.max() <= _PATIENCE
+    return is_early and pool.rows[0] == pool.order[pool.skipped[pool.order].argmin()]
 
 
 def cover(pool: Pool, n: int) -> Rows:
@@ -57,14 +59,14 @@ def cover(pool: Pool, n: int) -> Rows:
     chosen = list(candidates[: min(n, max(_N_SHARED - len(pool.labels), 0))])
     if len(chosen) == n:
         return np.array(chosen)
-    gaps = np.full(len(candidates), np.inf)
-    for known in np.array_split([*pool.rows, *chosen], 1 + len(pool.labels) // 16):
-        to_known = squared_distances(Z[candidates], Z[known])
-        gaps = np.minimum(gaps, to_known.min(axis=1))
+    known, gaps = Z[[*pool.rows, *chosen]], np.empty(len(Z))
+    for chunk in row_chunks(len(Z), 256 * len(known)):
+        gaps[chunk] = squared_distances(known, Z[chunk]).min(axis=0)
+    gaps = gaps[candidates]
 
     # A random sample stands for the bulk, and the farthest rows for a rare class that it misses.
     sample = np.arange(min(_N_SAMPLED, len(candidates)))
-    remote = _N_SAMPLED + np.argsort(-gaps[_N_SAMPLED:], kind="stable")[: _N_SAMPLED // 10]
+    remote = _N_SAMPLED + highest(gaps[_N_SAMPLED:], _N_SAMPLED // 10)
     weights = np.r_[np.full(len(sample), len(candidates) / len(sample)), np.ones(len(remote))]
     sample = np.r_[sample, remote]
     rows, gaps = candidates[sample], gaps[sample]
@@ -76,4 +78,4 @@ def cover(pool: Pool, n: int) -> Rows:
         chosen.append(rows[pick])
         gaps = distances[pick].copy()
     # By now random rows cover the pool nearly as well, so they fill a larger batch.
-    return np.r_[chosen, candidates[~np.isin(candidates, chosen)]][:n]
+    return pool.filled(np.array(chosen), n)

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.active._geometry import standardise
-from qurious.active._guessing import train_with_guesses
 from qurious.active._guide import SAMPLE_SIZE, Belief, Guide
 from qurious.active._inputs import Rows, as_classes
+from qurious.active._ranking import highest, lead
 from qurious.active._refit import Refitted
 from qurious.devices import Device
-from qurious.models import PoolModel
+from qurious.models import PoolModel, TakesGuesses
 
 _YOUNG_LABELS_PER_CLASS = 20
 _SHORTLIST = 256
@@ -38,11 +38,11 @@ class Pool:
         self.order: Rows = np.random.default_rng(seed).permutation(X.shape[0])
         self.labels: dict[int, Any] = {}
         self.skipped = np.zeros(X.shape[0], dtype=bool)
-        self._scan: NDArray[np.float64] | None = None
+        self._scan: tuple[Rows, NDArray[np.float64]] | None = None
         self._belief: Belief | None = None
         self.guessed: Rows = self.order[:0]
         self.model.start_pool(X)
-        cheap = getattr(model, "pool_takes_guesses", False) and not self.scans_cost_shots
+        cheap = isinstance(model, TakesGuesses) and not self.scans_cost_shots
         self.guessing = may_guess and cheap and not self.is_bayesian
 
     @property
@@ -56,11 +56,16 @@ class Pool:
         return np.array(list(self.labels.values()))
 
     @property
+    def is_open(self) -> NDArray[np.bool_]:
+        """A mask of the rows that may be asked about."""
+        mask = ~self.skipped
+        mask[self.rows] = False
+        return mask
+
+    @property
     def candidates(self) -> Rows:
         """The rows that may be asked about, in the seed's order."""
-        closed = self.skipped.copy()
-        closed[self.rows] = True
-        return self.order[~closed[self.order]]
+        return self.order[self.is_open.take(self.order)]
 
     @cached_property
     def features(self) -> NDArray[np.float64]:
@@ -90,16 +95,22 @@ class Pool:
     def proba(self) -> NDArray[np.float64]:
         """Return class probabilities for `candidates`, measured once per training."""
         candidates = self.candidates
+        # Kept with the classes first, so that strategies' sums over them run along whole rows.
         if self._scan is None:
-            n_classes = max(len(getattr(self.fitted, "classes_", ())), 2 * self.is_bayesian)
-            self._scan = np.full((len(self.order), n_classes), np.nan)
-        if len(unseen := candidates[np.isnan(self._scan[candidates, 0])]):
-            self._scan[unseen] = self.model.pool_proba(unseen)
-        return self._scan[candidates]
+            self._scan = candidates, np.ascontiguousarray(self.model.pool_proba(candidates).T)
+        rows, proba = self._scan
+        if not np.array_equal(rows, candidates):
+            table = np.full((len(proba), len(self.order)), np.nan)
+            table[:, rows] = proba
+            if len(unseen := candidates[np.isnan(table[0, candidates])]):
+                table[:, unseen] = self.model.pool_proba(unseen).T
+                self._scan = (rows := np.r_[rows, unseen]), table[:, rows]
+            proba = table[:, candidates]
+        return proba.copy().T
 
     def margins(self) -> NDArray[np.float64]:
         """Return the gap between each candidate's two highest probabilities."""
-        return np.diff(np.sort(self.proba(), axis=1)[:, -2:], axis=1)[:, 0]
+        return lead(self.proba())
 
     @cached_property
     def guide(self) -> Guide:
@@ -129,7 +140,14 @@ class Pool:
     def best(self, scores: NDArray[np.float64], n: int) -> Rows:
         """Return the `n` candidates with the highest scores."""
         # Rounding lets the seed, and not the last bit of a sum, decide between equals.
-        return self.candidates[np.argsort(-np.round(scores, 12), kind="stable")[:n]]
+        return self.candidates[highest(np.round(scores, 12), n)]
+
+    def filled(self, rows: Rows, n: int) -> Rows:
+        """Return the first `n` of `rows`, with random candidates to make up any that are short."""
+        if len(rows) < n:
+            candidates = self.candidates
+            rows = np.r_[rows, candidates[~np.isin(candidates, rows)]]
+        return rows[:n]
 
     def record(self, answers: dict[int, Any]) -> None:
         """Add or replace labels: all of them, or none if one cannot name a class."""
@@ -141,11 +159,17 @@ class Pool:
         """Bring the model up to date with the labels."""
         self._scan = self._belief = None
         self.guessed = self.order[:0]
-        if self.guessing:
-            self.model.temperature_ = 1.0
         if self.guessing and self.is_young and len(set(self.labels.values())) > 1:
-            self.guessed = train_with_guesses(self.model, self.guide_belief(), self.labels)
+            self._train_with_guesses(self.guide_belief())
         elif self.labels:
             self.model.update_pool(self.rows, self.y)
         else:
             self.model.start_pool(self.X)
+
+    def _train_with_guesses(self, belief: Belief) -> None:
+        """The guide's sample comes first and keeps its order, so the model can reuse its work."""
+        guesses = np.unique(self.y)[belief.mean.argmax(axis=1)]
+        labels = dict(zip(belief.rows.tolist(), guesses.tolist(), strict=True)) | self.labels
+        rows, y = np.array(list(labels)), np.array(list(labels.values()), guesses.dtype)
+        self.model.update_pool_with_guesses(rows, y, len(self.labels), belief.expected_accuracy)
+        self.guessed = np.array([row for row in labels if row not in self.labels], np.intp)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from qurious._lazy import lazy_names
 from qurious.models._ansatz import Ansatz
-from qurious.models._pool import PoolModel
+from qurious.models._pool import PoolModel, TakesGuesses
 from qurious.models._readout import Readout
 from qurious.models._scaling import Direction, Scaler, Unscaled
 from qurious.models._variational import VariationalClassifier
@@ -21,6 +21,7 @@ __all__ = [
     "PoolModel",
     "Readout",
     "Scaler",
+    "TakesGuesses",
     "Unscaled",
     "VariationalClassifier",
 ]

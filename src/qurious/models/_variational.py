@@ -22,12 +22,13 @@ from qurious.models._bayes import posterior_of, suits_posterior, train_by_poster
 from qurious.models._memory import Memory
 from qurious.models._objective import GAINS, Objective
 from qurious.models._options import Options
+from qurious.models._pool import TakesGuesses
 from qurious.models._prediction import measure_scores
 from qurious.models._readout import Readout
 from qurious.models._training import Progress, train
 
 
-class VariationalClassifier(QuantumClassifier):
+class VariationalClassifier(TakesGuesses, QuantumClassifier):
     """score_c(x) = scale_c <O_c> + offset_c, measured after a trained circuit U(x, w).
 
     Parameters
@@ -51,8 +52,6 @@ class VariationalClassifier(QuantumClassifier):
     ----------
     circuit_, weights_, readout_, classes_, cost_, n_iter_, loss_curve_, stop_reason_
     """
-
-    pool_takes_guesses = True
 
     def __init__(
         self,
@@ -137,6 +136,7 @@ class VariationalClassifier(QuantumClassifier):
         """Train onwards on all the labelled rows, or afresh if they need another circuit."""
         labels, X = check_labels(y), self._pool[np.asarray(rows, int)]
         check_consistent_length(X, labels)
+        self.temperature_ = 1.0
         classes, known = np.unique(labels), getattr(self, "classes_", np.array([]))
         # Growing keeps what was learnt, which matters if the budget ends in this round.
         grows = self.loss_ == "cross_entropy" if len(known) else False

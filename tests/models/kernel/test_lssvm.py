@@ -4,7 +4,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from qurious.errors import InputError
 from qurious.models.kernel import solve_lssvm
-from qurious.models.kernel._lssvm import GAMMAS, System, best_gamma, choose_gamma
+from qurious.models.kernel._lssvm import GAMMAS, System, Tuner, best_gamma
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(25, 3))
@@ -37,8 +37,8 @@ def test_leave_one_out_equals_refitting():
 
 def test_appending_rows_equals_solving_afresh():
     system = System(K[:1, :1], 1 / W[:1])
-    for i in range(1, len(X)):
-        system.append(K[i, : i + 1], 1 / W[i])
+    for start, stop in (1, 2), (2, 3), (3, 8), (8, len(X)):
+        system.append(K[start:stop, :stop], 1 / W[start:stop])
     np.testing.assert_allclose(system.solve(Y).alpha, bordered(K, Y, 1.0, W)[1], atol=1e-10)
 
 
@@ -46,7 +46,7 @@ def test_one_eigendecomposition_chooses_as_separate_solves_do():
     for targets in (Y, np.sign(X[:, :1])):
         gammas = GAMMAS / W.mean()
         loos = np.array([solve_lssvm(K, targets, gamma, W).loo for gamma in gammas])
-        assert choose_gamma(K, targets, W) == gammas[best_gamma(loos, targets, W)]
+        assert Tuner(K, W).gamma(targets) == gammas[best_gamma(loos, targets, W)]
 
 
 def test_noisy_labels_get_a_smaller_gamma():
@@ -54,7 +54,7 @@ def test_noisy_labels_get_a_smaller_gamma():
     clean, ones = np.sign(rows[:, :1] * rows[:, 1:]), np.ones(200)
     noisy = clean * np.where(np.arange(200) % 3, 1, -1)[:, None]
     gram = rbf_kernel(rows)
-    assert choose_gamma(gram, noisy, ones) < choose_gamma(gram, clean, ones)
+    assert Tuner(gram, ones).gamma(noisy) < Tuner(gram, ones).gamma(clean)
 
 
 def test_an_indefinite_matrix_is_refused():

@@ -4,7 +4,7 @@ from qurious.models.kernel._classifier import KernelClassifier, quantum_kernel
 from qurious.models.kernel._encoding import Encoding
 from qurious.models.kernel._gram import repair_gram
 from qurious.models.kernel._kernel import QuantumKernel
-from qurious.models.kernel._lssvm import solve_lssvm
+from qurious.models.kernel._lssvm import System, solve_lssvm
 from qurious.models.kernel._probes import Overlaps, Tomography
 from qurious.models.kernel._trainer import Posterior
 
@@ -14,6 +14,7 @@ __all__ = [
     "Overlaps",
     "Posterior",
     "QuantumKernel",
+    "System",
     "Tomography",
     "quantum_kernel",
     "repair_gram",

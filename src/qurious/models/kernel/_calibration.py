@@ -12,14 +12,16 @@ def fit_sharpness(loo: NDArray, targets: NDArray, weights: NDArray) -> float:
     One positive factor for all classes cannot make probabilities disagree with predictions.
     """
     # The only row of a class is always wrong when left out, which says nothing about new rows.
-    judged = (targets > 0) @ (targets > 0).sum(axis=0) > 1
-    gaps = (loo - loo.max(axis=1, keepdims=True))[judged]
-    weights = weights[judged] / weights.mean()
-    truth, sharpness = weights @ gaps[targets[judged] > 0], _USUAL
+    own = np.ascontiguousarray(targets.T) > 0
+    judged = own.sum(axis=1) @ own > 1
+    gaps = np.ascontiguousarray(loo.T)  # classes first, so that sums over them are quick
+    gaps = gaps - gaps.max(axis=0)
+    weights = weights * judged / weights.mean()
+    powers = np.array([np.ones_like(gaps), gaps, gaps**2])
+    truth, sharpness = weights @ (gaps * own).sum(axis=0), _USUAL
     for _ in range(50):
-        chances = np.exp(sharpness * gaps)
-        chances /= chances.sum(axis=1, keepdims=True)
-        mean, square = (chances * gaps).sum(axis=1), (chances * gaps**2).sum(axis=1)
+        sums = (powers * np.exp(sharpness * gaps)).sum(axis=1)
+        mean, square = sums[1:] / sums[0]
         slope = weights @ mean - truth + _PRIOR_WEIGHT * (1 / _USUAL - 1 / sharpness)
         step = slope / (weights @ (square - mean**2) + _PRIOR_WEIGHT / sharpness**2)
         sharpness = max(sharpness - step, sharpness / 2)

@@ -14,6 +14,7 @@ from qurious.circuits import Circuit
 from qurious.devices import Budget, Device
 from qurious.errors import InputError, check_index
 from qurious.models._base import QuantumClassifier, check_labels
+from qurious.models._pool import TakesGuesses
 from qurious.models.kernel._alignment import aligned
 from qurious.models.kernel._build import equip, moved_to, plan_kernel
 from qurious.models.kernel._calibration import fit_sharpness
@@ -34,7 +35,7 @@ from qurious.models.kernel._trainer import Posterior, Trainer
 _MOST_FULL_ROWS = 5000
 
 
-class KernelClassifier(QuantumClassifier):
+class KernelClassifier(TakesGuesses, QuantumClassifier):
     """f_c(x) = b_c + sum_i alpha_ic k(x_i, x): a least-squares SVM over a quantum kernel.
 
     Parameters
@@ -61,7 +62,6 @@ class KernelClassifier(QuantumClassifier):
     support_vectors_, dual_coef_, intercept_, gamma_, classes_, cost_, stop_reason_
     """
 
-    pool_takes_guesses = True
     _taught: tuple[NDArray, NDArray, NDArray]
 
     def __init__(
@@ -139,6 +139,7 @@ class KernelClassifier(QuantumClassifier):
         """Learn from all the pool rows labelled so far: one rank-one update for each new one."""
         places, labels = self._pool[np.asarray(rows, int)], check_labels(y)
         check_consistent_length(places, labels)
+        self.temperature_ = 1.0
         with self._spending(len(labels)), few_threads(len(labels)):
             self._learn(places, labels, np.ones(len(labels)), np.unique(labels), pooled=True)
 

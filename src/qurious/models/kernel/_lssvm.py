@@ -38,32 +38,28 @@ def solve_lssvm(
 class System:
     """The inverse Cholesky factor of K + diag(noise), which grows by one row for each label."""
 
-    def __init__(self, gram: NDArray, noise: NDArray) -> None:
-        matrix = np.array(gram.T, order="F")
-        matrix[np.diag_indices_from(matrix)] += noise
-        lower, failed = lapack.dpotrf(matrix, lower=1, overwrite_a=1)
-        if failed:
-            raise InputError("The kernel matrix plus I / gamma is not positive. Lower gamma.")
-        self.factor: NDArray = lapack.dtrtri(lower, lower=1, overwrite_c=1)[0]
+    def __init__(self, gram: NDArray, noise: NDArray | float) -> None:
+        self.factor = _inverse_factor(gram, noise)
 
     def __len__(self) -> int:
         return len(self.factor)
 
-    def append(self, entries: NDArray, noise: float) -> None:
-        """Add a row, given its kernel with the earlier rows and then with itself.
+    def append(self, entries: NDArray, noise: NDArray | float) -> None:
+        """Add rows, given their kernel with the earlier rows and then with one another.
 
-        This is a rank-one update of the inverse, factor' factor.
+        Each is a rank-one update of the inverse, factor' factor.
         """
-        n, shared = len(self), self.factor @ entries[:-1]
-        pivot = np.sqrt(max(entries[-1] - shared @ shared, 0) + noise)
-        grown = np.zeros((n + 1, n + 1))
-        grown[:n, :n], grown[n] = self.factor, np.append(-shared @ self.factor, 1) / pivot
+        n = len(self)
+        shared = entries[:, :n] @ self.factor.T
+        grown = np.zeros((entries.shape[1],) * 2)
+        grown[:n, :n] = self.factor
+        grown[n:, n:] = corner = _inverse_factor(entries[:, n:] - shared @ shared.T, noise)
+        grown[n:, :n] = -corner @ (shared @ self.factor)
         self.factor = grown
 
     def solve(self, targets: NDArray) -> Solution:
-        right = np.column_stack([np.ones(len(self)), targets])
         diagonal = np.einsum("ij,ij->j", self.factor, self.factor)
-        return _with_offset(self.factor.T @ (self.factor @ right), diagonal, targets)
+        return _with_offset(_with_ones(targets) @ self.factor.T @ self.factor, diagonal, targets)
 
     def explained(self, cross: NDArray) -> tuple[NDArray, NDArray]:
         """(v, u) for each column of k(rows, x): the posterior covariance is k - v'v + u'u."""
@@ -71,24 +67,29 @@ class System:
         return v, (1 - ones @ v) / np.linalg.norm(ones)
 
 
-def choose_gamma(gram: NDArray, targets: NDArray, weights: NDArray) -> float:
-    """The gamma with the best leave-one-out loss, all from one eigendecomposition.
+class Tuner:
+    """Chooses gamma by leave-one-out, for any targets, from one eigendecomposition.
 
     It is one over the labels' noise, so a share of many rows tells it as well as all of them.
     """
-    some = spread_out(len(gram), _TUNING_ROWS)
-    unit = weights.mean()  # only gamma times a weight counts
-    gram, targets, weights = gram[np.ix_(some, some)], targets[some], weights[some] / unit
-    root = np.sqrt(weights)[:, None]
-    values, vectors = eigh(root * gram * root.T, driver="evd", check_finite=False)
-    vectors *= root
-    inverses = 1 / (np.maximum(values, 0)[:, None] + 1 / GAMMAS)
-    right = vectors.T @ np.column_stack([np.ones(len(gram)), targets])
-    loos = [
-        _with_offset(vectors @ (inverse[:, None] * right), diagonal, targets).loo
-        for inverse, diagonal in zip(inverses.T, (vectors**2 @ inverses).T, strict=True)
-    ]
-    return float(GAMMAS[best_gamma(np.array(loos), targets, weights)] / unit)
+
+    def __init__(self, gram: NDArray, weights: NDArray) -> None:
+        self._some = some = spread_out(len(gram), _TUNING_ROWS)
+        self._unit = weights.mean()  # only gamma times a weight counts
+        self._weights = weights[some] / self._unit
+        root = np.sqrt(self._weights)[:, None]
+        gram = root * (gram if len(some) == len(gram) else gram[np.ix_(some, some)]) * root.T
+        values, vectors = eigh(gram, driver="evd", check_finite=False)
+        self._vectors = vectors * root
+        self._inverses = 1 / (np.maximum(values, 0) + 1 / GAMMAS[:, None])
+        self._diagonals = self._inverses @ (self._vectors**2).T
+
+    def gamma(self, targets: NDArray) -> float:
+        targets = targets[self._some]
+        scaled = self._inverses[:, None] * (_with_ones(targets) @ self._vectors)
+        solved = (scaled.reshape(-1, len(targets)) @ self._vectors.T).reshape(scaled.shape)
+        loos = _with_offset(solved, self._diagonals, targets).loo
+        return float(GAMMAS[best_gamma(loos, targets, self._weights)] / self._unit)
 
 
 def best_gamma(loos: NDArray, targets: NDArray, weights: NDArray) -> int:
@@ -108,11 +109,27 @@ def spread_out(n_rows: int, most: int) -> NDArray:
     return np.sort(np.random.default_rng(0).choice(n_rows, most, replace=False))
 
 
+def _inverse_factor(gram: NDArray, noise: NDArray | float) -> NDArray:
+    matrix = np.array(gram.T, order="F")
+    if not len(matrix):
+        return matrix
+    matrix.flat[:: len(matrix) + 1] += noise
+    lower, failed = lapack.dpotrf(matrix, lower=1, overwrite_a=1)
+    if failed:
+        raise InputError("The kernel matrix plus I / gamma is not positive. Lower gamma.")
+    return lapack.dtrtri(lower, lower=1, overwrite_c=1)[0]
+
+
+def _with_ones(targets: NDArray) -> NDArray:
+    return np.concatenate([np.ones((1, len(targets))), targets.T])
+
+
 def _with_offset(solved: NDArray, diagonal: NDArray, targets: NDArray) -> Solution:
-    """From A^-1 [1, y] and the diagonal of A^-1, where A = K + I / gamma."""
-    ones, total = solved[:, :1], solved[:, 0].sum()
-    offset = solved[:, 1:].sum(axis=0) / total
-    alpha = solved[:, 1:] - ones * offset
-    if len(targets) == 1:
-        return Solution(alpha, offset, np.zeros_like(targets))
-    return Solution(alpha, offset, targets - alpha / (diagonal[:, None] - ones**2 / total))
+    """From [1, y]' A^-1 and the diagonal of A^-1, for A = K + I / gamma or a stack of them."""
+    sums, ones = solved.sum(axis=-1, keepdims=True), solved[..., :1, :]
+    offset = sums[..., 1:, :] / sums[..., :1, :]
+    alpha = solved[..., 1:, :] - ones * offset
+    loo = np.zeros(alpha.shape)
+    if len(targets) > 1:
+        loo = targets.T - alpha / (diagonal[..., None, :] - ones**2 / sums[..., :1, :])
+    return Solution(alpha.swapaxes(-1, -2), offset[..., 0], loo.swapaxes(-1, -2))

@@ -1,5 +1,6 @@
 """Solve for the labelled rows, keeping whatever an earlier solve has worked out."""
 
+from functools import cache
 from math import ceil
 from typing import NamedTuple
 
@@ -8,10 +9,9 @@ from numpy.typing import NDArray
 
 from qurious.engine import require_memory, row_chunks
 from qurious.models.kernel._kernel import QuantumKernel
-from qurious.models.kernel._lssvm import Solution, System, choose_gamma
+from qurious.models.kernel._lssvm import Solution, System, Tuner
 
 _MOST_CROSS_BYTES = 256 << 20
-_MOST_APPENDED = 16  # past this, a new factorisation is quicker than that many updates
 
 
 class Posterior(NamedTuple):
@@ -34,8 +34,8 @@ class Trainer:
         self.kernel = kernel
         self.support: NDArray = np.empty(0)
         self.gamma = 1.0
-        self._rows, self._tuned_on = np.empty(0, int), b""
-        # For each labelled row, what its part of the factor rests on: its place, shots and noise.
+        self._rows, self._tuned_on, self._tuned_for = np.empty(0, int), b"", b""
+        # For each labelled row, what its part of the factor rests on: its place, shots and weight.
         self._basis = np.empty((0, 3))
         self._cross = np.empty((0, 0))
         self._n_crossed = 0
@@ -48,36 +48,38 @@ class Trainer:
 
         So most new labels cost one update, and the result depends on the labels' order alone.
         """
-        n, kernel, gram = len(rows), self.kernel, None
+        n, had, kernel = len(rows), len(self._rows), self.kernel
         require_memory(24 * n * n, f"A kernel matrix of {n:,} rows", "Set n_landmarks.")
         self.support = support = kernel.embedded(rows)
-        first = _checkpoint(n) if growing else n
-        shots = kernel.readings.shots[rows]
-        tuned_on = b"".join(part[:first].tobytes() for part in (rows, shots, targets, weights))
-        if gamma is None and tuned_on != self._tuned_on:
-            gram = kernel.between(support, support)
-            self.gamma = choose_gamma(gram[:first, :first], targets[:first], weights[:first])
-        self.gamma, self._tuned_on = gamma or self.gamma, b"" if gamma else tuned_on
+        gram = cache(lambda: kernel.between(support, support))
+        basis = np.column_stack([rows, kernel.readings.shots[rows], weights])
+        if gamma is None:
+            first = _checkpoint(n) if growing else n
+            if (key := basis[:first].tobytes()) != self._tuned_on:
+                self._tuner = Tuner(gram()[:first, :first], weights[:first])
+                self._tuned_on, self._tuned_for = key, b""
+            if (key := targets[:first].tobytes()) != self._tuned_for:
+                self._tuned_for, self._best = key, self._tuner.gamma(targets[:first])
+        was, self.gamma = self.gamma, gamma or self._best
         noise = 1 / (self.gamma * weights)
-        basis, had = np.column_stack([rows, shots, noise]), len(self._rows)
-        if had and n - had <= _MOST_APPENDED and np.array_equal(basis[:had], self._basis):
-            for k, entries in enumerate(kernel.between(support[:, had:], support), had):
-                self._system.append(entries[: k + 1], noise[k])
-        else:
-            self._system: System = System(
-                kernel.between(support, support) if gram is None else gram, noise
-            )
+        if not (had and was == self.gamma and np.array_equal(basis[:had], self._basis)):
+            self._system = System(gram(), noise)
+        elif had < n:
+            self._system.append(kernel.between(support[:, had:], support), noise[had:])
         if not np.array_equal(rows[:had], self._rows):
             self._n_crossed = 0
         self._rows, self._basis = rows, basis
         self._solution = self._system.solve(targets)
+        self._fitted = targets - self._solution.alpha * noise[:, None]
         return self._solution
 
     def scores(self, rows: NDArray) -> NDArray:
         """(n_rows, n_classes) for rows that have been measured."""
         alpha, offset, _ = self._solution
+        if np.array_equal(rows, self._rows):
+            return self._fitted
         if self._caches():
-            return (alpha.T @ self._whole_cross())[:, rows].T + offset
+            return (alpha.T @ self._whole_cross()).take(rows, axis=1).T + offset
         parts = [self._crossed(rows[chunk]).T @ alpha for chunk in self._chunks(len(rows))]
         return np.concatenate([alpha[:0], *parts]) + offset
 
