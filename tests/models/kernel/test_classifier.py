@@ -80,6 +80,7 @@ def test_enough_landmarks_give_the_full_solution(kernel):
 def test_states_too_large_to_keep_give_the_same_model(monkeypatch):
     expected = KernelClassifier().fit(X, y).decision_function(X)
     monkeypatch.setattr("qurious.models.kernel._kernel._MOST_KEPT_BYTES", 0)
+    monkeypatch.setattr("qurious.models.kernel._kernel._MOST_KEPT_FACTOR", 0)
     model = KernelClassifier().fit(X, y)
     assert not model.kernel_.readings.values.size
     np.testing.assert_allclose(model.decision_function(X), expected)

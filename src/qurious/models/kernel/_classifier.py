@@ -23,6 +23,7 @@ from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._landmarks import solve_on_landmarks, usual_landmarks
 from qurious.models.kernel._lssvm import Solution, spread_out
 from qurious.models.kernel._probes import Overlaps
+from qurious.models.kernel._scale import rehearsal
 from qurious.models.kernel._shots import (
     measure_affordable,
     measure_again,
@@ -273,9 +274,10 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
                 kernel = replace(kernel, device=self._device)
             if not hasattr(self, "_support"):
                 readings = self.support_readings_
-                self._support = kernel.embed(
-                    kernel.read(self.support_vectors_)[0] if readings is None else readings
-                )
+                if readings is None:  # a model file leaves out states, which training has paid for
+                    with rehearsal(kernel) as twin:
+                        readings = twin.read(self.support_vectors_)[0]
+                self._support = kernel.embed(readings)
             support = self._support
         return measure_scores(
             kernel, X, scorer(kernel, support, self.dual_coef_, self.intercept_), rng

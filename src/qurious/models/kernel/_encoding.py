@@ -1,7 +1,7 @@
 """From raw rows to the angles of registers: copies of one circuit that do not interact."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,14 @@ class Encoding:
     def n_features(self) -> int:
         return self.n_registers * self.circuit.n_features
 
+    @cached_property
+    def shares_weights(self) -> bool:
+        return bool((self.weights == self.weights[0]).all())
+
+    @cached_property
+    def post_selects(self) -> bool:
+        return any(gate.post_selects for gate in self.circuit.gates)
+
     def features(self, X: NDArray) -> NDArray:
         """(n_rows, n_registers, n_features). A last register that is not full gets zeros."""
         scaled = self.scaler(X)
@@ -39,11 +47,12 @@ class Encoding:
 
         The registers' weights are in those angles, so one job can run them all.
         """
-        parts = []
-        for rows, weights in zip(features.swapaxes(0, 1), self.weights, strict=True):
-            expanded, rows = expand_loads(self.circuit, rows)
-            circuit, angles, _ = template(expanded)
-            parts.append(angles.evaluate(rows, weights))
+        n_rows, n_registers, width = features.shape
+        expanded, rows = expand_loads(self.circuit, features.reshape(-1, width))
+        circuit, angles, _ = template(expanded)
+        if self.shares_weights:
+            return circuit, angles.evaluate(rows, self.weights[0]).reshape(n_rows, n_registers, -1)
+        parts = [angles.evaluate(rows[r::n_registers], w) for r, w in enumerate(self.weights)]
         return circuit, np.stack(parts, axis=1)
 
 

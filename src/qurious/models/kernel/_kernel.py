@@ -18,7 +18,9 @@ from qurious.models.kernel._gram import gaussian, products, repair_gram
 from qurious.models.kernel._probes import Overlaps, Tomography
 from qurious.models.kernel._readings import Readings
 
-_MOST_KEPT_BYTES = 512 << 20
+_MOST_KEPT_BYTES, _MOST_KEPT_FACTOR = 512 << 20, 16
+_JOB_ROWS = 8192
+_ROUNDING = 1e-15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,11 +43,13 @@ class QuantumKernel:
 
     def __call__(self, X: ArrayLike, Y: ArrayLike | None = None) -> NDArray:
         """k(x, y) for each row of `X` and of `Y`. Of `X` with itself, it is a valid Gram matrix."""
-        rows = self.readings.locate(self._checked(X))
-        others = rows if Y is None or Y is X else self.readings.locate(self._checked(Y))
+        rows = others = self.readings.locate(self._checked(X))
+        if Y is not None and Y is not X:
+            others = self.readings.locate(self._checked(Y))
         require_memory(8 * len(rows) * len(others), "This kernel matrix", "Ask for fewer rows.")
-        self.top_up(np.concatenate([rows, others]), self.shots)
-        a, same = self.embedded(rows), np.array_equal(rows, others)
+        same = others is rows or np.array_equal(rows, others)
+        self.top_up(rows if same else np.concatenate([rows, others]), self.shots)
+        a = self.embedded(rows)
         gram = self.between(a, a if same else self.embedded(others))
         if self.device.exact or self.kind != "fidelity" or isinstance(self.probe, Overlaps):
             return gram
@@ -77,13 +81,27 @@ class QuantumKernel:
 
     def top_up(self, rows: NDArray, shots: int) -> None:
         """Measure these rows of `readings`, unless they have as many shots already."""
-        if self.keeps:
-            self.readings.top_up(rows, 1 if self.device.exact else shots, self.read)
+        if not self.keeps:
+            return
+        known = self.readings
+        for group, more in known.short_of(rows, 1 if self.device.exact else shots):
+            for job in self.jobs(len(group), more):
+                known.add(group[job], *self.read(known.X[group[job]], more), more)
+
+    def jobs(self, n_rows: int, shots: int) -> list[slice]:
+        """Many rows go in parts, to bound the memory, unless a budget has to weigh them as one."""
+        if n_rows > _JOB_ROWS:
+            each = self.encoding.n_registers * (self.probe.n_circuits if self.probe else 1)
+            if self.device.times_affordable(self.device.quote(n_rows * each, shots)) >= 1:
+                return [slice(start, start + _JOB_ROWS) for start in range(0, n_rows, _JOB_ROWS)]
+        return [slice(None)]
 
     @property
     def keeps(self) -> bool:
-        """Exact states that would fill the memory are prepared again when they are needed."""
-        return self.probe is not None or len(self.readings.X) * self.row_bytes <= _MOST_KEPT_BYTES
+        """Exact states that are large, and dwarf their rows, are prepared again when needed."""
+        X = self.readings.X
+        most = max(_MOST_KEPT_BYTES, _MOST_KEPT_FACTOR * X.nbytes)
+        return self.probe is not None or len(X) * self.row_bytes <= most
 
     @property
     def row_bytes(self) -> int:
@@ -106,16 +124,22 @@ class QuantumKernel:
             rng = np.random.default_rng([self.seed, 2, self.readings.shots.sum()])
             measured = self.measure(X, shots, rng)
             return measured.values, measured.variance
-        circuit, settings, lengths = self.settings(X)
-        states = self.device.states(circuit, settings.reshape(-1, settings.shape[2]))
-        if any(gate.post_selects for gate in circuit.gates):
+        encoding, (features, lengths) = self.encoding, self._features(X)
+        if encoding.shares_weights:
+            flat = features.reshape(-1, features.shape[2])
+            states = self.device.states(encoding.circuit, flat, encoding.weights[0])
+        else:
+            circuit, settings = encoding.settings(features)
+            states = self.device.states(circuit, settings.reshape(-1, settings.shape[2]))
+        if encoding.post_selects:
             states /= np.maximum(np.linalg.norm(states, axis=1, keepdims=True), 1e-150)
-        # Real states take a quarter of the arithmetic.
-        if not any(states[rows].imag.any() for rows in row_chunks(len(states), self.row_bytes)):
+        # Real states take a quarter of the arithmetic. One row shows up most that are not.
+        parts = [slice(1), *row_chunks(len(states), self.row_bytes)]
+        if all(abs(states[rows].imag).max() < _ROUNDING for rows in parts):
             states = np.ascontiguousarray(states.real)
         if self.kind == "linear":
             states *= lengths
-        return states.reshape(*settings.shape[:2], -1), None
+        return states.reshape(*features.shape[:2], -1), None
 
     def measure(self, X: NDArray, shots: int | None, rng: np.random.Generator) -> Estimates:
         """What the probe reads for raw rows."""
@@ -125,12 +149,17 @@ class QuantumKernel:
         return replace(read, joint=read.joint * lengths, variance=read.variance * lengths**2)
 
     def settings(self, X: NDArray) -> tuple[Circuit, NDArray, NDArray]:
-        """The circuit and its angles, and each row's length, which amplitudes cannot hold."""
+        """The circuit and its angles, and each row's length."""
+        features, lengths = self._features(X)
+        return *self.encoding.settings(features), lengths
+
+    def _features(self, X: NDArray) -> tuple[NDArray, NDArray]:
+        """The encoding's features, and each row's length, which amplitudes cannot hold."""
         features, lengths = self.encoding.features(X), np.ones((len(X), 1))
         if self.kind == "linear":
             lengths = np.linalg.norm(features, axis=2)
             features[lengths == 0] = 1
-        return *self.encoding.settings(features), lengths
+        return features, lengths
 
     def _checked(self, X: ArrayLike) -> NDArray:
         rows = np.asarray(X)
@@ -141,8 +170,8 @@ class QuantumKernel:
         if rows.dtype.kind == "c" and not self.encoding.is_complex:
             raise InputError("X must be real, as the rows that this kernel was made for were.")
         rows = rows.astype(self.readings.X.dtype, copy=False)
-        if not (finite := np.isfinite(rows).all(axis=1)).all():
-            raise InputError(f"X must be finite, but row {finite.argmin()} was not.")
+        if not (finite := np.isfinite(rows)).all():
+            raise InputError(f"X must be finite, but row {finite.all(axis=1).argmin()} was not.")
         return rows
 
     def __deepcopy__(self, _: object) -> Self:

@@ -56,6 +56,10 @@ class Tomography:
         every = ["".join(b) for b in product("XYZ", repeat=max(map(len, self.groups)))]
         return [basis for basis in every if not (self.real and basis.count("Y") % 2)]
 
+    @property
+    def n_circuits(self) -> int:
+        return len(self.bases)
+
     def read(
         self, device: Device, circuit: Circuit, settings: NDArray, shots: int | None, rng: Generator
     ) -> Estimates:
@@ -115,6 +119,10 @@ class Overlaps:
     whitening: NDArray
     signed: bool
 
+    @property
+    def n_circuits(self) -> int:
+        return len(self.landmarks)
+
     def read(
         self, device: Device, circuit: Circuit, settings: NDArray, shots: int | None, rng: Generator
     ) -> Estimates:
@@ -148,7 +156,7 @@ def uses_tomography(circuit: Circuit, kernel: str, method: str) -> bool:
 def circuits_for(circuit: Circuit, kernel: str, method: str) -> int:
     """The circuits that one register of one row needs on a sampled device."""
     if uses_tomography(circuit, kernel, method):
-        return len(Tomography.of(circuit, kernel).bases)
+        return Tomography.of(circuit, kernel).n_circuits
     return max(LEAST_LANDMARKS, 4 * circuit.n_features)
 
 

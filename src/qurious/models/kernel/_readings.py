@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from hashlib import blake2b
 
 import numpy as np
 from numpy.typing import NDArray
-
-Reader = Callable[[NDArray, int], tuple[NDArray, NDArray | None]]
 
 
 def fingerprints(X: NDArray) -> list[bytes]:
@@ -47,14 +45,14 @@ class Readings:
         """The position of each row, or -1."""
         return [self._places.get(key, -1) for key in fingerprints(X)]
 
-    def top_up(self, rows: NDArray, shots: int, read: Reader) -> None:
-        """Bring these rows to `shots` at least, by `read(X, more shots)`."""
+    def short_of(self, rows: NDArray, shots: int) -> Iterator[tuple[NDArray, int]]:
+        """Those of `rows` with fewer than `shots`, in groups, and how many each group lacks."""
         if not len(short := rows[self.shots[rows] < shots]):
             return
         short = np.flatnonzero(np.bincount(short))
-        for had in sorted(set(self.shots[short].tolist())):
-            group = short[self.shots[short] == had]
-            self.add(group, *read(self.X[group], shots - had), shots - had)
+        had = self.shots[short]
+        for count in sorted(set(had.tolist())):
+            yield short[had == count], shots - count
 
     def add(self, rows: NDArray, values: NDArray, variance: NDArray | None, shots: int) -> None:
         self.shots[rows] += shots

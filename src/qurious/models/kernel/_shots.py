@@ -82,8 +82,9 @@ def scan(kernel: QuantumKernel, rows: NDArray, score: Scorer | None) -> None:
     kernel.top_up(rows, min(max(ceil(kernel.shots / 4), _FEWEST), kernel.shots))
     if score is not None and len(rows := rows[known.shots[rows] < kernel.shots]):
         rng = np.random.default_rng([kernel.seed, 3, known.shots.sum()])
-        doubtful = _in_doubt(known.values[rows], known.variance[rows], score, rng)
-        _paid(kernel, rows[doubtful], kernel.shots)
+        parts = [rows[chunk] for chunk in row_chunks(len(rows), kernel.row_bytes)]
+        doubtful = [p[_in_doubt(known.values[p], known.variance[p], score, rng)] for p in parts]
+        _paid(kernel, np.concatenate(doubtful), kernel.shots)
 
 
 def measure_scores(
@@ -93,6 +94,14 @@ def measure_scores(
     if kernel.device.shots is None:
         chunks = row_chunks(len(X), kernel.row_bytes)
         return np.concatenate([score(kernel.read(X[chunk])[0]) for chunk in chunks])
+    most = max(kernel.shots, min(_MOST_GROWTH * kernel.shots, kernel.device.shots))
+    jobs = kernel.jobs(len(X), most)
+    return np.concatenate([_sampled_scores(kernel, X[job], score, most, rng) for job in jobs])
+
+
+def _sampled_scores(
+    kernel: QuantumKernel, X: NDArray, score: Scorer, most: int, rng: np.random.Generator
+) -> NDArray:
     open_rows = np.arange(len(X))
 
     def measure(rows: NDArray, shots: int | None) -> Estimates:
@@ -106,7 +115,6 @@ def measure_scores(
         mask[open_rows] = _in_doubt(values, variance, score, rng)
         return mask
 
-    most = max(kernel.shots, min(_MOST_GROWTH * kernel.shots, kernel.device.shots))
     first = max(kernel.shots // 2, min(_FEWEST, kernel.shots))
     found = measure_until_sure(kernel.device, len(X), measure, in_doubt, first=first, most=most)
     return score(found.values)
