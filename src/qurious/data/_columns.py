@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,9 +12,13 @@ from qurious.data._dates import is_date
 from qurious.data._identifiers import is_index_name, numbers_name_rows, text_names_rows
 from qurious.data._numbers import is_measurement, shared_unit
 from qurious.data._table import Table
-from qurious.data._words import TRUTH, is_gap, words
+from qurious.data._text import Text
+from qurious.data._words import TRUTH, is_gap
+from qurious.errors import InputError
 
 MAX_CATEGORIES = 32
+_MANY_ROWS = 10_000
+_FREE_TEXT = "an identifier or free text"
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Column:
     def encode(self, table: Table, name: str) -> np.ndarray:
         """The features, one row for each row, from the column that `table` calls `name`."""
         if self.kind == "category":
-            return self._indicators(table.text(name))
+            return self._indicators(table.texts[name])
         values = self.values(table, name, np.arange(len(table)))
         return np.where(np.isnan(values), self.fill, values)[:, None]
 
@@ -53,52 +57,58 @@ class Column:
             values = table.days(name, rows, self.day_first)
         elif self.kind == "boolean":
             truth = TRUTH | {"1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
-            values = np.array([truth.get(c.casefold(), np.nan) for c in table.text(name)[rows]])
+            codes, distinct = table.texts[name].coded
+            values = np.array([truth.get(c.casefold(), np.nan) for c in distinct])[codes[rows]]
         else:
             values = table.numbers(name, rows, self.unit)
         return self.checked(table, name, rows, values)
 
     def checked(self, table: Table, name: str, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
         """`values`, unless one is infinite or stands for a stray word."""
-        for at in np.flatnonzero(~np.isfinite(values)):
-            if not is_gap(table.text(name)[rows[at]]):
-                wanted = {"number": "a finite number", "date": "a date", "boolean": "yes or no"}
-                raise table.error(
-                    name,
-                    rows[at],
-                    f"is not {wanted[self.kind]}, as this column's cells must be. "
-                    "Correct it, or empty the cell to mark it as missing.",
-                )
+        unread = rows[~np.isfinite(values)]
+        if len(unread) and len(strays := unread[~table.texts[name].gaps[unread]]):
+            wanted = {"number": "a finite number", "date": "a date", "boolean": "yes or no"}
+            raise table.error(
+                name,
+                strays[0],
+                f"is not {wanted[self.kind]}, as this column's cells must be. "
+                "Correct it, or empty the cell to mark it as missing.",
+            )
         return values
 
-    def _indicators(self, cells: np.ndarray) -> np.ndarray:
-        codes, distinct = pd.factorize(words(cells))
+    def _indicators(self, text: Text) -> np.ndarray:
+        codes, distinct = text.words(slice(None))
         places = {category.casefold(): at for at, category in enumerate(self.categories)}
         places |= {category: at for at, category in enumerate(self.categories)}
         found = np.array([places.get(word, places.get(word.casefold(), -1)) for word in distinct])
         # The last row is for a missing or unseen category, which favours none of the others.
         n = len(self.categories)
         rows = np.array([[0.0], [1.0], [0.5]]) if n == 2 else np.eye(n + 1, n)
-        return rows[found[codes]]
+        return rows[found].take(codes, axis=0)
 
 
 def fit_column(table: Table, name: str, rows: np.ndarray, keep: bool) -> Column | str:
     """How to encode a column, or why it is no feature. `rows` are ascending."""
+    text = table.texts[name]
+    if (
+        len(rows) > _MANY_ROWS
+        and text.plain is None
+        and _sample_is_free_text(table, name, rows, keep)
+    ):
+        return _FREE_TEXT
     values = table.numbers(name, rows)
-    unread = table.text(name)[rows[np.isnan(values)]]
-    gaps = set(filter(is_gap, set(unread)))
-    strays = [cell for cell in unread if cell not in gaps]
-    if len(unread) == len(rows) and not strays:
+    if (gaps := text.gaps[rows]).all():
         return "empty"
     column = Column(name, "number")
-    if strays:
+    if (stray := np.isnan(values) & ~gaps).any():
+        strays = text.at(rows[stray]).tolist()
         if is_index_name(name) and not keep:
             return "an identifier"
         if not _mostly_numbers(values, strays):
             found = _other_kind(table, name, rows, values, strays)
             if found is None:
                 _refuse_measurements(table, name, rows, strays, keep)
-                return _fit_categories(name, table.text(name)[rows], keep)
+                return _fit_categories(name, *text.words(rows), keep)
             column, values = found, found.values(table, name, rows)
     known = ~np.isnan(values)
     unnamed = name == "column 1" and table.has_header
@@ -112,6 +122,22 @@ def fit_column(table: Table, name: str, rows: np.ndarray, keep: bool) -> Column 
     return replace(column, fill=float(np.median(values[known])), n_filled=int((~known).sum()))
 
 
+def _sample_is_free_text(table: Table, name: str, rows: np.ndarray, keep: bool) -> bool:
+    """Spare a long column of names or remarks from being read cell by cell.
+
+    Were its words used even twice each, this sample would repeat a hundred of them or more.
+    """
+    drawn = np.sort(np.random.default_rng(0).choice(rows, int(20 * len(rows) ** 0.5), False))
+    text = table.texts[name].take(drawn)
+    codes, words = text.words(slice(None))
+    n_present = int((words != "")[codes].sum())
+    if 2 * n_present > len(drawn) and n_present - len(words) < 30:
+        with suppress(InputError):  # the whole column shows which row is the first at fault
+            sample = replace(table, cells={name: text}, lines=table.lines[drawn])
+            return fit_column(sample, name, np.arange(len(drawn)), keep) == _FREE_TEXT
+    return False
+
+
 def _other_kind(
     table: Table, name: str, rows: np.ndarray, values: np.ndarray, strays: list[str]
 ) -> Column | None:
@@ -122,7 +148,7 @@ def _other_kind(
         # Dotted dates always start with the day, so they say nothing about a later file's 1/2/24.
         dotted = sample[0].count(".") > 1
         return Column(name, "date", day_first=None if dotted else table.day_order(name))
-    if _is_boolean(values, {cell.casefold() for cell in set(strays)}):
+    if sample[0].casefold() in TRUTH and _is_boolean(values, {*map(str.casefold, set(strays))}):
         return Column(name, "boolean")
     unit = shared_unit(sample)
     if (
@@ -138,12 +164,11 @@ def _refuse_measurements(
     table: Table, name: str, rows: np.ndarray, strays: list[str], keep: bool
 ) -> None:
     """Numbers with bounds or mixed units must not pass for free text, or for many categories."""
-    cells = table.text(name)
-    distinct = [cell for cell in pd.unique(cells[rows[:1000]]) if not is_gap(cell)]
+    distinct = [cell for cell in pd.unique(table.texts[name].at(rows[:1000])) if not is_gap(cell)]
     if not keep and len(distinct) > 10 and np.mean([*map(is_measurement, distinct)]) > 0.8:
         raise table.error(
             name,
-            int(np.argmax(cells == strays[0])),
+            int(np.argmax(table.text(name) == strays[0])),
             "is not a plain number, though this column holds measurements. Write them all as "
             "numbers in one unit, or set ignore to leave the column out.",
         )
@@ -165,13 +190,13 @@ def _is_boolean(values: np.ndarray, spellings: set[str]) -> bool:
     return spellings <= TRUTH.keys() and paired and bits
 
 
-def _fit_categories(name: str, cells: np.ndarray, keep: bool) -> Column | str:
-    counts = Counter(words(cells))
+def _fit_categories(name: str, codes: np.ndarray, words: np.ndarray, keep: bool) -> Column | str:
+    counts = dict(zip(words, np.bincount(codes).tolist(), strict=True))
     n_gaps = counts.pop("", 0)
-    if not keep and text_names_rows(name, len(counts), len(cells) - n_gaps):
-        return "an identifier or free text"
+    if not keep and text_names_rows(name, len(counts), len(codes) - n_gaps):
+        return _FREE_TEXT
     # One word and gaps is a column of ticks; one word once is a remark.
-    if len(counts) < 2 and not (n_gaps and counts.total() > 1):
+    if len(counts) < 2 and not (n_gaps and len(codes) - n_gaps > 1):
         return "constant"
     commonest = sorted(counts, key=lambda word: (-counts[word], word))[:MAX_CATEGORIES]
     return Column(name, "category", categories=tuple(sorted(commonest)))

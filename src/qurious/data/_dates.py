@@ -35,11 +35,10 @@ def date_order(cells: np.ndarray) -> tuple[bool | None, str | None]:
 
 def days(cells: np.ndarray, day_first: bool) -> np.ndarray:
     """Each cell in days since 1970, or NaN."""
-    codes, distinct = pd.factorize(cells)
-    spelt = pd.Series([_year_first(cell, day_first) for cell in distinct], dtype=object)
+    spelt = pd.Series([_year_first(cell, day_first) for cell in cells], dtype=object)
     stamps = pd.to_datetime(spelt, format="mixed", errors="coerce", utc=True)
     moments = stamps.dt.tz_localize(None).to_numpy("datetime64[us]")
-    return ((moments - np.datetime64(0, "us")) / np.timedelta64(1, "D"))[codes]
+    return (moments - np.datetime64(0, "us")) / np.timedelta64(1, "D")
 
 
 def _year_first(cell: str, day_first: bool) -> str | None:

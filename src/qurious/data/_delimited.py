@@ -5,31 +5,36 @@ import io
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import Any
 
-from qurious.data._grid import Grid, check_size, make_grid
+import numpy as np
+
+from qurious.data._grid import BLOCK, Block, Grid, make_block, make_grid
 from qurious.data._numbers import is_number
 from qurious.errors import InputError
 
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _ONE_COLUMN = "\x1f"
 _END = "\0"  # follows the last line, where only an open quotation mark can join it to a cell
+_LINE_END = re.compile(r"\r\n?|\n")
+_ASCII_SPACES = np.isin(np.arange(256), list(b" \t\v\f\x1c\x1d\x1e\x1f"))
+_OTHER_SPACES = "".join(filter(str.isspace, map(chr, range(128, 0x3001))))
 
 
-def read_delimited(name: str, raw: bytes, encoding: str | None, delimiter: str | None) -> Grid:
+def read_delimited(name: str, text: str, notes: list[str], delimiter: str | None) -> Grid:
     """Split text into cells."""
-    text, notes = _decode(name, raw, encoding)
     if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):
         delimiter, text = delimiter or declared[1], text[declared.end() :]
     delimiter = delimiter or _choose_delimiter(text)
     if delimiter not in (",", _ONE_COLUMN):
         notes.append(f"Cells are separated by {_DELIMITERS.get(delimiter, repr(delimiter))}.")
-    check_size(name, text.count(delimiter) if delimiter != " " else 0)
-    return make_grid(name, _records(name, text, delimiter), delimiter, notes)
+    return make_grid(name, _blocks(name, text, delimiter), delimiter, notes)
 
 
-def _decode(name: str, raw: bytes, encoding: str | None) -> tuple[str, list[str]]:
+def decode(name: str, raw: bytes, encoding: str | None) -> tuple[str, list[str]]:
+    """The text, and a note if it was not UTF-8."""
     from bs4.dammit import UnicodeDammit
 
     logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # the error below says it better
@@ -47,8 +52,8 @@ def _decode(name: str, raw: bytes, encoding: str | None) -> tuple[str, list[str]
     return text.lstrip("\ufeff").rstrip("\x1a"), notes
 
 
-def _reader(text: str, delimiter: str) -> Iterator[list[str]]:
-    lines = chain(io.StringIO(text, newline=""), [_END])
+def _reader(lines: Iterable[str], delimiter: str) -> Any:
+    lines = chain(lines, [_END])
     return csv.reader(
         (line.strip() for line in lines) if delimiter == " " else lines,
         delimiter=delimiter,
@@ -58,8 +63,9 @@ def _reader(text: str, delimiter: str) -> Iterator[list[str]]:
 
 def _choose_delimiter(text: str) -> str:
     """The delimiter that gives even rows and leaves the fewest other delimiters inside cells."""
-    head = re.split(r"\r\n?|\n", text[:1_000_000], maxsplit=200)[:200]
-    sample = "\n".join([line for line in head if not line.startswith("# ")] or head)
+    head = _LINE_END.split(text[:1_000_000], maxsplit=200)[:200]
+    head = [line for line in head if not line.startswith("# ")] or head
+    sample = [f"{line}\n" for line in head]
 
     def score(delimiter: str) -> float:
         try:
@@ -80,20 +86,70 @@ def _choose_delimiter(text: str) -> str:
     return " " if best == _ONE_COLUMN and score(" ") > 3.5 else best
 
 
-def _records(name: str, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _blocks(name: str, text: str, delimiter: str) -> Iterator[Block]:
+    """The rows, from the `csv` module wherever they need more than a split."""
+    at, line = 0, 1
+
+    def read(size: int = 0) -> str:
+        """The next `size` characters, and the rest of their last line."""
+        nonlocal at
+        end = _LINE_END.search(text, at + size)
+        return text[at : (at := end.end() if end else len(text))]
+
+    while part := read(BLOCK):
+        if block := _split(part, delimiter, line):
+            line += len(block.lines)
+        else:
+            lines = io.StringIO(part, newline="").readlines()
+            reader = _reader(chain(lines, iter(read, "")), delimiter)  # a cell may run on
+            block = make_block(_records(name, reader, delimiter, line, len(lines)))
+            line += reader.line_num
+        yield block
+
+
+def _split(part: str, delimiter: str, line: int) -> Block | None:
+    """The rows, if each is one line and no cell needs stripping, is too long or holds a quote."""
+    if delimiter == " " or not delimiter.isascii():
+        return None
+    if not part.isascii() and any(space in part for space in _OTHER_SPACES):
+        return None
+    raw = part.encode(errors="replace")
+    if b"\r" in raw:
+        raw = raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    letters = np.frombuffer(raw.removesuffix(b"\n") + b"\n", np.uint8).copy()
+    breaks, quotes = letters == ord("\n"), np.flatnonzero(letters == ord('"'))
+    ends = np.flatnonzero(breaks | (letters == ord(delimiter)))
+    if len(quotes):
+        ends = ends[breaks[ends] | (np.searchsorted(quotes, ends) % 2 == 0)]
+    starts = np.append(0, ends[:-1] + 1)
+    first, last, sizes = letters[starts], letters[ends - 1], ends - starts
+    if len(quotes):
+        quoted = (first == ord('"')) & (last == ord('"')) & (sizes > 1)
+        if 2 * quoted.sum() != len(quotes):
+            return None
+        first, last = letters[starts + quoted], letters[ends - 1 - quoted]
+    spaced = (_ASCII_SPACES.take(first) | _ASCII_SPACES.take(last)) & (sizes > 0)
+    if spaced.any() or sizes.max() > csv.field_size_limit():
+        return None
+    letters[ends] = 0
+    widths = np.diff(np.flatnonzero(breaks[ends]), prepend=-1)
+    return Block(letters.tobytes().replace(b'"', b""), line + np.arange(len(widths)), widths)
+
+
+def _records(
+    name: str, reader: Any, delimiter: str, first: int, n_lines: int
+) -> Iterator[tuple[int, list[str]]]:
     """Each record with its first line. A stray quote would silently swallow rows, so it raises."""
-    reader, line = _reader(text, delimiter), 1
     try:
-        for row in reader:
-            last = reader.line_num  # type: ignore[attr-defined]
-            if last > line and (row[-1].endswith(_END) or _swallows_rows(row, delimiter)):
+        while (done := reader.line_num) < n_lines:
+            row = next(reader)
+            runs_on = reader.line_num > done + 1
+            if runs_on and (row[-1].endswith(_END) or _swallows_rows(row, delimiter)):
                 raise csv.Error
-            if row != [_END]:
-                yield line, row
-            line = last + 1
+            yield first + done, row
     except csv.Error:
         raise InputError(
-            f"{name}, row {line}: a quotation mark is not closed, or a cell is longer than "
+            f"{name}, row {first + done}: a quotation mark is not closed, or a cell is longer than "
             f"{csv.field_size_limit():,} characters. Repair that row."
         ) from None
 

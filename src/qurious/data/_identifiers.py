@@ -32,7 +32,7 @@ def text_names_rows(name: str, n_distinct: int, n_present: int) -> bool:
 
 def numbers_name_rows(name: str, values: np.ndarray, rows: np.ndarray, unnamed: bool) -> bool:
     """Whether `values`, found in the ascending `rows`, are a numbering and not a measurement."""
-    if not np.isfinite(values).all() or (values % 1).any():
+    if not np.isfinite(values).all() or (values != values.round()).any():
         return False
     if unnamed or is_index_name(name):
         return True

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from qurious.data._table import Table
-from qurious.data._words import counted, is_gap, listed, quoted, words
+from qurious.data._words import counted, is_gap, listed, quoted
 from qurious.errors import InputError
 
 # Codes such as 007, and numbers too long for a float, must come back as they were written.
@@ -14,13 +14,18 @@ _PLAIN_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(0|[1-9]\d{0,14})([.,]\d+([eE][-
 
 def read_labels(table: Table, label: str) -> tuple[np.ndarray, np.ndarray, tuple[str, ...]]:
     """Each row's label, which rows have one, and notes. The other rows hold 0 or ""."""
-    cells = table.text(label)
-    y = words(cells)
-    labelled = y != ""
+    text = table.texts[label]
+    codes, words = text.words(slice(None))
+    y, labelled = words[codes], (words != "")[codes]
     notes = []
-    if merged := sorted(set(cells[labelled & (cells != y)])):
-        notes.append(f"Read as other spellings of a class: {listed(merged)}.")
-    classes = {word for word in set(y) if not is_gap(word) or word.casefold() == "none"}
+    places, cells = text.coded
+    spelt = np.empty(len(cells), dtype=int)
+    spelt[places] = codes
+    if merged := [
+        cell for cell, word in zip(cells, words[spelt], strict=True) if word not in ("", cell)
+    ]:
+        notes.append(f"Read as other spellings of a class: {listed(sorted(merged))}.")
+    classes = {word for word in words if not is_gap(word) or word.casefold() == "none"}
     if classes and all(map(_PLAIN_NUMBER.fullmatch, classes)):
         values = table.numbers(label, slice(None))
         labelled = ~np.isnan(values)
@@ -30,7 +35,9 @@ def read_labels(table: Table, label: str) -> tuple[np.ndarray, np.ndarray, tuple
         else:
             y = np.where(labelled, values, 0).astype(np.int64)
     if n_missing := int((~labelled).sum()):
-        notes.append(f"There is no label in {counted(n_missing, 'row')}.{_gaps(cells[~labelled])}")
+        notes.append(
+            f"There is no label in {counted(n_missing, 'row')}.{_gaps(text.at(~labelled))}"
+        )
     return y, labelled, tuple(notes)
 
 
@@ -41,7 +48,8 @@ def check_classes(table: Table, label: str, y: np.ndarray) -> None:
     where = f"The label column {quoted(label)} of {table.name}"
     if len(classes) < 2:
         has = f"only {quoted(names[0])}" if classes else "no labels"
-        gaps = _gaps(table.text(label)[words(table.text(label)) == ""])
+        codes, words = table.texts[label].words(slice(None))
+        gaps = _gaps(table.text(label)[words[codes] == ""])
         raise InputError(f"{where} must have two classes or more, but it has {has}.{gaps}")
     crowded = 2 * len(classes) > len(y)
     if y.dtype != object:  # many classes are numbered from 0 or 1, and ages or prices are not

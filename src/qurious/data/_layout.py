@@ -19,11 +19,12 @@ _SHAPE = str.maketrans("", "", "0123456789")
 
 
 class Layout:
-    """Narrows `rows` of a grid down to the data, and finds the `header` row if there is one."""
+    """Narrows `rows` of a grid down to the data, and finds the `header` row and its `titles`."""
 
     def __init__(self, name: str, grid: Grid, header: bool | None) -> None:
         self.name, self.grid, self.cells = name, grid, grid.cells
         self.notes: list[str] = []
+        self.titles = np.full(grid.filled.shape[1], "", dtype=object)
         self.rows = np.flatnonzero(grid.filled.any(axis=1))
         comments = self._comments()
         self._skip(comments, "comment")
@@ -41,15 +42,15 @@ class Layout:
             first = self.grid.lines[unwanted[0]]
             where = f"{'at' if len(unwanted) == 1 else 'from'} row {first}"
             self.notes.append(f"Skipped {counted(len(unwanted), what)} {where}.")
-            self.rows = np.setdiff1d(self.rows, unwanted, assume_unique=True)
+            self.rows = self.rows[~np.isin(self.rows, unwanted, kind="table")]
 
     def _comments(self) -> np.ndarray:
-        marked = np.isin(self.cells[self.rows, :1].astype("U1"), ["#", "/"]).any(axis=1)
+        marked = self.rows[self.cells.beginning(0, b"#/")[self.rows]]
+        alone = self.grid.filled[marked].sum(axis=1) == 1
         comments = [
             row
-            for row in self.rows[marked]
-            if _COMMENT.match(first := self.cells[row, 0])
-            or (first[0] == "#" and not is_gap(first) and not any(self.cells[row, 1:]))
+            for row, first, lone in zip(marked, self.cells[marked, 0], alone, strict=True)
+            if _COMMENT.match(first) or (lone and first[0] == "#" and not is_gap(first))
         ]
         return np.array(comments, dtype=int)
 
@@ -58,12 +59,12 @@ class Layout:
         top = top_row(survey, self.rows)
         self._skip(self.rows[self.rows < top], "title line")
         if wanted or (wanted is None and is_header(survey, self.rows)):
-            header, self.rows = top, self.rows[1:]
-            if self.cells[header, 0][1:2].isalpha():
-                self.cells[header, 0] = self.cells[header, 0].removeprefix("#")
+            header, self.rows, self.titles = top, self.rows[1:], self.cells[top]
+            if self.titles[0][1:2].isalpha():
+                self.titles[0] = self.titles[0].removeprefix("#")
         elif wanted is None and top - 1 in comments and survey.counts[top - 1] == survey.width > 1:
-            header = top - 1  # as numpy.savetxt writes it
-            self.cells[header, 0] = self.cells[header, 0].lstrip("#/ ")
+            header, self.titles = top - 1, self.cells[top - 1]  # as numpy.savetxt writes it
+            self.titles[0] = self.titles[0].lstrip("#/ ")
             self.notes.append(f"Took the comment at row {self.grid.lines[header]} as the header.")
         else:
             self.notes.append("There is no header, so columns are named 'column 1' and so on.")
@@ -72,8 +73,9 @@ class Layout:
             self._skip(self.rows[:1], "line of units")
         if survey.numeric.any() or survey.width > 1:
             key = np.flatnonzero(survey.filled[header])[-1]
-            alike = self.rows[self.cells[self.rows, key] == self.cells[header, key]]
-            repeats = alike[(self.cells[alike] == self.cells[header]).all(axis=1)]
+            alike = self.cells.rows_with(self.titles[key], key)
+            alike = alike[np.isin(alike, self.rows, kind="table")]
+            repeats = alike[(self.cells[alike] == self.titles).all(axis=1)]
             self._skip(repeats, "repeated header")
         return header
 
@@ -116,7 +118,7 @@ class Layout:
         if self.header is not None:
             usual = int(self.grid.widths[self.header])
             if (widths == usual + 1).all() and self._has_row_names(usual):
-                self.cells[self.header] = np.roll(self.cells[self.header], 1)
+                self.titles = np.roll(self.titles, 1)
                 usual += 1
         long = survey.filled[self.rows, usual:].any(axis=1)
         short = widths <= np.flatnonzero(survey.used[:usual]).max(initial=0)

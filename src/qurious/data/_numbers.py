@@ -1,11 +1,17 @@
 """Numbers as people write them: either decimal mark, grouped digits, money, per cent, units."""
 
+import csv
+import io
 import math
 import re
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
+
+from qurious.data._words import COMMON_GAPS
 
 _SIGNS = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
@@ -35,10 +41,16 @@ _MEASUREMENT = re.compile(
 # One thousand and more to some, a little over one to others.
 AMBIGUOUS = re.compile(r"^[^\w\n.,]*[1-9]\d{0,2}[.,]\d{3}(?![\d.,]|[eE][-+\d])", re.MULTILINE)
 _MARKED = re.compile(r"^[^\w\n.,]*\d*[.,].*", re.MULTILINE)
+_WORD_OR_DATE = re.compile(r"[a-hj-zA-HJ-Z]|\d+[-/:]\d")
+_PLAIN_LINE = re.compile(rb"^[-+]?[.,]?\d[-+.,\deE]*$", re.MULTILINE)
+_NAN = dict.fromkeys(map(str.encode, COMMON_GAPS), b"nan")
+_LONG = 50_000  # on fewer bytes, pandas takes longer to start than it saves
 
 
 def number(cell: str, mark: str = ".") -> float:
     """The value of `cell`, or NaN. `mark` is the decimal mark where either would do."""
+    if _WORD_OR_DATE.match(cell):
+        return math.nan
     text, scale = cell.translate(_SIGNS).strip().removeprefix("'"), 1
     text = _plain_notation(text)
     if text.startswith("(") and text.endswith(")"):
@@ -73,32 +85,36 @@ def is_unclear(cell: str) -> bool:
     return bool(AMBIGUOUS.match(cell)) and is_number(_UNIT.sub("", cell))
 
 
-def as_lines(cells: np.ndarray) -> str:
-    """A column with each cell on one line."""
-    column = "\n".join(cells)
-    if column.count("\n") >= len(cells):
-        return "\n".join(cell.replace("\n", "\t") for cell in cells)
-    return column
-
-
-def numbers(column: str, mark: str) -> np.ndarray:
-    """`number` of every line. Plain lines take a short cut, whatever the others hold."""
-    cells = column.split("\n")
-    if "_" in column or (mark == "," and "." in column):  # float() would accept 1_2, or misread 1.2
-        plain = [""] * len(cells)
-    else:
-        plain = column.replace(",", ".").split("\n") if mark == "," else cells
+def plain_numbers(column: bytes) -> np.ndarray | None:
+    """The value of each line, if all are gaps or plain numbers with the same decimal mark."""
+    # Both parsers would take more: float() reads 1_2, and pandas a column of True and False.
+    if b"_" in column or not _PLAIN_LINE.search(column, 0, _LONG):
+        return None
+    if b"," in column and b"." in column:
+        return None
+    column = column.replace(b",", b".")
     with suppress(ValueError):
-        return np.fromiter(map(float, plain), float)
-    values, others = [], dict[str, float]()
-    for cell, short in zip(cells, plain, strict=True):
-        if (value := others.get(cell)) is None:
-            try:
-                value = float(short)
-            except ValueError:
-                value = others[cell] = number(cell, mark)
-        values.append(value)
-    return np.array(values)
+        if len(column) < _LONG:
+            cells = column.split(b"\n")[:-1]
+            return np.fromiter(map(float, map(_NAN.get, cells, cells)), float)
+        return pd.read_csv(
+            io.BytesIO(column),
+            names=["value"],
+            dtype=float,
+            na_values=list(COMMON_GAPS),
+            keep_default_na=False,
+            skip_blank_lines=False,
+            quoting=csv.QUOTE_NONE,
+            low_memory=False,
+        )["value"].to_numpy()
+    return None
+
+
+def numbers(cells: Iterable[str], mark: str) -> np.ndarray:
+    """`number` of every cell. Plain ones take a short cut, whatever the others hold."""
+    plain = re.compile(rf"[-+]?\d++([{mark}]\d*+)?([eE][-+]?\d+)?").fullmatch
+    values = (float(c.replace(",", ".")) if plain(c) else number(c, mark) for c in cells)
+    return np.fromiter(values, float)
 
 
 def shown_mark(column: str) -> str | None:

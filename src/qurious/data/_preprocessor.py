@@ -83,8 +83,11 @@ class Preprocessor:
     def transform(self, table: Table) -> np.ndarray:
         """The unscaled float64 features of every row. Columns are matched by name."""
         names = self._match(table)
-        blocks = [column.encode(table, names[column.name]) for column in self.columns]
-        return np.hstack(blocks)
+        X, at = np.empty((len(table), len(self.feature_names))), 0
+        for column in self.columns:
+            block = column.encode(table, names[column.name])
+            X[:, at : (at := at + block.shape[1])] = block
+        return X
 
     def _match(self, table: Table) -> dict[str, str]:
         """The name in `table` of each column that is needed."""

@@ -2,17 +2,15 @@
 
 from codecs import BOM_UTF8
 from collections import Counter
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from qurious.data._delimited import read_delimited
-from qurious.data._grid import MAX_BYTES
+from qurious.data._delimited import decode, read_delimited
+from qurious.data._grid import MAX_BYTES, Grid
 from qurious.data._layout import Layout
-from qurious.data._table import Table
+from qurious.data._table import Table, shown_marks
 from qurious.data._words import listed, quoted, tidy
 from qurious.data._workbook import WORKBOOK_STARTS, read_workbook
 from qurious.errors import InputError, TooLargeError, check_choice
@@ -36,33 +34,35 @@ def read_table(
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise InputError(f"delimiter must be one character, such as ';', but it was {delimiter!r}.")
     path = Path(path).expanduser()
-    raw = _read_bytes(path)
-    if raw.startswith(WORKBOOK_STARTS):
-        grid = read_workbook(path.name, raw, sheet)
-    else:
-        grid = read_delimited(path.name, raw, encoding, delimiter)
+    grid = _read_grid(path, sheet, encoding, delimiter)
     layout = Layout(path.name, grid, header)
     rows, notes = layout.rows, [*grid.notes, *layout.notes]
-    titles = (
-        np.full(grid.cells.shape[1], "") if layout.header is None else grid.cells[layout.header]
-    )
-    wanted = grid.filled[rows].any(axis=0) | (titles != "")
+    wanted = grid.filled[rows].any(axis=0) | (layout.titles != "")
     if layout.header is None:  # only its position says what an empty column is
         wanted[np.argmax(wanted) : len(wanted) - np.argmax(wanted[::-1])] = True
-    names = _names([tidy(title) for title in titles[wanted]], notes)
-    cells = pd.DataFrame(grid.cells[np.ix_(rows, wanted)], columns=names, dtype=object, copy=False)
-    table = Table(
+    names = _names([tidy(title) for title in layout.titles[wanted]], notes)
+    columns = grid.cells.columns(rows, wanted)
+    if decimal is None and "," in shown_marks(text for text in columns if b"," in text.packed):
+        notes.append("Numbers have decimal commas.")
+    return Table(
         name=path.name,
-        cells=cells,
+        cells=dict(zip(names, columns, strict=True)),
         lines=grid.lines[rows],
+        notes=tuple(notes),
         has_header=layout.header is not None,
         delimiter=grid.delimiter,
         decimal=decimal,
         day_first=day_first,
     )
-    if decimal is None and "," in table.marks:
-        notes.append("Numbers have decimal commas.")
-    return replace(table, notes=tuple(notes))
+
+
+def _read_grid(path: Path, sheet: str | None, encoding: str | None, delimiter: str | None) -> Grid:
+    raw = _read_bytes(path)
+    if raw.startswith(WORKBOOK_STARTS):
+        return read_workbook(path.name, raw, sheet)
+    text, notes = decode(path.name, raw, encoding)
+    del raw  # it is as large as the text
+    return read_delimited(path.name, text, notes, delimiter)
 
 
 def _read_bytes(path: Path) -> bytes:

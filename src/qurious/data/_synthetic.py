@@ -1,11 +1,10 @@
 """Data from a formula: arcs of polarisation, and ground states of a spin chain."""
 
 from math import pi
-from numbers import Integral
 
 import numpy as np
 
-from qurious.errors import InputError
+from qurious.errors import InputError, check_index, check_number
 
 MAX_SPINS = 10
 Seed = int | np.random.Generator | None
@@ -20,7 +19,7 @@ def arc_pattern(
     """
     if not 0 < width < pi:
         raise InputError(f"width must be between 0 and pi radians, but it was {width!r}.")
-    _check_count("n", n, 1, 10**8)
+    check_number("n", check_index("n", n, 1), 1, 10**8)
     x = np.random.default_rng(random_state).uniform(0, pi, n)
     distance = np.abs((x - centre + pi / 2) % pi - pi / 2)
     return np.column_stack([np.cos(x), np.sin(x)]), np.where(distance < width / 2, 1, -1)
@@ -33,8 +32,8 @@ def spin_chain(n_spins: int, n: int, random_state: Seed = None) -> tuple[np.ndar
     h = 1 and a "paramagnet" above. h is uniform on [0.2, 0.8] or [1.2, 1.8], and D on [0.15, 0.4].
     Each row is the lowest state with an even number of down spins.
     """
-    _check_count("n_spins", n_spins, 2, MAX_SPINS)
-    _check_count("n", n, 1, 10**8 >> n_spins)
+    check_number("n_spins", check_index("n_spins", n_spins, 2), 2, MAX_SPINS)
+    check_number("n", check_index("n", n, 1), 1, 10**8 >> n_spins)
     rng = np.random.default_rng(random_state)
     ordered = rng.permutation(n) % 2 == 0
     fields = rng.uniform(0.2, 0.8, n) + ~ordered
@@ -61,10 +60,3 @@ def ground_states(n_spins: int, fields: np.ndarray, twists: np.ndarray) -> np.nd
         lowest = eigh(-coupling - h * field - d * twist, subset_by_index=(0, 0))[1][:, 0]
         state[basis] = lowest * np.exp(-1j * np.angle(lowest[0]))
     return states
-
-
-def _check_count(argument: str, value: int, least: int, most: int) -> None:
-    if not (isinstance(value, Integral) and least <= value <= most):
-        raise InputError(
-            f"{argument} must be a whole number from {least} to {most:,}, but it was {value!r}."
-        )

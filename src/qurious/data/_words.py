@@ -4,9 +4,6 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-import pandas as pd
-
 MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "n.a.", "N.A.", "#N/A", "#NV", "<NA>", "NaN", "nan", "NaT"}
     | {"NULL", "null", "(null)", "\\N"}
@@ -15,7 +12,9 @@ MISSING = frozenset(
 _NO_VALUE = frozenset(word.casefold() for word in MISSING) | {
     *("none", "nil", "missing", "unknown", "n.d.", "nd", "k.a.", ".", "..", "...", "-", "--"),
     *("---", "\N{EN DASH}", "\N{EM DASH}", "#div/0!", "#value!", "#num!", "#ref!", "#null!"),
+    "-nan",
 }
+COMMON_GAPS = MISSING | _NO_VALUE | {word.upper() for word in _NO_VALUE} | {"None"}
 TRUTH = dict.fromkeys(("true", "yes", "y", "t", "wahr", "ja", "vrai", "oui"), 1.0) | dict.fromkeys(
     ("false", "no", "n", "f", "falsch", "nein", "faux", "non"), 0.0
 )
@@ -31,13 +30,15 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
-def words(cells: np.ndarray) -> np.ndarray:
-    """The cells with one spelling for each word, and "" for a missing one."""
-    codes, distinct = pd.factorize(cells)
+def words(distinct: list[str], counts: list[int]) -> list[str]:
+    """Cells, used `counts` times, with one spelling for each word and "" for a missing one."""
     tidied = [tidy(cell) for cell in distinct]
+    folds = [_bare(word).casefold() for word in tidied]
+    n_alike = Counter(folds)
     uses: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for word, count in zip(tidied, np.bincount(codes).tolist(), strict=True):
-        uses[_bare(word).casefold()][word] += count
+    for word, folded, count in zip(tidied, folds, counts, strict=True):
+        if n_alike[folded] > 1:
+            uses[folded][word] += count
     usual = {
         word: spellings.most_common(1)[0][0]
         for folded, spellings in uses.items()
@@ -50,8 +51,7 @@ def words(cells: np.ndarray) -> np.ndarray:
         missing.remove("NA")  # beside EU and SA it is a place
     if "+" not in others:
         missing |= {"-", "--", "\N{EN DASH}", "\N{EM DASH}"}
-    spelt = ["" if word in missing else usual.get(word, word) for word in tidied]
-    return np.array(spelt, dtype=object)[codes]
+    return ["" if word in missing else usual.get(word, word) for word in tidied]
 
 
 def _bare(word: str) -> str:

@@ -4,11 +4,12 @@ import io
 import re
 import zlib
 from datetime import datetime, time
+from itertools import islice
 from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from qurious.data._grid import MAX_BYTES, MAX_CELLS, Grid, check_size, make_grid
+from qurious.data._grid import MAX_BYTES, MAX_CELLS, Grid, check_size, make_block, make_grid
 from qurious.data._numbers import AMBIGUOUS
 from qurious.data._words import quoted
 from qurious.errors import InputError, TooLargeError, check_choice
@@ -45,7 +46,9 @@ def read_workbook(name: str, raw: bytes, sheet: str | None) -> Grid:
         if first >= top and 0 <= column - left < page.width:
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
-    return make_grid(name, enumerate((map(cell_text, row) for row in rows), top + 1), None, notes)
+    records = enumerate((map(cell_text, row) for row in rows), top + 1)
+    blocks = (make_block(islice(records, 100)) for _ in range(0, len(rows), 100))
+    return make_grid(name, blocks, None, notes)
 
 
 def _check_extent(name: str, raw: bytes) -> None:
@@ -81,4 +84,4 @@ def cell_text(value: object) -> str:
         return text + "0" if AMBIGUOUS.fullmatch(text) else text
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
-    return str(value)
+    return str(value).replace("\0", "")

@@ -1,8 +1,12 @@
 """CSV that is safe to open in a spreadsheet."""
 
+import csv
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from os import PathLike
-from typing import TextIO
+from pathlib import Path
+from typing import Any, TextIO
 
 import pandas as pd
 
@@ -11,22 +15,43 @@ _HARMLESS = re.compile(r"[-+]?[\d.,]*([eE][-+]?\d+)?")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Where the list separator is a semicolon or a tab, a spreadsheet starts a new cell there.
 _INNER_FORMULA = re.compile(r"(?<=[;\t\n])(?=[ \"]*[-+=@])")
+_ALL_HARMLESS = re.compile(r"(?:[-+]?+[0-9.,]*+(?:[eE][-+]?[0-9]+)?+\n)*+")
 
 
-def write_csv(frame: pd.DataFrame, file: str | PathLike[str] | TextIO) -> None:
-    """Write `frame` without its index. An apostrophe keeps text from running as a formula."""
-    safe = frame.set_axis(range(frame.shape[1]), axis="columns")
-    for position, dtype in enumerate(frame.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            safe[position] = pd.Series(map(_inert, safe[position]), safe.index, dtype=object)
-    header = [_inert(str(name)) for name in frame.columns]
-    safe.to_csv(file, index=False, header=header, lineterminator="\n")
+def write_csv(
+    frames: pd.DataFrame | Iterable[pd.DataFrame], file: str | PathLike[str] | TextIO
+) -> None:
+    """Write a frame, whole or in parts, without its index.
+
+    An apostrophe keeps text from running as a formula.
+    """
+    if isinstance(file, str | PathLike):
+        with Path(file).expanduser().open("w", encoding="utf-8", newline="") as opened:
+            return write_csv(frames, opened)
+    writer = csv.writer(file, lineterminator="\n")
+    for number, frame in enumerate([frames] if isinstance(frames, pd.DataFrame) else frames):
+        if not number:
+            writer.writerow(_inert(str(name)) for name in frame.columns)
+        writer.writerows(zip(*(_cells(column) for _, column in frame.items()), strict=True))
+    return None
 
 
-def _inert(value: object) -> object:
-    if not isinstance(value, str):
-        return value
+def _cells(column: pd.Series) -> list[Any]:
+    cells = column.tolist()
+    with suppress(TypeError):  # if every cell is text, one look may clear them all
+        lines = "\n".join([*cells, ""])
+        if lines.count("\n") == len(cells) and _ALL_HARMLESS.fullmatch(lines):
+            return cells
+    safe = {text: _inert(text) for text in {cell for cell in cells if isinstance(cell, str)}}
+    gaps = column.isna().tolist()
+    return [
+        safe[cell] if isinstance(cell, str) else "" if gap else cell
+        for cell, gap in zip(cells, gaps, strict=True)
+    ]
+
+
+def _inert(text: str) -> str:
     # The output may go to a terminal, which would obey control characters.
-    text = _CONTROL.sub(lambda match: repr(match[0])[1:-1], value.replace("\r\n", "\n"))
+    text = _CONTROL.sub(lambda match: repr(match[0])[1:-1], text.replace("\r\n", "\n"))
     text = _INNER_FORMULA.sub("'", text)
     return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text

@@ -104,11 +104,13 @@ def _digest(dataset: Dataset) -> str:
     """Hash all that decides the features and the labels, but not where the file lies."""
     labels = dataset.label, list(map(repr, dataset.y.tolist())), dataset.labelled
     digest = sha256(to_json([*labels, dataset.keep, dataset.ignore]).encode())
-    if (table := dataset.table) is None:
+    if dataset.characters:
+        for character in dataset.characters:
+            digest.update(to_json(character.glyph.shape).encode() + character.glyph.tobytes())
+    elif (table := dataset.table) is None:
         array = np.ascontiguousarray(dataset.array)
         digest.update(to_json([array.dtype.str, array.shape]).encode() + array.tobytes())
     else:
         dialect = table.columns, table.has_header, table.delimiter, table.decimal, table.day_first
-        for part in (dialect, *table.cells.to_numpy().T):
-            digest.update(to_json(part).encode())
+        digest.update(to_json([dialect, *map(table.digest, table.columns)]).encode())
     return digest.hexdigest()
