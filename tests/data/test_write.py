@@ -32,3 +32,17 @@ def test_numbers_and_plain_text_are_unchanged_and_so_is_the_frame():
     before = frame.copy()
     assert written(frame)[1][:5] == ["-1.5", "-2", "-3e-2", 'a, "b"', "-"]
     pd.testing.assert_frame_equal(frame, before)
+
+
+def test_the_file_is_as_pandas_writes_it():
+    frame = pd.DataFrame(
+        {
+            "a, b": ["1,5", 'say "no"', "two\nlines", None],
+            "x": [0.1, 1e-20, float("nan"), float("inf")],
+            "n": pd.array([1, None, 3, 4], "Int64"),
+            "cell": ["-1.5", "", "2e3", "7"],
+        }
+    )
+    for part in (frame, frame[["cell"]], frame[:0]):
+        write_csv(part, out := io.StringIO())
+        assert out.getvalue() == part.to_csv(index=False, lineterminator="\n")

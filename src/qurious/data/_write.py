@@ -1,12 +1,12 @@
 """CSV that is safe to open in a spreadsheet."""
 
-import csv
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ _HARMLESS = re.compile(r"[-+]?[\d.,]*([eE][-+]?\d+)?")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Where the list separator is a semicolon or a tab, a spreadsheet starts a new cell there.
 _INNER_FORMULA = re.compile(r"(?<=[;\t\n])(?=[ \"]*[-+=@])")
-_ALL_HARMLESS = re.compile(r"(?:[-+]?+[0-9.,]*+(?:[eE][-+]?[0-9]+)?+\n)*+")
+_ALL_PLAIN = re.compile(r"(?:[-+]?+[0-9.]*+(?:[eE][-+]?[0-9]+)?+\n)*+")
 
 
 def write_csv(
@@ -27,27 +27,32 @@ def write_csv(
     """
     if isinstance(file, str | PathLike):
         with Path(file).expanduser().open("w", encoding="utf-8", newline="") as opened:
-            return write_csv(frames, opened)
-    writer = csv.writer(file, lineterminator="\n")
+            write_csv(frames, opened)
+        return
     for number, frame in enumerate([frames] if isinstance(frames, pd.DataFrame) else frames):
-        if not number:
-            writer.writerow(_inert(str(name)) for name in frame.columns)
-        writer.writerows(zip(*(_cells(column) for _, column in frame.items()), strict=True))
-    return None
+        header = [] if number else [[_quoted(_inert(str(name))) for name in frame.columns]]
+        rows = zip(*(_cells(column) for _, column in frame.items()), strict=True)
+        # The csv module would take several times as long, looking at every character.
+        file.write("".join([(",".join(row) or '""') + "\n" for row in chain(header, rows)]))
 
 
-def _cells(column: pd.Series) -> list[Any]:
+def _cells(column: pd.Series) -> list[str]:
     cells = column.tolist()
     with suppress(TypeError):  # if every cell is text, one look may clear them all
         lines = "\n".join([*cells, ""])
-        if lines.count("\n") == len(cells) and _ALL_HARMLESS.fullmatch(lines):
+        if lines.count("\n") == len(cells) and _ALL_PLAIN.fullmatch(lines):
             return cells
-    safe = {text: _inert(text) for text in {cell for cell in cells if isinstance(cell, str)}}
-    gaps = column.isna().tolist()
+    texts = {cell for cell in cells if isinstance(cell, str)}
+    safe = {text: _quoted(_inert(text)) for text in texts}
     return [
-        safe[cell] if isinstance(cell, str) else "" if gap else cell
-        for cell, gap in zip(cells, gaps, strict=True)
+        safe[cell] if isinstance(cell, str) else "" if gap else _quoted(str(cell))
+        for cell, gap in zip(cells, column.isna().tolist(), strict=True)
     ]
+
+
+def _quoted(text: str) -> str:
+    needed = "," in text or '"' in text or "\n" in text
+    return '"' + text.replace('"', '""') + '"' if needed else text
 
 
 def _inert(text: str) -> str:
