@@ -1,14 +1,24 @@
-"""Fit `HHLClassifier` on breast cancer rows and predict 200 more, beside the classical solve."""
+"""Fit the HHL least-squares SVM on rows of 30 columns, and predict 200 more. See `problem.py`."""
 
 from benchmarks.spec import Case, Contender
 
+_OURS = Contender("qurious", f"{__name__}.with_qurious")
+_SIMULATORS = [
+    Contender("qulacs", f"{__name__}.with_qulacs", "qulacs"),
+    Contender("qulacs", f"{__name__}.with_qulacs", "qulacs", threads=1),
+    Contender("lightning", f"{__name__}.with_lightning", "pennylane"),
+    Contender("lightning", f"{__name__}.with_lightning", "pennylane", threads=1),
+]
+_CLASSICAL = Contender("classical", f"{__name__}.with_ridge")
 
-def case(rows: int, shots: int | None = None) -> Case:
-    contenders = [Contender("qurious", f"{__name__}.with_qurious")]
-    if shots is None:
-        contenders.append(Contender("classical", f"{__name__}.with_ridge"))
-    name, settings = f"{rows}-rows" + "-shots" * bool(shots), {"rows": rows, "shots": shots}
-    return Case(name, settings, contenders, tolerance=0.005, shown=("accuracy",))
+
+def case(name: str, rows: int, *peers: Contender, shots: int | None = None) -> Case:
+    settings = {"rows": rows, "shots": shots}
+    return Case(name, settings, [_OURS, *peers], tolerance=0.005, shown=("accuracy",))
 
 
-CASES = [case(31), case(31, 1024), case(127), case(300), case(300, 1024)]
+CASES = [
+    *(case(f"{rows}-rows", rows, *_SIMULATORS) for rows in (31, 127, 300)),
+    *(case(f"{rows}-rows-shots", rows, shots=1024) for rows in (31, 300)),
+    case("300-rows-classical", 300, _CLASSICAL),
+]

@@ -1,13 +1,63 @@
-"""The rows that every contender takes."""
+"""The rows that every contender takes, and the classical steps round a peer's HHL circuit.
 
-from sklearn.datasets import load_breast_cancer
-from sklearn.model_selection import train_test_split
+Every circuit has 7 clock qubits in a sine window, and dense controlled exponentials. Ours goes on
+through the data oracle to an overlap with each query, as a device must, and a second circuit
+measures how often the inversion succeeds. A peer is spared all that: it runs the solver once, and
+predicts from the amplitudes of that state.
+"""
+
+import numpy as np
+
+CLOCK, CONDITION = 7, 17
+_SIZE, _TICKS = 2**CLOCK, 3.5  # the smallest eigenvalue's reading
+_CONSTANT = 1.0  # an exact simulation does not mind that success is rare
 
 
-def split(rows: int) -> list:
-    X, y = load_breast_cancer(return_X_y=True)
-    return train_test_split(X, y, train_size=rows, test_size=200, stratify=y, random_state=0)
+def split(rows: int) -> tuple[np.ndarray, ...]:
+    """Two overlapping Gaussian classes, from NumPy alone, since the peers have no scikit-learn."""
+    rng, y = np.random.RandomState(0), np.arange(rows + 200) % 2
+    X = (rng.normal(size=(len(y), 30)) + 0.6 * y[:, None]) @ rng.normal(size=(30, 30))
+    return X[:rows], X[rows:], y[:rows], y[rows:]
 
 
 def results(values, y_test) -> dict:
     return {"values": values, "accuracy": ((values > 0) == y_test).mean()}
+
+
+def window() -> np.ndarray:
+    return np.sqrt(2 / _SIZE) * np.sin(np.pi * (np.arange(_SIZE) + 0.5) / _SIZE)
+
+
+def rotation_angles() -> np.ndarray:
+    """The flag's ry for each reading k: an amplitude of 1 / k, less the bias of their spread."""
+    inverse = np.r_[0, 1 / np.fft.fftfreq(_SIZE, 1 / _SIZE)[1:]]
+    return 2 * np.arcsin(_CONSTANT * (inverse - inverse**3 / 4))
+
+
+def timed(rows: int, solve):
+    """`solve(vector, powers)` gives the amplitudes where the clock is 0 and the flag is 1.
+
+    `powers[k]` is the exponential that the clock's bit of the value 2^k controls.
+    """
+    X, X_test, y, y_test = split(rows)
+
+    def job():
+        train, test = (
+            ((part - X.mean(axis=0)) / X.std(axis=0)).clip(-4, 4) for part in (X, X_test)
+        )
+        train, test = train - train.mean(axis=0), test - train.mean(axis=0)
+        ridge = np.linalg.norm(train, 2) ** 2 / (CONDITION - 1)
+        border = np.full((rows, 1), ridge * np.sqrt(2 / rows))
+        matrix = np.block([[0, border.T], [border, train @ train.T + ridge * np.eye(rows)]])
+        values, vectors = np.linalg.eigh(matrix)
+        size, step, powers = 2 ** rows.bit_length(), ridge / _TICKS, []
+        for k in range(CLOCK):
+            angles = 2 * np.pi * values / step * 2**k / _SIZE
+            powers.append(np.eye(size, dtype=complex))
+            corner = powers[-1][: rows + 1, : rows + 1]
+            corner.real, corner.imag = ((vectors * f(angles)) @ vectors.T for f in (np.cos, np.sin))
+        vector = np.r_[0, 2 * y - 1, np.zeros(size - rows - 1)] / np.sqrt(rows)
+        z = solve(vector, powers).real * np.sqrt(rows) / (_CONSTANT * step)
+        return results(z[0] * border[0, 0] + test @ (train.T @ z[1 : rows + 1]), y_test)
+
+    return job

@@ -3,7 +3,6 @@
 import warnings
 from dataclasses import dataclass
 from itertools import combinations
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +11,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
+from qurious._blas import few_threads
 from qurious.circuits import expand_loads
 from qurious.devices import Budget, Device
-from qurious.errors import InputError, check_index
+from qurious.errors import check_index, check_number
 from qurious.models._allowance import affordable_shots
 from qurious.models._base import QuantumClassifier, check_labels
 from qurious.models._scaling import Scaler, Unscaled
@@ -167,9 +167,10 @@ class HHLClassifier(QuantumClassifier):
         check_clock(self.n_clock_qubits)
         if self.shots is not None:
             check_index("shots", self.shots, least=1)
-        for name in ("precision", "memory_gib", *["gamma"] * (self.gamma is not None)):
-            if not (isinstance(value := getattr(self, name), Real) and 0 < float(value) < np.inf):
-                raise InputError(f"{name} must be a finite number above 0, but it was {value!r}.")
+        if self.gamma is not None:
+            check_number("gamma", self.gamma, least=1e-30)
+        check_number("precision", self.precision, least=1e-6)
+        check_number("memory_gib", self.memory_gib, least=1e-9)
 
     def _fit_scaler(self, X: NDArray, weights: NDArray | None) -> None:
         """Scaled rows have a mean square length of about 1, so gamma is on the paper's scale."""
@@ -225,8 +226,8 @@ class HHLClassifier(QuantumClassifier):
             shots = shot_schedule(self.systems_[pair], self.precision, self.shots)[0]
             if not device.exact:
                 shots = affordable_shots(device, 1, shots, _BUDGET_SHARE)
-            circuit = self.systems_[pair].flag_circuit()
-            flag = "1".rjust(circuit.n_qubits, "I")
-            (self.success_probabilities_[pair],) = device.expectation(
-                circuit, flag, shots=shots, rng=rng
-            )
+            with few_threads(self.systems_[pair].blas_rows):
+                circuit = self.systems_[pair].flag_circuit()
+                flag = "1".rjust(circuit.n_qubits, "I")
+                (chance,) = device.expectation(circuit, flag, shots=shots, rng=rng)
+            self.success_probabilities_[pair] = chance

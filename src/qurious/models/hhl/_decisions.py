@@ -1,14 +1,16 @@
 """Measure the decision value of each pair of classes, with more shots for rows in doubt."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from math import ceil, log
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logsumexp
 
+from qurious._blas import few_threads
 from qurious.devices import Device
+from qurious.engine import row_chunks
 from qurious.errors import BudgetExceededError
 from qurious.models._allowance import affordable_shots
 from qurious.models.hhl._system import REFERENCE_SHARE, PairSystem
@@ -17,6 +19,7 @@ from qurious.models.hhl._system import REFERENCE_SHARE, PairSystem
 _FIRST_ERROR = 0.4
 _GROWTH = 4
 _CLEAR = 2.5  # standard errors
+_BYTES_PER_FEATURE = 256  # to turn one into angles
 
 # The log odds of a decision value of 1. It is a fixed choice, and not calibrated on the data.
 LOG_ODDS = 5.0
@@ -38,12 +41,10 @@ def class_scores(decisions: NDArray, n_classes: int) -> NDArray:
 
     The scores are the logarithms of those, over `LOG_ODDS`.
     """
-    first, second = np.triu_indices(n_classes, 1)
-    scores = np.empty((len(decisions), n_classes))
-    for c in range(n_classes):
-        against = [np.zeros(len(decisions)), decisions[:, first == c], -decisions[:, second == c]]
-        scores[:, c] = -logsumexp(LOG_ODDS * np.column_stack(against), axis=1) / LOG_ODDS
-    return scores
+    against = np.zeros((n_classes, len(decisions)))
+    for (i, j), odds in zip(combinations(range(n_classes), 2), LOG_ODDS * decisions.T, strict=True):
+        against[i], against[j] = np.logaddexp(against[i], odds), np.logaddexp(against[j], -odds)
+    return -against.T / LOG_ODDS
 
 
 class Plan(NamedTuple):
@@ -80,8 +81,10 @@ class Readings:
             if due.any() and not plan.device.exact:
                 shots = _within_budget(plan, shots, due.sum(axis=0), first=not done)
             for pair in np.flatnonzero(due.any(axis=0) & (shots > 0)):
-                self._read(plan, rows[due[:, pair]], int(pair), int(shots[pair]), rng)
-                self.rounds[rows[due[:, pair]], pair] = done + 1
+                some = rows[due[:, pair]]
+                for chunk in row_chunks(len(some), _BYTES_PER_FEATURE * (self.X.shape[1] + 1)):
+                    self._read(plan, some[chunk], int(pair), int(shots[pair]), rng)
+                self.rounds[some, pair] = done + 1
         return class_scores(self.values[rows], plan.n_classes)
 
     def _read(
@@ -89,9 +92,10 @@ class Readings:
     ) -> None:
         system = plan.systems[pair]
         features = system.features(self.X[rows])
-        found = plan.device.measure(
-            system.circuit, [system.observable], features, shots=shots, rng=rng
-        )
+        with few_threads(system.blas_rows):
+            found = plan.device.measure(
+                system.circuit, [system.observable], features, shots=shots, rng=rng
+            )
         scale = np.linalg.norm(features, axis=1) / system.gain
         total = self.shots[rows, pair] = self.shots[rows, pair] + shots
         change = found.joint[:, 0] * scale - self.values[rows, pair]

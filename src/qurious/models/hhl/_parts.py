@@ -6,12 +6,16 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.linalg import block_diag, dft
 
 from qurious.circuits import Circuit, Gate
 from qurious.errors import InputError
 
 # Longer vectors are prepared block by block, so that their gates take linear memory.
 BLOCK_QUBITS = 5
+# A clock of these sizes is beyond hardware, and a few dense gates simulate faster than many plain.
+_FUSED_CLOCKS = range(6, 9)
+_FUSED_BITS = 4
 
 
 def qubits_for(size: int) -> int:
@@ -50,6 +54,16 @@ def multiplex(branches: Sequence[Circuit]) -> Circuit:
     return Circuit(n + width, tuple(gates))
 
 
+def rotations(angles: NDArray) -> Circuit:
+    """Turn the last qubit by ry(angles[i]) where the first ones hold the number i."""
+    turns = [Circuit(1).ry(0, angle) for angle in angles]
+    if qubits_for(len(angles)) in _FUSED_CLOCKS:
+        blocks = np.reshape([turn.gates[0].matrix() for turn in turns], (-1, 2**_FUSED_BITS, 2, 2))
+        width = _FUSED_BITS + 1
+        turns = [Circuit(width, (_dense(range(width), block_diag(*block)),)) for block in blocks]
+    return multiplex(turns)
+
+
 def oracle(rows: NDArray) -> Circuit:
     """The training-data oracle: |i>|0> to |i>|x_i>, where |x_i> is row i at unit length."""
     return multiplex([prepare(row) for row in rows])
@@ -79,18 +93,24 @@ def phase_estimation(matrix: NDArray, clock: Circuit, step: float) -> Circuit:
     """
     m, n = clock.n_qubits, qubits_for(len(matrix))
     values, vectors = np.linalg.eigh(matrix)
-    powers = []
+    # A kernel of few features leaves most eigenvalues equal, and those need no product.
+    usual = np.median(values)
+    unusual = abs(values - usual) > 1e-14 * abs(values).max()
+    values, vectors, powers = values[unusual], vectors[:, unusual], []
     for q in range(m):
-        angles = np.pi * values / (step * 2**q)
+        phase, phases = (np.exp(1j * np.pi * v / (step * 2**q)) for v in (usual, values))
         power = np.eye(2**n, dtype=complex)
-        corner = power[: len(matrix), : len(matrix)]
-        corner.real, corner.imag = ((vectors * f(angles)) @ vectors.T for f in (np.cos, np.sin))
+        corner, changes = power[: len(matrix), : len(matrix)], (phases - phase)[:, None] * vectors.T
+        corner[...] = (vectors @ np.ascontiguousarray(changes).view(float)).view(complex)
+        corner[np.diag_indices_from(corner)] += phase
         powers.append(_dense(range(m, m + n), power, ((q, 1),)))
     return Circuit(m + n, (*clock.gates, *powers, *_inverse_fourier(m).gates))
 
 
 @cache
 def _inverse_fourier(n: int) -> Circuit:
+    if n in _FUSED_CLOCKS:
+        return Circuit(n, (_dense(range(n), dft(2**n, "sqrtn")),))
     circuit = Circuit(n)
     for q in range(n // 2):
         circuit = circuit.swap(q, n - 1 - q)

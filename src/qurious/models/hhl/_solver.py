@@ -12,7 +12,7 @@ from scipy.optimize import nnls
 
 from qurious.circuits import Circuit
 from qurious.errors import InputError, check_index
-from qurious.models.hhl._parts import multiplex, phase_estimation, prepare
+from qurious.models.hhl._parts import phase_estimation, prepare, rotations
 
 # The smallest eigenvalue, in ticks, that is inverted to within 0.8%, and to within 0.4%.
 _RESOLVED, _WELL_RESOLVED = 1.5, 2.5
@@ -95,17 +95,17 @@ def solver_circuit(matrix: ArrayLike, vector: ArrayLike, clock: EigenvalueClock)
         raise InputError(f"matrix must be finite, symmetric and {len(v)} x {len(v)}.")
     estimation, m = clock.estimation(A), clock.n_qubits
     flag = estimation.n_qubits
-    circuit = Circuit(flag + 1).then(prepare(v), range(m, flag))
+    circuit = Circuit(flag + 1).then(prepare(v), range(m, flag)).then(estimation)
     return invert(circuit, estimation, clock)
 
 
 def invert(
     circuit: Circuit, estimation: Circuit, clock: EigenvalueClock, test: int | None = None
 ) -> Circuit:
-    """Append the inversion. Where the qubit `test` is 0, it succeeds and changes nothing."""
+    """Rotate, and undo `estimation`. Where the qubit `test` is 0, the rotation always succeeds."""
     flag = estimation.n_qubits
     # Estimation and uncomputation cancel by themselves, so only the rotation needs the control.
-    circuit = circuit.then(estimation).then(clock.rotation(flag, test)).postselect(flag, 1)
+    circuit = circuit.then(clock.rotation(flag, test)).postselect(flag, 1)
     circuit = circuit.then(estimation.inverse())
     for q in range(clock.n_qubits):
         circuit = circuit.postselect(q, 0)
@@ -130,7 +130,7 @@ def _window(n_qubits: int) -> NDArray:
 
 @lru_cache(maxsize=16)
 def _rotation(n_qubits: int, ticks: float, flag: int, test: int | None) -> Circuit:
-    turns = multiplex([Circuit(1).ry(0, 2 * np.arcsin(a)) for a in _amplitudes(n_qubits, ticks)])
+    turns = rotations(2 * np.arcsin(_amplitudes(n_qubits, ticks)))
     places = [*range(n_qubits), flag]
     if test is None:
         return Circuit(flag + 1).then(turns, places)

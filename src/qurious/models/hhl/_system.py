@@ -83,6 +83,11 @@ class PairSystem:
         return float(interference * self.clock.constant / sizes)
 
     @property
+    def blas_rows(self) -> int:
+        """The rows of a real matrix that takes about as much arithmetic as the circuit does."""
+        return 8 * len(self.rows)
+
+    @property
     def observable(self) -> str:
         return "Z".rjust(self.circuit.n_qubits, "I")
 
@@ -97,9 +102,12 @@ class PairSystem:
         width = self._table.shape[1]
         index, data = range(m, flag), range(flag + 1, flag + 1 + qubits_for(width))
         test = data.stop
-        circuit = Circuit(test + 1).ry(test, 2 * np.arccos(np.sqrt(REFERENCE_SHARE)))
-        circuit = circuit.then(prepare(self.right_side), index, {test: 1})
+        # The branches part as late as they can, which halves the state until then.
+        labels = prepare(self.right_side)
+        circuit = Circuit(test + 1).then(labels, index).then(self._estimation)
+        circuit = circuit.ry(test, 2 * np.arccos(np.sqrt(REFERENCE_SHARE)))
         circuit = invert(circuit, self._estimation, self.clock, test)
+        circuit = circuit.then(labels.inverse(), index, {test: 0})
         # The offset's vector is |0>, so the oracle leaves the reference branch alone.
         circuit = circuit.then(oracle(self._table), [*index, *data])
         lengths = prepare(np.linalg.norm(self._table, axis=1))

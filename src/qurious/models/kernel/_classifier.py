@@ -12,13 +12,13 @@ from sklearn.utils.validation import check_is_fitted
 from qurious._blas import few_threads
 from qurious.circuits import Circuit
 from qurious.devices import Budget, Device
-from qurious.errors import InputError, check_index
+from qurious.errors import InputError, check_index, check_number
 from qurious.models._base import QuantumClassifier, check_labels
 from qurious.models._pool import TakesGuesses
 from qurious.models.kernel._alignment import aligned
 from qurious.models.kernel._build import equip, moved_to, plan_kernel
 from qurious.models.kernel._calibration import fit_sharpness
-from qurious.models.kernel._design import Wishes, check_positive
+from qurious.models.kernel._design import Wishes
 from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._landmarks import solve_on_landmarks, usual_landmarks
 from qurious.models.kernel._lssvm import Solution, spread_out
@@ -172,7 +172,8 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
         return rows if reset or not self._takes_complex_rows() else rows.astype(complex)
 
     def _start(self, X: NDArray, weights: NDArray | None, labels: NDArray | None = None) -> None:
-        check_positive("gamma", self.gamma)
+        if self.gamma is not None:
+            check_number("gamma", self.gamma, least=1e-30)
         wishes = Wishes(**{field.name: getattr(self, field.name) for field in fields(Wishes)})
         kernel = plan_kernel(wishes, X, weights, self._device, self.budget, self.seed_)
         if check_index("align", self.align) and labels is not None and weights is not None:

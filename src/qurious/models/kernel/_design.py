@@ -10,7 +10,7 @@ from scipy.fft import dct
 
 from qurious import circuits
 from qurious.circuits import Circuit
-from qurious.errors import InputError, check_choice, check_index
+from qurious.errors import InputError, check_choice, check_index, check_number
 from qurious.models._ansatz import takes_states
 from qurious.models._scaling import Scaler, Unscaled
 from qurious.models.kernel._encoding import Encoding, angle_register, entangled_groups
@@ -48,7 +48,8 @@ class Wishes:
         for name in ("n_qubits", "n_registers", "n_landmarks", "train_shots"):
             if getattr(self, name) is not None:
                 check_index(name, getattr(self, name), least=1)
-        check_positive("angle_scale", self.angle_scale)
+        if self.angle_scale is not None:
+            check_number("angle_scale", self.angle_scale, least=1e-30)
         if self.kernel == "linear" and self.encoding not in ("auto", "amplitude"):
             raise InputError('kernel="linear" always encodes amplitudes; leave encoding out.')
         if self.method == {"linear": "tomography", "projected": "overlap"}.get(self.kernel):
@@ -60,13 +61,6 @@ class Allowance(NamedTuple):
 
     usual: float
     most: float
-
-
-def check_positive(name: str, value: object) -> None:
-    if value is not None and not (
-        isinstance(value, int | float | np.number) and 0 < value < np.inf
-    ):
-        raise InputError(f"{name} must be a number above 0, or None, but it was {value!r}.")
 
 
 def design(
