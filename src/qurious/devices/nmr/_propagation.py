@@ -5,7 +5,7 @@ channel, so its size is the nutation frequency.
 """
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import cache, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,6 +66,7 @@ def on_spin(matrix: NDArray, spin: int, n_spins: int) -> NDArray:
     return reduce(np.kron, [np.eye(2**spin), matrix, np.eye(2 ** (n_spins - spin - 1))])
 
 
+@cache
 def paulis(n_spins: int) -> NDArray:
     """X, Y and Z of each spin, (n, 3, 2^n, 2^n)."""
     axes = [Gate(axis, (0,)).matrix() for axis in "xyz"]

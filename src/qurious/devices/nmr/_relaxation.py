@@ -36,20 +36,27 @@ def pulse_channel(molecule: Molecule, pulse: Pulse, rf_scale: float) -> NDArray:
     channel, exact to first order in the pulse's length over T2.
     """
     step, d = SplitStep(molecule, pulse.slice_seconds, FINE), 2**molecule.n_spins
-    operators = np.sqrt(pauli_rates(molecule))[..., None, None] * paulis(molecule.n_spins)
-    propagator, jumps = np.eye(d, dtype=complex), []
+    propagator, middles = np.eye(d, dtype=complex), []
     for part in np.array_split(rf_scale * pulse.rf_hz, min(_SAMPLES, len(pulse.rf_hz))):
         middle = step.propagator(part[: len(part) // 2]) @ propagator
         propagator = step.propagator(part[len(part) // 2 :]) @ middle
-        jumps.append(
-            np.sqrt(len(part) * pulse.slice_seconds) * middle.conj().T @ operators @ middle
-        )
-    loss = pauli_rates(molecule).sum() * pulse.seconds * np.eye(d * d)
-    return _sandwich(propagator, d) @ expm(_sandwich(np.array(jumps), d) - loss)
+        middles.append((len(part) * pulse.slice_seconds) ** 0.25 * middle)
+    rates, path = pauli_rates(molecule), np.array(middles)
+    operators = (np.sqrt(rates)[..., None, None] * paulis(molecule.n_spins)).reshape(-1, d)
+    jumps = path.conj().swapaxes(1, 2)[:, None] @ (operators @ path).reshape(len(path), -1, d, d)
+    generator = _jump_sum(jumps.real + jumps.imag, d) - rates.sum() * pulse.seconds * np.eye(d * d)
+    return _conjugation(propagator) @ expm(generator)
 
 
-def _sandwich(operators: NDArray, d: int) -> NDArray:
-    """rho -> sum_k A_k rho A_k^H, on the real form."""
-    flat = operators.reshape(-1, d * d)
-    action = (flat.T @ flat.conj()).reshape(d, d, d, d).transpose(0, 2, 1, 3)
-    return (action.real + action.imag.swapaxes(2, 3)).reshape(d * d, d * d)
+def _conjugation(unitary: NDArray) -> NDArray:
+    """rho -> U rho U^H, on the real form."""
+    action = unitary[:, None, :, None] * unitary.conj()[:, None, :]
+    return (action.real + action.imag.swapaxes(2, 3)).reshape(unitary.size, -1)
+
+
+def _jump_sum(jumps: NDArray, d: int) -> NDArray:
+    """rho -> sum_k A_k rho A_k, where rho and the Hermitian A_k are all in real form."""
+    flat = jumps.reshape(-1, d * d)
+    pairs = (flat.T @ flat).reshape(d, d, d, d)
+    plus = sum(np.einsum(f"{order}->ikjl", pairs) for order in ("ijkl", "jilk", "iljk"))
+    return (plus - np.einsum("likj->ikjl", pairs)).reshape(d * d, d * d) / 2

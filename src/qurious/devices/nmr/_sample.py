@@ -37,7 +37,7 @@ class IdealSample:
         self._orders = molecule.signs.sum(axis=1) / 2
 
     def start(self, n_rows: int) -> State:
-        return State(self._ground(n_rows), np.zeros((n_rows, self.molecule.n_spins)))
+        return State(self._ground(), np.zeros((n_rows, self.molecule.n_spins)))
 
     def run(self, program: Program, settings: NDArray, state: State) -> State:
         shifts = [self._shifts(spins) for spins in program.pulses]
@@ -45,7 +45,8 @@ class IdealSample:
         turns = -np.diff(phases, axis=1, prepend=0, append=0)
         now = state.spins
         for spins, angles in zip(program.pulses, turns.T, strict=False):
-            now = self._play(self._turn(now, angles), spins)
+            # All settings share one state until their phases first differ.
+            now = self._play(self._turn(now, angles if np.ptp(angles) else angles[:1]), spins)
         return State(self._turn(now, turns[:, -1]), frames)
 
     def lines(self, state: State, read: int, others: Sequence[int] = ()) -> NDArray:
@@ -56,8 +57,8 @@ class IdealSample:
     def seconds(self, program: Program) -> float:
         return 0.0
 
-    def _ground(self, n_rows: int) -> NDArray:
-        return np.tile(np.eye(len(self._orders), dtype=complex)[0], (n_rows, 1))
+    def _ground(self) -> NDArray:
+        return np.eye(1, len(self._orders), dtype=complex)
 
     def _shifts(self, spins: Spins) -> NDArray:
         return np.zeros(self.molecule.n_spins)
@@ -102,13 +103,12 @@ class PulsedSample(CoherentSample):
         )
         self._transposed = np.arange(d * d).reshape(d, d).T.ravel()
 
-    def _ground(self, n_rows: int) -> NDArray:
-        return self._start.repeat(n_rows, axis=1)
+    def _ground(self) -> NDArray:
+        return self._start
 
     def _turn(self, now: NDArray, angles: NDArray) -> NDArray:
         phases = angles[:, None] * self._steps
-        mirrored = now.take(self._transposed, axis=2)
-        mirrored *= np.sin(-phases).take(self._step_of, axis=1)
+        mirrored = now.take(self._transposed, axis=2) * np.sin(-phases).take(self._step_of, axis=1)
         mirrored += now * np.cos(phases).take(self._step_of, axis=1)
         return mirrored
 
