@@ -13,7 +13,7 @@ import pytest
 from sklearn.datasets import make_blobs
 
 from qurious.active import STRATEGIES
-from qurious.cli import main
+from qurious.cli import _options, main
 from qurious.workflows import MODELS
 
 QURIOUS = [sys.executable, "-m", "qurious"]
@@ -123,17 +123,34 @@ def test_a_mistake_exits_2_with_its_cause_and_writes_nothing(qurious, model, tmp
 def test_help_names_every_choice_and_the_version_is_the_packages(qurious):
     _, out, _ = qurious("learn", "--help")
     assert all(name in out for name in [*MODELS, *STRATEGIES])
+    assert list(_options.STRATEGIES) == list(STRATEGIES)
     assert qurious("--version")[:2] == (0, f"qurious {version('qurious')}\n")
 
 
-@pytest.mark.parametrize(("args", "also"), [([], {"typer"}), (["learn"], set())])
-def test_help_imports_nothing_heavy(args, also):
+@pytest.mark.parametrize(
+    ("args", "status", "unwanted"),
+    [
+        ("--help", 0, {"typer", "rich", "numpy"}),
+        ("learn --help", 0, {"rich", "numpy"}),
+        ("learn iris --device moon", 2, {"numpy"}),
+        ("learn t.csv", 2, {"numpy"}),
+        ("learn t.csv --label knd --out new", 2, {"numba", "sklearn"}),
+        ("label t.csv --strategy best", 2, {"numpy"}),
+        ("predict t.csv t.csv", 2, {"pandas", "numba"}),
+        ("pulse cnot", 2, {"numpy"}),
+    ],
+)
+def test_help_and_mistakes_wait_for_no_library_that_they_do_not_need(args, status, unwanted, model):
+    (model.parent / "t-run").mkdir(exist_ok=True)
+    (model.parent / "t-run/report.html").touch()
     environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
-    done = subprocess.run([*QURIOUS, *args, "--help"], capture_output=True, env=environment)
-    imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
-    assert b"learn" in done.stdout
+    done = subprocess.run(
+        [*QURIOUS, *args.split()], capture_output=True, env=environment, cwd=model.parent
+    )
+    imported = {line.split()[-1] for line in done.stderr.decode().splitlines() if line}
+    assert done.returncode == status
     assert "qurious.cli" in imported
-    assert not imported & {"numpy", "rich", "numba", *also}
+    assert not imported & unwanted
 
 
 def test_a_closed_pipe_ends_quietly(model):

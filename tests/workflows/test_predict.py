@@ -4,7 +4,7 @@ import pytest
 
 from qurious import VariationalClassifier, save
 from qurious.errors import InputError
-from qurious.workflows import predict
+from qurious.workflows import learn, predict
 
 FRAME = pd.DataFrame({"a": [0.0, 0.2, 3.0, 3.1], "b": [5.0, 4.0, 1.0, 0.5]})
 LABELS = [2, 2, 9, 9]
@@ -36,6 +36,20 @@ def test_a_model_fitted_on_an_array_takes_columns_by_position(predict_with):
         predict_with(model, FRAME.assign(c=1))
     with pytest.raises(InputError, match="row 4, column 'b'"):
         predict_with(model, FRAME.assign(b=[1, 2, None, 4]))
+
+
+@pytest.mark.parametrize("model", ["kernel", "variational", "hhl"])
+def test_a_model_that_met_one_class_claims_no_confidence(model, tmp_path):
+    result = predict(learn("iris", model=model, max_labels=1, out=tmp_path).model_path, "iris")
+    assert result.to_frame().confidence.isna().all()
+    assert set(result.to_dict()["confidences"]) == {None}
+    assert "only one class" in result.notes[-1]
+
+
+def test_other_shots_keep_the_models_device(tmp_path):
+    path = learn("pattern-1", model="vqc", device="photonic", max_labels=3, out=tmp_path).model_path
+    assert predict(path, "pattern-1", shots=50).device == "photonic twin"
+    assert predict(path, "pattern-1", device="simulator").device == "exact simulator"
 
 
 def test_an_unfitted_model_is_refused(predict_with):

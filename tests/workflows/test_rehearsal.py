@@ -1,21 +1,26 @@
 from dataclasses import dataclass
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
 
 from qurious import Budget, Simulator
-from qurious.devices import NMRProcessor, QiskitDevice
-from qurious.errors import DeviceError
+from qurious.devices import NMRProcessor, PhotonicBench, QiskitDevice
+from qurious.errors import DeviceError, QuriousError
 from qurious.workflows import learn, predict, rehearse
-from qurious.workflows._rehearsal import stand_in
+from qurious.workflows._rehearsal import is_costly, stand_in
 
 SETTINGS = {"model": "kernel", "max_labels": 12, "shots": 200}
+BENCH = Path(__file__).parents[2] / "examples/bench.toml"
 
 
 @pytest.mark.parametrize(
-    "device", [QiskitDevice("ibm_nowhere"), NMRProcessor()], ids=["ibm", "nmr"]
+    "device",
+    [QiskitDevice("ibm_nowhere"), NMRProcessor(), PhotonicBench.from_toml(BENCH, rehearse=False)],
+    ids=["ibm", "nmr", "bench"],
 )
 def test_a_stand_in_charges_the_devices_time(device):
+    assert not is_costly(stand_in(device))
     assert stand_in(device).quote(7, 30).device_seconds == pytest.approx(
         device.quote(7, 30).device_seconds
     )
@@ -29,6 +34,15 @@ def test_a_rehearsal_foretells_the_cost_and_writes_nothing(tmp_path, monkeypatch
     assert forecast.learning.shots == pytest.approx(
         learn("iris", **SETTINGS).active.cost.shots, rel=0.5
     )
+
+
+@pytest.mark.parametrize("device", ["photonic", QiskitDevice("aer", layout=[0, 1])], ids=str)
+def test_a_rehearsal_plans_for_the_devices_width(device, tmp_path):
+    settings = {"device": device, "max_labels": 4, "strategy": "random"}
+    real = learn("iris", out=tmp_path, **settings).active.cost
+    assert rehearse("iris", **settings).learning.circuits == real.circuits
+    with pytest.raises(QuriousError, match="qubit"):
+        rehearse("iris", n_qubits=4, **settings)
 
 
 def test_a_paid_device_does_not_start_without_a_budget(tmp_path):
@@ -48,7 +62,7 @@ def test_a_paid_budget_covers_everything_that_runs_there(tmp_path):
             return super()._run(job, rng)
 
     with (
-        patch("qurious.workflows._learn.make_device", lambda _, shots: Paid(shots=shots)),
+        patch("qurious.workflows._comparison.make_device", lambda _, shots: Paid(shots=shots)),
         patch("qurious.store._codec.is_ours", lambda _: True),
     ):
         result = learn("iris", budget=Budget(shots=30_000), out=tmp_path, **SETTINGS)

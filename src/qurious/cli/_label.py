@@ -87,12 +87,12 @@ def label(
     Each answer is saved at once in DIR/run.sqlite. Run the same command again to go on; settings
     are remembered. Writes DIR/labelled.csv and DIR/model.qurious, and never changes DATA.
     """
-    from qurious import Budget
+    shared.check_names(model, strategy, device)
+    if web and (export or imports):
+        raise InputError("--web cannot go with --export or --import. Run one, then the other.")
     from qurious.workflows.labelling import Labelling
 
     if web:
-        if export or imports:
-            raise InputError("--web cannot go with --export or --import. Run one, then the other.")
         from qurious.web import listen, serve
 
         listener = listen(port)
@@ -110,7 +110,7 @@ def label(
         seed=seed,
         max_labels=max_labels,
         check_share=check_share,
-        budget=Budget(None, max_circuits, max_shots, max_device_seconds),
+        budget=shared.budget(max_circuits, max_shots, max_device_seconds),
         out=out,
         accept_changes=accept_changes,
         force=force,

@@ -29,12 +29,7 @@ def learn(
     ] = None,
     qubits: shared.Qubits = None,
     strategy: Annotated[
-        str,
-        Option(
-            metavar="NAME",
-            help="auto, uncertainty, margin, entropy, diverse, model_change, error_reduction, "
-            "posterior, representative, committee or random.",
-        ),
+        str, Option(metavar="NAME", help=f"One of {', '.join(shared.STRATEGIES)}.")
     ] = "auto",
     batch_size: Annotated[int, Option(min=1, metavar="N", help="Labels per round.")] = 1,
     max_labels: Annotated[
@@ -84,7 +79,8 @@ def learn(
     writes DIR/model.qurious and DIR/report.html. Measurements are kept in DIR/run.sqlite as they
     arrive, so --resume pays for none twice.
     """
-    from qurious import Budget, workflows
+    shared.check_names(model, strategy, device)
+    from qurious import workflows
     from qurious.cli._progress import progress_bars
 
     options = shared.read_options(sheet, delimiter, decimal, encoding, header, day_first)
@@ -94,7 +90,7 @@ def learn(
         "strategy": strategy,
         "max_labels": max_labels,
         "batch_size": batch_size,
-        "budget": Budget(None, max_circuits, max_shots, max_device_seconds),
+        "budget": shared.budget(max_circuits, max_shots, max_device_seconds),
         "device": device,
         "shots": shots,
         "seed": seed,
@@ -120,11 +116,11 @@ def learn(
 
 
 def _forecast(forecast: "Forecast", as_json: bool) -> str:
-    device, learning, scoring = forecast
+    device, stand_in, learning, scoring = forecast
     if as_json:
         costs = {"cost": asdict(learning), "scoring_cost": asdict(scoring)}
-        return json.dumps({"dry_run": True, "device": device, **costs})
-    lines = [f"Expected on the {device}, from a rehearsal on a noiseless simulator:"]
+        return json.dumps({"dry_run": True, "device": device, "stand_in": stand_in, **costs})
+    lines = [f"Expected on the {device}, from a rehearsal on the {stand_in}:"]
     for name, cost in (f"Learning {learning.labels:,} labels", learning), ("Scoring once", scoring):
         lines.append(
             f"  {name}: {cost.circuits:,} circuits, {cost.shots:,} shots, "

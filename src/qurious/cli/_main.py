@@ -1,5 +1,7 @@
 """Find the command, and load that one alone."""
 
+import atexit
+import gc
 import sys
 
 # Each is the function of that name in `_NAME.py`, whose signature Typer turns into options,
@@ -21,6 +23,7 @@ def main(args: list[str] | None = None) -> None:
     args = sys.argv[1:] if args is None else args
     try:
         if args and args[0] in COMMANDS:
+            _collect_rarely()
             from qurious.cli._invoke import invoke
 
             invoke(args[0], args[1:])
@@ -28,6 +31,12 @@ def main(args: list[str] | None = None) -> None:
             _overview(args)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _collect_rarely() -> None:
+    """The libraries make a million lasting objects. Walking them would take a third of a job."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def _overview(args: list[str]) -> None:

@@ -1,8 +1,19 @@
 """Options that several commands share."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
+
+from qurious.errors import check_choice
+
+if TYPE_CHECKING:
+    from qurious.devices import Budget
+
+# Named here too, so that --help and a misspelling need not wait for scikit-learn.
+STRATEGIES = (
+    *("auto", "uncertainty", "margin", "entropy", "diverse", "model_change", "error_reduction"),
+    *("posterior", "representative", "committee", "random"),
+)
 
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Shots = Annotated[
@@ -24,6 +35,22 @@ Decimal = Annotated[str | None, Option(metavar="CHAR", help="The decimal mark, '
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding, such as cp1252.")]
 Header = Annotated[bool | None, Option("--header/--no-header", help="Whether columns have names.")]
 DayFirst = Annotated[bool | None, Option("--day-first/--month-first", help="The order in dates.")]
+
+
+def check_names(model: str | None, strategy: str | None, device: str | None) -> None:
+    """Refuse a misspelt name before any library has been loaded."""
+    from qurious.workflows import Settings
+
+    check_choice("strategy", strategy or "auto", STRATEGIES)
+    Settings(model=model or Settings.model, device=device or Settings.device)
+
+
+def budget(circuits: MaxCircuits, shots: MaxShots, seconds: MaxDeviceSeconds) -> "Budget | None":
+    if circuits is shots is seconds is None:
+        return None
+    from qurious.devices import Budget
+
+    return Budget(None, circuits, shots, seconds)
 
 
 def read_options(

@@ -33,8 +33,7 @@ def predict(
     Columns are matched by name, and prepared as they were for training. Each image is
     taken for one character, and gets a row with its path.
     """
-    from qurious import Budget, workflows
-    from qurious.data import write_csv
+    from qurious import workflows
 
     options = shared.read_options(sheet, delimiter, decimal, encoding, header, day_first)
     result = workflows.predict(
@@ -42,7 +41,7 @@ def predict(
         data,
         device=device,
         shots=shots,
-        budget=Budget(shots=max_shots),
+        budget=shared.budget(None, max_shots, None),
         read_options=options,
     )
     for note in result.notes:
@@ -50,8 +49,11 @@ def predict(
     if as_json:
         show(json.dumps(result.to_dict()))
     else:
+        from qurious.data import write_csv
+
         # The locale's encoding may lack some of the table's characters, or of a file's name.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
         write_csv(result.to_frame(), sys.stdout)
         sys.stdout.flush()
-        say(f"Spent {result.cost.circuits:,} circuits and {result.cost.shots:,} shots.")
+        cost = result.cost
+        say(f"Spent {cost.circuits:,} circuits and {cost.shots:,} shots on the {result.device}.")

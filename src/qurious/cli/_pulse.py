@@ -60,10 +60,11 @@ def pulse(
     Writes a Bruker shape file for each channel, and DIR/pulses.json with the duration and power.
     The gate `library` stands for all the pulses that the twin plays on the molecule.
     """
-    from qurious.devices.nmr import LIBRARY_FIDELITY, load_molecule
     from qurious.workflows import nmr
 
     check_choice("GATE", gate, [*nmr.GATES, "library"])
+    from qurious.devices.nmr import LIBRARY_FIDELITY, load_molecule
+
     sample, out = load_molecule(molecule), out or Path(f"{gate}-pulse")
     files: dict[str, Any] = {"reverse_phase": reverse_phase, "force": force}
     design = (spins or None, degrees, fidelity, duration_us, slice_us, rf_spread, seed)

@@ -1,16 +1,21 @@
 """Files that outlive a process."""
 
+from typing import TYPE_CHECKING
+
 from qurious._atomic import write_atomically
-from qurious.store._model_file import Bundle, load, load_bundle, save
+from qurious._lazy import lazy_names
 from qurious.store._results import ResultFolder
-from qurious.store._run_contents import (
-    Measurements,
-    keep_result,
-    kept_result,
-    log_event,
-    logged_events,
-)
 from qurious.store._run_file import RunFile
+
+if TYPE_CHECKING:
+    from qurious.store._model_file import Bundle, load, load_bundle, save
+    from qurious.store._run_contents import (
+        Measurements,
+        keep_result,
+        kept_result,
+        log_event,
+        logged_events,
+    )
 
 __all__ = [
     "Bundle",
@@ -26,3 +31,10 @@ __all__ = [
     "save",
     "write_atomically",
 ]
+
+__getattr__ = lazy_names(
+    __name__,
+    **dict.fromkeys(["Bundle", "load", "load_bundle", "save"], "_model_file"),
+    **dict.fromkeys(["Measurements", "keep_result", "kept_result"], "_run_contents"),
+    **dict.fromkeys(["log_event", "logged_events"], "_run_contents"),
+)

@@ -6,9 +6,10 @@ from typing import Any
 
 from qurious.errors import InputError
 
+# The usual ones first, since the search imports each layer that it reaches.
 _LAYERS = (
-    *("circuits", "devices", "models", "active", "data"),
-    *("models.kernel", "models.hhl", "data.images"),
+    *("circuits", "devices", "models", "models.kernel", "data"),
+    *("models.hhl", "data.images", "active"),
     *("devices.photonic", "devices.nmr", "devices.qiskit"),
 )
 

@@ -27,11 +27,6 @@ class Measurements:
         self._used = Cost()
 
     @property
-    def n_recorded(self) -> int:
-        """The jobs whose answers are kept."""
-        return self._file.read("SELECT count(key) FROM batches")[0][0]
-
-    @property
     def spent(self) -> Cost:
         """All that the run has ever sent. A job that never came back counts at its quote."""
         query = "SELECT total(circuits), total(shots), total(seconds) FROM batches"

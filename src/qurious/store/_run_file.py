@@ -55,6 +55,11 @@ class RunFile:
                 self._db.close()
                 raise
 
+    @property
+    def n_recorded(self) -> int:
+        """The sampled jobs whose answers are kept."""
+        return self.read("SELECT count(key) FROM batches")[0][0]
+
     def read(self, query: str, *arguments: object) -> list[Any]:
         with self._explained():
             return self._db.execute(query, arguments).fetchall()

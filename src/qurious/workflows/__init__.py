@@ -1,12 +1,18 @@
 """Whole jobs, callable from Python."""
 
+from typing import TYPE_CHECKING
+
+from qurious._lazy import lazy_names
 from qurious.workflows._catalogue import DEFAULT_MODEL, DEVICES, MODELS, make_device, make_model
-from qurious.workflows._learn import learn
-from qurious.workflows._predict import Predictions, predict
-from qurious.workflows._rehearsal import Forecast, rehearse
-from qurious.workflows._result import LearnResult
-from qurious.workflows._run import Run, run
-from qurious.workflows._split import Split, split
+from qurious.workflows._learn import learn, rehearse
+from qurious.workflows._settings import Settings
+
+if TYPE_CHECKING:
+    from qurious.workflows._predict import Predictions, predict
+    from qurious.workflows._rehearsal import Forecast
+    from qurious.workflows._result import LearnResult
+    from qurious.workflows._run import Run, run
+    from qurious.workflows._split import Split, split
 
 __all__ = [
     "DEFAULT_MODEL",
@@ -16,6 +22,7 @@ __all__ = [
     "LearnResult",
     "Predictions",
     "Run",
+    "Settings",
     "Split",
     "learn",
     "make_device",
@@ -25,3 +32,12 @@ __all__ = [
     "run",
     "split",
 ]
+
+__getattr__ = lazy_names(
+    __name__,
+    **dict.fromkeys(["Predictions", "predict"], "_predict"),
+    **dict.fromkeys(["Run", "run"], "_run"),
+    **dict.fromkeys(["Split", "split"], "_split"),
+    Forecast="_rehearsal",
+    LearnResult="_result",
+)

@@ -1,36 +1,41 @@
 """Turn the names of models and devices, as typed on a command line or in a file, into objects."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from qurious import devices, models
+import qurious  # its names load on first use, so checking a name here imports no library
 from qurious._toml import read_toml
 from qurious.errors import InputError, check_choice
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from qurious.devices import Device
 
 DEFAULT_MODEL = "kernel"
 
 
 def _variational(X: NDArray[Any], circuit: str | None = None, **options: Any) -> Any:
-    if circuit and np.iscomplexobj(X):
+    is_complex = X.dtype.kind == "c"
+    if circuit and is_complex:
         raise InputError(
             f"model must be 'variational' for rows of complex amplitudes, but it was {circuit!r}."
         )
-    circuit = circuit or ("amplitude" if np.iscomplexobj(X) else "reuploading")
-    return models.VariationalClassifier(circuit=circuit, **options)
+    circuit = circuit or ("amplitude" if is_complex else "reuploading")
+    return qurious.VariationalClassifier(circuit=circuit, **options)
 
 
 def _kernel(X: NDArray[Any], **options: Any) -> Any:
-    return models.KernelClassifier(**options)
+    return qurious.KernelClassifier(**options)
 
 
 def _hhl(X: NDArray[Any], n_qubits: int | None = None, **options: Any) -> Any:
     if n_qubits is not None:
         raise InputError("The hhl model's qubits follow from the data; leave their number out.")
-    return models.HHLClassifier(**options)
+    return qurious.HHLClassifier(**options)
 
 
 # A model's entry takes the unlabelled rows, then `device` and any options that the user set.
@@ -52,20 +57,27 @@ def make_model(name: str, X: NDArray[Any], **options: Any) -> Any:
     return MODELS[name](X, **_given(options))
 
 
-def make_device(name: "str | devices.Device", **options: Any) -> Any:
+def make_device(name: str | Device, **options: Any) -> Any:
     """Build the device called `name`, or pass one on. Options that are None keep its defaults."""
+    from qurious import devices
+
     options = _given(options)
     if isinstance(name, devices.Device):
         if options:
             raise InputError(f"{', '.join(options)} goes with a name. Set it on the device itself.")
         return name
+    check_device(name)
     if name.lower().endswith(".toml"):
         kind = "NMRProcessor" if "spins" in read_toml(name) else "PhotonicBench"
         return getattr(devices, kind).from_toml(name, **options)
     if name.startswith(_QISKIT_NAMES):
         return devices.QiskitDevice.from_name(name, **options)
-    check_choice("device", name, [*DEVICES, "aer", "fake_NAME", "ibm_NAME", "FILE.toml"])
     return getattr(devices, DEVICES[name])(**options)
+
+
+def check_device(name: str) -> None:
+    if not (name.lower().endswith(".toml") or name.startswith(_QISKIT_NAMES)):
+        check_choice("device", name, [*DEVICES, "aer", "fake_NAME", "ibm_NAME", "FILE.toml"])
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:

@@ -1,36 +1,45 @@
 """Apply a saved model to a table, or to a folder of images."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from math import isnan
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from qurious.data import Dataset, Table, load_dataset
-from qurious.data.images import GlyphFeatures
-from qurious.devices import Budget, Cost, Device, Ledger
 from qurious.errors import InputError
 from qurious.store import Bundle, load_bundle
 from qurious.workflows._catalogue import make_device
-from qurious.workflows._frames import with_columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from qurious.devices import Budget, Cost, Device
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """The class of each row of `inputs`, the model's probability for it, and what that cost."""
+    """The class of each row of `inputs`, the model's probability for it, and what that cost.
+
+    A model that has met only one class has no probabilities, so its confidences are NaN.
+    """
 
     inputs: pd.DataFrame
     predictions: NDArray[Any]
     confidences: NDArray[np.float64]
     cost: Cost
+    device: str
     notes: tuple[str, ...]
     paths: tuple[str, ...] = ()
 
     def to_frame(self) -> pd.DataFrame:
         """The input's columns, then `prediction` and `confidence`."""
+        from qurious.workflows._frames import with_columns
+
         added = {"prediction": self.predictions, "confidence": self.confidences.round(4)}
         return with_columns(self.inputs, added)
 
@@ -39,8 +48,9 @@ class Predictions:
         return {
             **({"paths": list(self.paths)} if self.paths else {}),
             "predictions": self.predictions.tolist(),
-            "confidences": self.confidences.tolist(),
+            "confidences": [None if isnan(p) else p for p in self.confidences.tolist()],
             "cost": asdict(self.cost),
+            "device": self.device,
             "notes": list(self.notes),
         }
 
@@ -56,22 +66,37 @@ def predict(
 ) -> Predictions:
     """Predict each row of a file or a built-in set, or each image in a folder.
 
-    The circuits run on the device that the model was saved with, unless `device` or `shots` is
-    given. A paid device needs a `budget`.
+    The circuits run on the device that the model was saved with, unless `device` is given.
+    A paid device needs a `budget`.
     """
     model, preprocessor = load_classifier(model_path)
-    if device is not None or shots is not None:
-        classifier = getattr(model, "model_", model)
-        classifier.set_params(device=make_device(device or "simulator", shots=shots))
+    # Imported here, so that a wrong model file is refused at once.
+    from qurious.data import load_dataset
+    from qurious.devices import Ledger
+    from qurious.workflows._new_rows import features, inputs
+
+    classifier = getattr(model, "model_", model)
+    hardware = classifier.device or make_device("simulator")
+    if device is not None:
+        classifier.set_params(device=(hardware := make_device(device, shots=shots)))
+    elif shots is not None:
+        classifier.set_params(device=(hardware := replace(hardware, shots=shots)))
     dataset = load_dataset(source, require_labels=False, **(read_options or {}))
-    X = _features(dataset, model, preprocessor)
+    X = features(dataset, model, preprocessor)
     with Ledger(budget) as ledger:
         # One measurement gives both columns, so they agree on a sampled device too.
         proba = model.predict_proba(X)
     predictions = model.classes_[proba.argmax(axis=1)]
-    confidences, paths = proba.max(axis=1), tuple(map(str, dataset.paths))
+    confidences, notes = proba.max(axis=1), dataset.notes
+    if len(model.classes_) == 1:
+        confidences = np.full(len(X), np.nan)
+        notes += (
+            f"The model has met only one class, {model.classes_.tolist()[0]!r}, so it gives that "
+            "to every row, with no confidence. Train it with more labels.",
+        )
+    paths = tuple(map(str, dataset.paths))
     return Predictions(
-        _inputs(dataset), predictions, confidences, ledger.cost, dataset.notes, paths
+        inputs(dataset), predictions, confidences, ledger.cost, hardware.description, notes, paths
     )
 
 
@@ -81,48 +106,3 @@ def load_classifier(path: str | os.PathLike[str]) -> Bundle:
     if not hasattr(bundle.model, "classes_"):
         raise InputError(f"{str(path)!r} must hold a fitted classifier. Fit, then save it.")
     return bundle
-
-
-def _inputs(dataset: Dataset) -> pd.DataFrame:
-    if dataset.characters:
-        columns = {"path": [str(path) for path in dataset.paths], "folder": dataset.y}
-        return pd.DataFrame(columns).iloc[:, : 2 if dataset.labelled.any() else 1]
-    return pd.DataFrame(index=range(len(dataset))) if dataset.table is None else dataset.table.cells
-
-
-def _features(dataset: Dataset, model: Any, preprocessor: Any) -> Any:
-    if isinstance(preprocessor, GlyphFeatures) != bool(dataset.characters):
-        trained = "was not trained" if dataset.characters else "was trained"
-        raise InputError(
-            f"The model {trained} on a folder of images, so it cannot read {dataset.name!r}. "
-            "Give it data of the kind that it learnt from."
-        )
-    if dataset.characters:
-        return preprocessor.transform([character.glyph for character in dataset.characters])
-    table = dataset.table
-    if table is None:
-        X, _ = dataset.features()
-        if preprocessor is not None or X.shape[1] != model.n_features_in_:
-            raise InputError(f"The model was not trained on rows like those of {dataset.name}.")
-        return X
-    if preprocessor is not None:
-        return preprocessor.transform(table)
-    # A model saved from Python takes plain numbers: by name if it knows names, else by position.
-    if hasattr(model, "feature_names_in_"):
-        needed = "Each feature of the model"
-        return pd.DataFrame(
-            {name: _numbers(table, table.require(needed, name)) for name in model.feature_names_in_}
-        )
-    if len(table.columns) != model.n_features_in_:
-        raise InputError(
-            f"{table.name} must have the model's {model.n_features_in_:,} feature columns and no "
-            f"others, since it was saved without their names, but it has {len(table.columns):,}."
-        )
-    return np.column_stack([_numbers(table, name) for name in table.columns])
-
-
-def _numbers(table: Table, name: str) -> NDArray[np.float64]:
-    values = table.numbers(name, slice(None))
-    if len(bad := np.flatnonzero(~np.isfinite(values))):
-        raise table.error(name, bad[0], "is not a number, and this model takes only numbers.")
-    return values

@@ -1,58 +1,43 @@
 """Find out what a run will cost before paying for it."""
 
-import os
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 from qurious.active import ActiveLearner
-from qurious.data import load_dataset
-from qurious.devices import Budget, Cost, Device, Simulator, Timing
-from qurious.workflows._catalogue import DEFAULT_MODEL, make_device, make_model
+from qurious.devices import Budget, Cost, Device, Simulator
+from qurious.workflows._catalogue import make_device, make_model
 from qurious.workflows._run import run
-from qurious.workflows._split import split
+from qurious.workflows._settings import Settings
+from qurious.workflows._split import Split
 
 _TRAINING_SHARE = 0.75
 
 
 class Forecast(NamedTuple):
-    """What learning, and one scoring of the held-out rows, cost on a stand-in for `device`."""
+    """What learning, and one scoring of the held-out rows, cost on a `stand_in` for `device`."""
 
     device: str
+    stand_in: str
     learning: Cost
     scoring: Cost
 
 
-def rehearse(
-    source: str | os.PathLike[str],
-    label: str | None = None,
-    *,
-    model: str = DEFAULT_MODEL,
-    n_qubits: int | None = None,
-    strategy: str = "auto",
-    max_labels: int | None = None,
-    batch_size: int = 1,
-    budget: Budget | None = None,
-    device: str | Device = "simulator",
-    shots: int | None = None,
-    seed: int = 0,
-    held_out: float = 0.3,
-    read_options: Mapping[str, Any] | None = None,
-    on_round: Callable[[str, ActiveLearner], object] = lambda stage, learner: None,
+def forecast(
+    data: Split, settings: Settings, on_round: Callable[[str, ActiveLearner], object]
 ) -> Forecast:
-    """Run what `learn` would on a simulator. The device is not touched, and nothing is written."""
-    real = make_device(device, shots=shots)
-    data = split(load_dataset(source, label, **(read_options or {})), seed, held_out)
+    real = make_device(settings.device, shots=settings.shots)
+    device = stand_in(real)
     result = run(
         data,
-        make_model(model, data.X[data.pool], device=stand_in(real), n_qubits=n_qubits),
-        strategy,
-        max_labels=max_labels,
-        batch_size=batch_size,
-        budget=training_share(budget) if is_costly(real) else budget,
+        make_model(settings.model, data.X[data.pool], device=device, n_qubits=settings.n_qubits),
+        settings.strategy,
+        max_labels=settings.max_labels,
+        batch_size=settings.batch_size,
+        budget=training_share(settings.budget) if is_costly(real) else settings.budget,
         curve=False,
         callback=lambda learner: on_round("Rehearsal", learner),
     )
-    return Forecast(real.description, result.cost, result.scoring_cost)
+    return Forecast(real.description, device.description, result.cost, result.scoring_cost)
 
 
 def is_costly(device: Device) -> bool:
@@ -70,12 +55,8 @@ def training_share(budget: Budget | None) -> Budget | None:
     return Budget(**limits | {"labels": budget.labels})
 
 
-def stand_in(device: Device) -> Simulator:
-    """A noiseless simulator that takes the same shots, and charges the same time for them."""
-    if device.shots is None:
-        return Simulator()
-    one, more_circuits, more_shots = (
-        device.quote(*size).device_seconds for size in [(1, 1), (2, 1), (1, 2)]
-    )
-    parts = 2 * one - more_circuits, more_circuits - more_shots, more_shots - one
-    return Simulator(shots=device.shots, timing=Timing(*(max(part, 0.0) for part in parts)))
+def stand_in(device: Device) -> Device:
+    """A device that costs nothing to run, but has the same limits and charges the same."""
+    if hasattr(device, "stand_in"):
+        return device.stand_in()
+    return Simulator(shots=device.shots, timing=device.timing)

@@ -1,8 +1,6 @@
 """Make `learn` survive any interruption."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from qurious.data import Dataset
@@ -10,10 +8,8 @@ from qurious.devices import Cost, Ledger, journalled
 from qurious.errors import InputError
 from qurious.store import Measurements, RunFile, keep_result, kept_result
 from qurious.workflows._changes import changed_data, changed_settings, fingerprint, plain_settings
-from qurious.workflows._output import check_output
+from qurious.workflows._output import has_work
 from qurious.workflows._run import Run
-
-RUN_FILE = "run.sqlite"
 
 
 class Trained(NamedTuple):
@@ -27,29 +23,6 @@ class Trained(NamedTuple):
     resumed_circuits: int
     lost_cost: Cost
     reported: bool
-
-
-@contextmanager
-def open_run(
-    folder: Path, outputs: Sequence[Path], *, resume: bool, force: bool
-) -> Iterator[RunFile]:
-    """Hold the folder's run file, once sure that nothing will be replaced unasked."""
-    check_output(folder / RUN_FILE, force=True)
-    with RunFile(folder / RUN_FILE) as file:
-        command = file.fact("command")
-        if command not in (None, "learn"):
-            raise InputError(
-                f"{str(folder)!r} holds the answers given to `qurious {command}`. "
-                "Choose another folder with --out."
-            )
-        if _has_work(file) and not (resume or force):
-            raise InputError(
-                f"{str(folder)!r} already holds a run. Continue it with --resume, choose another "
-                "folder with --out, or replace it with --force."
-            )
-        for path in outputs:
-            check_output(path, force or (resume and bool(command)))
-        yield file
 
 
 def train_once(
@@ -67,7 +40,7 @@ def train_once(
     """
     now, data = plain_settings(settings), fingerprint(dataset)
     same = [file.fact("settings"), file.fact("data")] == [now, data]
-    if not (resume and (same or _has_work(file))):
+    if not (resume and (same or has_work(file))):
         file.restart(command="learn", settings=now, data=data)
     elif raised := _check_unchanged(file, now, dataset.name, data):
         on_note(f"Going on with higher limits: {raised}.")
@@ -84,11 +57,6 @@ def train_once(
     ledger.charge(lost := journal.lost)
     keep_result(file, "runs", {"settings": now, "lost": lost, "runs": list(map(vars, runs))})
     return Trained(runs, ledger.resumed_circuits, lost, reported=False)
-
-
-def _has_work(file: RunFile) -> bool:
-    """False of a run whose first job was refused, which must not stand in a corrected one's way."""
-    return bool(Measurements(file).n_recorded or file.fact("reported"))
 
 
 def _check_unchanged(file: RunFile, now: dict[str, Any], name: str, data: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -83,6 +83,10 @@ class NMRProcessor(Device):
     def quote(self, n_circuits: int, shots: int | None = None) -> Cost:
         cost = super().quote(n_circuits, shots)
         return cost + Cost(device_seconds=cost.shots * self.scan_seconds)
+
+    def stand_in(self) -> NMRProcessor:
+        """A quick twin of the same molecule, on which to try a job."""
+        return replace(self, ideal_gates=True, budget=None)
 
     @few_threads()
     def spectra(

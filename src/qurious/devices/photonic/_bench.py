@@ -111,6 +111,13 @@ class PhotonicBench(Device):
         seconds = total / self.rate_hz + n_circuits * self.motion.settle_seconds
         return Cost(0, n_circuits, total, seconds)
 
+    def stand_in(self) -> Self:
+        """A twin of this table, on which to try a job that the instruments should not run."""
+        plates = tuple(replace(plate, port=None) for plate in self.plates)
+        return replace(
+            self, plates=plates, detectors=None, rehearse=False, zeros_deg=None, budget=None
+        )
+
     def count(
         self,
         plates: Sequence[str],

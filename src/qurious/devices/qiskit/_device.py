@@ -16,6 +16,7 @@ from qurious.devices._estimates import Estimates, Job, readout
 from qurious.devices._ledger import Cost
 from qurious.devices.qiskit._backends import backend_of, find, is_hardware, name_of, sampler_for
 from qurious.devices.qiskit._limits import check_noise, check_size
+from qurious.devices.qiskit._stand_in import StandIn
 from qurious.errors import DeviceError, InputError, check_index
 
 # Assumed, for IBM's processors and the fake backends that imitate them.
@@ -81,6 +82,10 @@ class QiskitDevice(Device):
     def quote(self, n_circuits: int, shots: int | None = None) -> Cost:
         whole, rest = divmod(n_circuits, size := self._job_size(self._effort(shots)))
         return sum([super().quote(size, shots)] * whole, super().quote(rest, shots))
+
+    def stand_in(self) -> StandIn:
+        """A noiseless simulator on which to try a job. A paid back end is not asked its width."""
+        return StandIn(shots=self.shots, timing=self.timing, n_qubits=self.max_qubits)
 
     def stored_settings(self) -> dict[str, Any]:
         """For a model file: no live object, and no budget that would let the file spend money."""

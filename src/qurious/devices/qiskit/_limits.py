@@ -10,14 +10,17 @@ _MOST_ERRORS_A_QUBIT = 3  # which leaves each qubit under 5% of its signal
 _REPAIR = "Use a smaller circuit, or Simulator(shots=...)."
 
 
-def check_size(description: str, backend: Any, circuit: Circuit) -> None:
-    """Qiskit would find these out only after minutes of synthesis."""
-    width = getattr(backend, "num_qubits", None)
+def check_width(description: str, width: int | None, circuit: Circuit) -> None:
     if width is not None and circuit.n_qubits > width:
         raise DeviceError(
             f"The {description} cannot run this circuit of {circuit.n_qubits} qubits: it has "
             f"{width}. Use fewer qubits, or a larger backend."
         )
+
+
+def check_size(description: str, backend: Any, circuit: Circuit) -> None:
+    """Qiskit would find these out only after minutes of synthesis."""
+    check_width(description, getattr(backend, "num_qubits", None), circuit)
     dense = (gate for gate in circuit.gates if gate.name == "unitary" and len(gate.qubits) > 1)
     widest = max((len(gate.touched) for gate in dense), default=0)
     native = backend is not None and "unitary" in backend.target

@@ -1,5 +1,7 @@
 """Train in the background, so that a person never waits for the model."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
@@ -7,14 +9,16 @@ from functools import partial
 from queue import SimpleQueue
 from threading import Thread
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from qurious.active import ActiveLearner
 from qurious.devices import Budget, Cost, Ledger, journalled
 from qurious.errors import BudgetExceededError, QuriousError
 from qurious.store import Measurements, RunFile, log_event, logged_events
+
+if TYPE_CHECKING:
+    from qurious.active import ActiveLearner
 
 Step = dict[str, Any]
 

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
-from sklearn.base import clone
 
 _N_FOLDS = 5
 _FEWEST_IN_CLASS = 3
@@ -25,6 +24,8 @@ class Doubt(NamedTuple):
 
 def held_out_proba(model: Any, X: NDArray, y: NDArray) -> NDArray:
     """Each row's probabilities from a copy of `model` that was not trained on it."""
+    from sklearn.base import clone  # slow, and not needed to refuse a mistake
+
     classes, codes = np.unique(y, return_inverse=True)
     folds = np.empty(len(y), int)
     folds[np.argsort(codes, kind="stable")] = np.arange(len(y)) % _N_FOLDS

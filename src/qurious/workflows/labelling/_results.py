@@ -16,7 +16,7 @@ from qurious.data import write_csv
 from qurious.errors import BudgetExceededError, InputError
 from qurious.store import save, write_atomically
 from qurious.workflows._frames import with_columns
-from qurious.workflows._output import check_output
+from qurious.workflows._output import MODEL_FILE, check_output
 from qurious.workflows.labelling._coach import Coach
 from qurious.workflows.labelling._doubts import Doubt, find_doubts, held_out_proba, left_out_proba
 from qurious.workflows.labelling._setup import Setup
@@ -51,7 +51,7 @@ class Results:
 
     def __init__(self, setup: Setup, force: bool, on_note: Callable[[str], object]) -> None:
         self._setup, self._force, self._on_note = setup, force, on_note
-        self.model_path = setup.file.path.with_name("model.qurious")
+        self.model_path = setup.file.path.with_name(MODEL_FILE)
         self.table_path = setup.file.path.with_name("labelled.csv")
         self._doubts: tuple[Any, list[Doubt]] = None, []
         self._check()

@@ -13,8 +13,7 @@ from typing import Any, Self
 from qurious.devices import Budget
 from qurious.errors import InputError, TooLargeError
 from qurious.store import RunFile, log_event
-from qurious.workflows._output import check_output
-from qurious.workflows._resume import RUN_FILE
+from qurious.workflows._output import RUN_FILE, check_output
 from qurious.workflows.labelling._accuracy import estimate
 from qurious.workflows.labelling._book import Event
 from qurious.workflows.labelling._classes import (

@@ -7,7 +7,6 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from qurious.active import STRATEGIES, ActiveLearner
 from qurious.devices import Budget
 from qurious.errors import InputError, check_choice
 from qurious.store import RunFile, logged_events
@@ -42,7 +41,6 @@ class Setup:
         before = file.fact("settings")
         self.settings = settings = _merged(before or _DEFAULTS, given)
         check_choice("model", settings["model"], MODELS)
-        check_choice("strategy", settings["strategy"], STRATEGIES)
         for name, most in ("check_share", 1), ("seed", 2**32 - 1):
             if not 0 <= settings[name] <= most:
                 raise InputError(f"{name} must be from 0 to {most:,}, but was {settings[name]!r}.")
@@ -65,7 +63,10 @@ class Setup:
             self._compare(before, accept_changes, on_note)
 
     def start_coach(self) -> Coach:
+        from qurious.active import STRATEGIES, ActiveLearner  # slow, so after the data's checks
+
         settings = self.settings
+        check_choice("strategy", settings["strategy"], STRATEGIES)
         model = make_model(
             settings["model"], self.X, device=self.device, n_qubits=settings.get("qubits")
         )

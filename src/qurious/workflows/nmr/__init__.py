@@ -1,8 +1,14 @@
 """Jobs for the NMR twin: its paper, pulses for a console, and spectra from one."""
 
-from qurious.workflows.nmr._export import GATES, export_gate, export_library
-from qurious.workflows.nmr._reading import classify_folders
-from qurious.workflows.nmr._reproduce import Reproduction, reproduce
+from typing import TYPE_CHECKING
+
+from qurious._lazy import lazy_names
+from qurious.workflows.nmr._gates import GATES
+
+if TYPE_CHECKING:
+    from qurious.workflows.nmr._export import export_gate, export_library
+    from qurious.workflows.nmr._reading import classify_folders
+    from qurious.workflows.nmr._reproduce import Reproduction, reproduce
 
 __all__ = [
     "GATES",
@@ -12,3 +18,10 @@ __all__ = [
     "export_library",
     "reproduce",
 ]
+
+__getattr__ = lazy_names(
+    __name__,
+    **dict.fromkeys(["export_gate", "export_library"], "_export"),
+    **dict.fromkeys(["Reproduction", "reproduce"], "_reproduce"),
+    classify_folders="_reading",
+)

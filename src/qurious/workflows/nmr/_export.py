@@ -15,15 +15,8 @@ from qurious.devices.nmr import Molecule, Pulse
 from qurious.errors import InputError, check_choice
 from qurious.store import write_atomically
 from qurious.workflows._output import check_output
+from qurious.workflows.nmr._gates import GATES
 
-# Each gate's number of spins, controls first, and whether it takes an angle.
-GATES = {
-    **dict.fromkeys(["h", "x", "y", "z", "s", "sdg", "t", "tdg"], (1, False)),
-    **dict.fromkeys(["rx", "ry", "rz", "p"], (1, True)),
-    **dict.fromkeys(["cx", "cy", "cz", "swap"], (2, False)),
-    **dict.fromkeys(["crx", "cry", "crz", "cp", "rzz"], (2, True)),
-    "ccx": (3, False),
-}
 _SUMMARY = "pulses.json"
 
 

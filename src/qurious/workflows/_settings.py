@@ -1,0 +1,56 @@
+"""What shapes a run of `learn`, and of its rehearsal."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from qurious.errors import check_choice
+from qurious.workflows._catalogue import DEFAULT_MODEL, MODELS, check_device
+
+if TYPE_CHECKING:
+    from qurious.devices import Budget, Device
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The keywords that `learn` and `rehearse` share. They mean what the command's options do.
+
+    `device` is a name or a device. `read_options` go to `load_dataset`.
+    """
+
+    model: str = DEFAULT_MODEL
+    n_qubits: int | None = None
+    strategy: str = "auto"
+    max_labels: int | None = None
+    batch_size: int = 1
+    budget: Budget | None = None
+    device: str | Device = "simulator"
+    shots: int | None = None
+    seed: int = 0
+    held_out: float = 0.3
+    read_options: Mapping[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("model", self.model, MODELS)
+        if isinstance(self.device, str):
+            check_device(self.device)
+
+    def recorded(self) -> dict[str, Any]:
+        """The settings under their options' names, to compare with when a run is resumed."""
+        limits = vars(self.budget) if self.budget else {}
+        return {
+            "model": self.model,
+            "qubits": self.n_qubits,
+            "strategy": self.strategy,
+            "batch_size": self.batch_size,
+            "device": str(self.device),
+            "shots": self.shots,
+            "seed": self.seed,
+            "held_out": self.held_out,
+            **{f"max_{name}": limit for name, limit in limits.items()},
+            "max_labels_in_budget": limits.get("labels"),
+            "max_labels": self.max_labels,
+            **(self.read_options or {}),
+        }
