@@ -83,7 +83,7 @@ def test_a_killed_study_leaves_no_workers_and_resumes(file, unbroken, tmp_path, 
 def test_ctrl_c_as_workers_start_prints_no_traceback(file, tmp_path):
     def has_workers():
         with suppress(psutil.Error):
-            workers = [c for c in parent.children() if "LokyProcess" in str(c.cmdline())]
+            workers = [c for c in parent.children() if "tracker" not in str(c.cmdline())]
             # By then Python has its handler, and is still importing.
             return any(worker.cpu_times().user > 0.05 for worker in workers)
 
@@ -138,21 +138,21 @@ def test_dask_survives_the_loss_of_a_worker(file, unbroken, tmp_path):
 
 def test_failed_runs_set_the_exit_status_and_spare_the_rest(tmp_path, capsys):
     file = tmp_path / "study.toml"
-    models = '[{ name = "variational", n_qubits = 0, title = "<b>\\u001b" }]'
-    file.write_text(f'data = ["moons"]\nmodels = {models}\nseeds = 1\nmax_labels = 4')
+    models = '[{ name = "vqc", title = "<b>\\u001b" }]'
+    file.write_text(f'data = ["spin-chain", "moons"]\nmodels = {models}\nseeds = 1\nmax_labels = 4')
     status, out, err = study(capsys, file, "--out", tmp_path / "out", "-j", 1)
     assert status == 1
-    assert "2 of 4 runs failed" in err
+    assert "2 of 8 runs failed" in err
     assert "\x1b" not in err
     assert "logistic, auto" in out
     runs = pd.read_csv(tmp_path / "out/runs.csv")
-    assert runs.error.str.contains("n_qubits").fillna(False).tolist() == [True, True, False, False]
-    assert runs.accuracy.isna().tolist() == [True, True, False, False]
+    assert runs.error.str.contains("complex").fillna(False).tolist() == [True] * 2 + [False] * 6
+    assert runs.accuracy.isna().tolist() == [True] * 2 + [False] * 6
     assert "<b>" not in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
 def test_a_misspelt_key_is_one_message(tmp_path, capsys):
     (file := tmp_path / "study.toml").write_text('data = ["wine"]\nseed = 3')
-    status, out, err = study(capsys, file, "--out", tmp_path / "out")
+    status, out, err = study(capsys, file, "--out", tmp_path / "out", "-j", 1)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert "Did you mean 'seeds'?" in err

@@ -43,12 +43,14 @@ def study(
     data = ["wine"]
     """
     from qurious.cli._progress import progress_bars
-    from qurious.workflows.studies import Study
+    from qurious.workflows import studies
 
+    if jobs != 1 and scheduler is None:
+        studies.preload_workers()
     folder = out or Path(f"{file.stem}-run")
     try:
         with progress_bars("runs") as update:
-            result = Study.from_toml(file).run(
+            result = studies.Study.from_toml(file).run(
                 folder,
                 n_jobs=jobs,
                 scheduler=scheduler,

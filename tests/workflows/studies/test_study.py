@@ -1,8 +1,10 @@
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image, ImageDraw
 from sklearn.datasets import load_iris
 from sklearn.naive_bayes import GaussianNB
 
@@ -140,6 +142,25 @@ def test_files_are_found_beside_the_study_and_known_by_content(tmp_path, no_figu
     assert set(pd.read_csv(out / "runs.csv").data) == {"'=x.csv"}
 
 
+def test_a_model_that_suits_some_of_the_data_runs_there():
+    runs = quick(data=["spin-chain", "pattern-1"], models="vqc", baseline=False).runs
+    assert runs.error.isna().tolist() == [False, True]
+
+
+def test_image_folders_are_found_beside_the_study_and_known_by_content(tmp_path, no_figures):
+    def draw(name, size):
+        (folder := tmp_path / "letters" / name).mkdir(parents=True, exist_ok=True)
+        image = Image.new("L", (70, 70), "white")
+        ImageDraw.Draw(image).text((15, 10), name, font_size=size)
+        image.save(folder / f"{size % 10}.png")
+
+    for name, size in product("AB", range(30, 34)):
+        draw(name, size)
+    for size, expected in [(30, False), (30, True), (40, False)]:
+        draw("A", size)
+        assert resumed(quick(tmp_path / "out", data="letters", base=tmp_path)) == [expected]
+
+
 def test_only_a_studys_own_files_are_replaced(tmp_path):
     (tmp_path / "report.html").write_text("mine")
     with pytest.raises(InputError, match="--force"):
@@ -159,6 +180,11 @@ def test_only_a_studys_own_files_are_replaced(tmp_path):
         ('models = ["kernal"]', "Did you mean 'kernel'"),
         ('models = [{name = "variational", n_qubit = 2}]', "Did you mean 'n_qubits'"),
         ('models = [{name = "variational", budget = {shot = 2}}]', "Did you mean 'shots'"),
+        ('models = [{name = "kernel", kernel = "fidelty"}]', "cannot run.*mean 'fidelity'"),
+        ('models = [{name = "variational", optimizer = "adm"}]', "Did you mean 'adam'"),
+        ('models = [{name = "variational", n_qubits = 0}]', "n_qubits must"),
+        ('models = [{name = "variational", entangle = "false"}]', "entangle must be true or"),
+        ('models = [{name = "hhl", n_clock_qubits = "6"}]', "n_clock_qubits must"),
         ("models = [{n_qubits = 2}]", "must have a name"),
         ("models = []", "at least one"),
         ("models = [3]", "must be a name"),

@@ -1,8 +1,22 @@
 """Many-seed studies, and the harness that runs any list of tasks so that it can resume."""
 
-from qurious.workflows.studies._harness import run_tasks
-from qurious.workflows.studies._result import StudyResult
-from qurious.workflows.studies._study import Study
-from qurious.workflows.studies._task import Attachment, Outcome, Task
+from typing import TYPE_CHECKING
 
-__all__ = ["Attachment", "Outcome", "Study", "StudyResult", "Task", "run_tasks"]
+from qurious._lazy import lazy_names
+from qurious.workflows.studies._launch import preload_workers
+
+if TYPE_CHECKING:
+    from qurious.workflows.studies._harness import run_tasks
+    from qurious.workflows.studies._result import StudyResult
+    from qurious.workflows.studies._study import Study
+    from qurious.workflows.studies._task import Attachment, Outcome, Task
+
+__all__ = ["Attachment", "Outcome", "Study", "StudyResult", "Task", "preload_workers", "run_tasks"]
+
+__getattr__ = lazy_names(
+    __name__,
+    **dict.fromkeys(["Attachment", "Outcome", "Task"], "_task"),
+    Study="_study",
+    StudyResult="_result",
+    run_tasks="_harness",
+)

@@ -12,9 +12,9 @@ from qurious._toml import check_keys, read_toml
 from qurious.active import STRATEGIES
 from qurious.circuits import Circuit
 from qurious.devices import Budget, Device, Timing
-from qurious.errors import InputError, check_choice
+from qurious.errors import InputError, check_choice, check_index
 from qurious.workflows._catalogue import MODELS, make_device, make_model
-from qurious.workflows.studies._entries import Entry, as_table, attach, check_kind, check_whole
+from qurious.workflows.studies._entries import Entry, as_table, attach, check_kind
 from qurious.workflows.studies._task import Attachment, to_json
 from qurious.workflows.studies._trial import BASELINE, slots
 
@@ -60,6 +60,9 @@ def model_choice(entry: Entry) -> Model:
     known = usual.get_params(deep=False).keys() - {"device", "callback"}
     check_keys(f"the {name} model", entry.options, ["name", "title", *sorted(known)])
     options = dict(entry.options)
+    for key, value in options.items():
+        if isinstance(getattr(usual, key), bool):  # the text "false" would count as true
+            check_kind(key, value, bool, "true or false")
     if "budget" in options:
         options["budget"] = as_table("budget", options["budget"], Budget)
     control = None
@@ -143,7 +146,7 @@ def strategy_choice(entry: Entry) -> Choice:
     check_choice("strategy", entry.value, STRATEGIES)
     options = dict(entry.options)
     check_keys("a strategy", options, ("name", "title", "batch_size", "budget"))
-    check_whole("batch_size", options.get("batch_size", 1))
+    check_index("batch_size", options.get("batch_size", 1), 1)
     if "budget" in options:
         options["budget"] = as_table("budget", options["budget"], Budget)
     return Choice(entry.title(), {"strategy": entry.value, **options})

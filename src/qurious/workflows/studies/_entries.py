@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from hashlib import sha256
-from numbers import Integral, Real
+from numbers import Real
 from os import PathLike, fspath
 from pickle import PicklingError
 from typing import Any, Protocol, TypeVar
@@ -118,13 +118,8 @@ def as_table(key: str, given: Any, kind: type) -> dict[str, Any] | None:
 
 
 def check_kind(key: str, value: Any, kind: Any, described: str) -> None:
-    if not isinstance(value, kind) or (isinstance(value, bool) and kind in (Integral, Real)):
+    if not isinstance(value, kind) or (isinstance(value, bool) and kind is Real):
         raise InputError(f"{key} must be {described}, but it was {value!r}.")
-
-
-def check_whole(key: str, value: Any, least: int = 1) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{key} must be a whole number from {least} up, but it was {value!r}.")
 
 
 def check_share(key: str, value: Any) -> None:

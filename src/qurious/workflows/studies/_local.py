@@ -1,18 +1,16 @@
 """Run tasks on this machine."""
 
 import os
-import signal
-import threading
 import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, contextmanager
-from multiprocessing import resource_tracker
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
 
+from qurious.workflows.studies._launch import POOL_OPTIONS, ctrl_c_held
 from qurious.workflows.studies._task import VERSION, Task
 from qurious.workflows.studies._worker import (
     Reply,
@@ -63,10 +61,8 @@ def _in_pool(tasks: Iterable[Task], in_flight: dict[str, Task], n_jobs: int) -> 
             yield delayed(_named)(task.name, VERSION, task.function, task.arguments, copies)
 
     with ExitStack() as stack:
-        with (
-            _ctrl_c_held(),
-            parallel_config("loky", inner_max_num_threads=1, initializer=follower(os.getpid())),
-        ):
+        options = POOL_OPTIONS | {"initializer": follower(os.getpid())}
+        with ctrl_c_held(), parallel_config("loky", inner_max_num_threads=1, **options):
             replies = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(calls())
             stack.callback(_cancel, replies)
         for name, reply in replies:
@@ -76,26 +72,6 @@ def _in_pool(tasks: Iterable[Task], in_flight: dict[str, Task], n_jobs: int) -> 
 def _cancel(replies: Generator[Any, None, None]) -> None:
     with warnings.catch_warnings(action="ignore"):  # joblib remarks on the cancelled tasks
         replies.close()
-
-
-@contextmanager
-def _ctrl_c_held() -> Iterator[None]:
-    """Put Ctrl-C off until workers are launched. They inherit the block, so it spares them too."""
-    if os.name != "posix" or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    resource_tracker.ensure_running()  # starting it later would lift the block
-    pressed = []
-    # The block holds only for this thread, and another may take the signal.
-    handler = signal.signal(signal.SIGINT, lambda *_: pressed.append(True))
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        signal.signal(signal.SIGINT, handler)
-        if pressed:
-            signal.raise_signal(signal.SIGINT)
 
 
 def _named(name: str, *call: Any) -> tuple[str, Reply]:

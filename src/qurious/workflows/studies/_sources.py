@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from qurious._toml import check_keys
-from qurious.data import Dataset, load_dataset
+from qurious.data import BUILT_IN, Dataset, load_dataset
 from qurious.errors import InputError
 from qurious.workflows._split import split
 from qurious.workflows.studies._entries import Entry, check_kind, check_share, distinct, entries
@@ -75,8 +75,9 @@ def _from_name(name: str, options: dict[str, Any], base: Path) -> Dataset:
         else:
             check_kind(key, value, str, "text in quotes")
     path = base / Path(name).expanduser()
-    is_file = path.is_file() or bool(path.suffix) or Path(name).name != name
-    return load_dataset(path if is_file else name, **options)
+    is_path = path.is_file() or bool(path.suffix) or Path(name).name != name
+    is_path |= path.is_dir() and name not in BUILT_IN
+    return load_dataset(path if is_path else name, **options)
 
 
 def _is_arrays(given: Any) -> bool:

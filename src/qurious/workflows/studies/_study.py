@@ -10,12 +10,13 @@ import numpy as np
 
 from qurious._toml import check_keys, read_toml
 from qurious.devices import Budget
-from qurious.errors import InputError, TooLargeError
+from qurious.errors import InputError, TooLargeError, check_index
 from qurious.workflows._catalogue import DEFAULT_MODEL
-from qurious.workflows.studies._entries import as_table, check_kind, check_share, check_whole
+from qurious.workflows.studies._entries import as_table, check_kind, check_share
 from qurious.workflows.studies._folder import StudyFolder
 from qurious.workflows.studies._grid import cross
 from qurious.workflows.studies._harness import run_tasks
+from qurious.workflows.studies._probe import check_models
 from qurious.workflows.studies._result import StudyResult
 from qurious.workflows.studies._sources import load_sources
 
@@ -55,11 +56,11 @@ class Study:
     base: str | os.PathLike[str] = "."
 
     def __post_init__(self) -> None:
-        check_whole("batch_size", self.batch_size)
+        check_index("batch_size", self.batch_size, 1)
         check_share("held_out", self.held_out)
         check_kind("title", self.title, str, "text in quotes")
         if self.max_labels is not None:
-            check_whole("max_labels", self.max_labels)
+            check_index("max_labels", self.max_labels, 1)
         if self.target is not None:
             check_share("target", self.target)
         for switch in ("random", "baseline", "control"):
@@ -100,6 +101,7 @@ class Study:
         cells, notes = cross(self.models, self.devices, self.strategies, base, **switches)
         sources = load_sources(self.data, base, seeds[0], self.held_out)
         _check_size(len(seeds) * len(sources) * len(cells))
+        check_models(cells, sources, seeds[0], self.held_out)
         notes += [f"{source.title}: {note}" for source in sources for note in source.notes]
         if self.control:
             notes += [
@@ -134,12 +136,9 @@ class Study:
     def _seeds(self) -> list[int]:
         given: Any = self.seeds
         if isinstance(given, str) or not isinstance(given, Collection):
-            check_whole("seeds", given)
-            given = range(int(given))
+            given = range(check_index("seeds", given, 1))
         _check_size(len(given))
-        for seed in given:
-            check_whole("A seed", seed, least=0)
-        seeds = sorted(map(int, given))
+        seeds = sorted(check_index("A seed", seed) for seed in given)
         if not seeds or len(set(seeds)) < len(seeds) or seeds[-1] >= 2**32:
             raise InputError(
                 f"seeds must be a count, or a list of different seeds below {2**32:,}, "

@@ -36,17 +36,13 @@ def trial(
     data, extras = split(dataset, seed, held_out), {}
     if reseed and device is not None and device.random_state is None:
         device = replace(device, random_state=seed)  # a twin draws its hidden faults from this
-    if not isinstance(model, str):
-        model.set_params(**dict.fromkeys(slots(model, "device"), device))
-    elif model == BASELINE:
+    if model == BASELINE:
         extras["with_all_labels"] = logistic_accuracy(
             data, np.setdiff1d(data.pool, data.unlabelled)
         )
         data, model = _standardised(data), LogisticRegression(max_iter=1000)
     else:
-        options = dict(options or {})
-        options["budget"] = _budget(options.get("budget"))
-        model = make_model(model, data.X[data.pool], device=device, **options)
+        model = build_model(data, model, device, options)
 
     done = run(
         data, model, strategy, max_labels=max_labels, batch_size=batch_size, budget=_budget(budget)
@@ -62,6 +58,17 @@ def trial(
         "stop_reason": learner.stop_reason_,
         **extras,
     }
+
+
+def build_model(
+    data: Split, model: Any, device: Device | None, options: dict[str, Any] | None = None
+) -> Any:
+    """The estimator on `device`, from its name and `options` or from the user's own."""
+    if not isinstance(model, str):
+        return model.set_params(**dict.fromkeys(slots(model, "device"), device))
+    options = dict(options or {})
+    options["budget"] = _budget(options.get("budget"))
+    return make_model(model, data.X[data.pool], device=device, **options)
 
 
 def slots(model: Any, name: str) -> dict[str, Any]:

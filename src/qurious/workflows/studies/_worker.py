@@ -1,5 +1,6 @@
 """What happens in the process that runs a task."""
 
+import gc
 import json
 import os
 import pickle
@@ -39,7 +40,7 @@ def attempt_there(
     """Run a task in a worker process."""
     if version != VERSION:
         return failure(f"A worker has qurious {VERSION}, not {version}. Install the same on all.")
-    _pin_threads_for_good()
+    _settle_in()
     return _attempt(function, settings, copies, {})
 
 
@@ -69,10 +70,11 @@ def one_thread() -> Iterator[None]:
 
 
 @cache
-def _pin_threads_for_good() -> None:
+def _settle_in() -> None:
     # Limits are process-wide: restoring them would undo those of a task in another thread.
     os.environ["OMP_NUM_THREADS"] = "1"
     threadpool_limits(1)
+    gc.freeze()  # or each full collection would walk all that was imported
 
 
 @cache  # joblib reuses its workers only while the initialiser stays the same

@@ -1,0 +1,53 @@
+"""Refuse a model that could not start a single run, before any is tried."""
+
+import pickle
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+
+from qurious.devices import Budget, Ledger
+from qurious.errors import BudgetExceededError, InputError
+from qurious.workflows._split import Split, split
+from qurious.workflows.studies._choices import CLASSICAL
+from qurious.workflows.studies._grid import Cell
+from qurious.workflows.studies._sources import Source
+from qurious.workflows.studies._trial import build_model
+
+
+def check_models(
+    cells: Sequence[Cell], sources: Sequence[Source], seed: int, held_out: float
+) -> None:
+    """Models check their options when they meet data. One that suits some of the grid may stay."""
+    data = cache(lambda source: split(source.value, seed, held_out))
+    by_model: defaultdict[str, dict[str, Cell]] = defaultdict(dict)
+    for cell in cells:
+        if cell.device is not CLASSICAL:
+            by_model[cell.model.title][cell.device.title] = cell
+    for title, on_devices in by_model.items():
+        faults = (_fault(c, data(s.dataset)) for s in sources for c in on_devices.values())
+        if (first := next(faults)) and all(faults):
+            raise InputError(f"The model {title!r} cannot run: {first}") from first
+
+
+def _fault(cell: Cell, data: Split) -> Exception | None:
+    """Take the model as far as its first measurement, which the ledger then refuses."""
+    arguments = dict(cell.model.settings)
+    for key, each in (cell.model.attachments | cell.device.attachments).items():
+        arguments[key] = each.value if each.pickled is None else pickle.loads(each.pickled)
+    labelled = np.flatnonzero(~np.isin(data.pool, data.unlabelled))
+    y = data.y[data.pool[labelled]]
+    pair = [0, int(np.argmax(y != y[0]))]
+    try:
+        model = build_model(data, **arguments)
+        if hasattr(model, "start_pool"):
+            nothing = Ledger(Budget(circuits=0), apart=True)
+            with suppress(BudgetExceededError), warnings.catch_warnings(action="ignore"), nothing:
+                model.start_pool(data.X[data.pool])
+                model.update_pool(labelled[pair], y[pair])
+    except Exception as error:  # a value of the wrong type can fail in any way
+        return error
+    return None
