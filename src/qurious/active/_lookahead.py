@@ -37,7 +37,11 @@ def error_reduction(pool: Pool, n: int) -> Rows:
 def knowledge_gradient(belief: Belief, covariance: NDArray, judged: Rows) -> NDArray:
     moves = abs(covariance) / np.sqrt(belief.variance + belief.noise)[:, None] + 1e-12
     z = -belief.half_gaps[judged] / moves
-    return (moves * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))).sum(axis=1)
+    # Most terms are lost in the rounding of the largest.
+    gains, near = np.zeros_like(z), z > z.max() - 7
+    z = z[near]
+    gains[near] = z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+    return np.einsum("ij,ij->i", moves, gains)
 
 
 def expected_confidence(belief: Belief, covariance: NDArray, judged: Rows) -> NDArray:

@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from qurious import KernelClassifier, Simulator, load, save
+from qurious import KernelClassifier, Ledger, Simulator, load, save
 from qurious.circuits import zz_encoding
 from qurious.data import spin_chain
 from qurious.errors import InputError
@@ -142,3 +142,21 @@ def test_a_saved_model_predicts_the_same(options, shots, tmp_path):
 def test_bad_options_are_named(options, message):
     with pytest.raises(InputError, match=message):
         KernelClassifier(**options).fit(X, y)
+
+
+@pytest.mark.parametrize(("encoding", "dtype"), [("angle", float), ("zz", complex)])
+def test_real_states_are_kept_as_real_numbers(encoding, dtype):
+    assert KernelClassifier(encoding=encoding).fit(X, y).kernel_.readings.values.dtype == dtype
+
+
+@pytest.mark.parametrize("shots", [None, 256])
+def test_loading_a_model_does_not_raise_the_cost_of_predicting(tmp_path, shots):
+    model = KernelClassifier(device=Simulator(shots=shots), random_state=0).fit(X, y)
+    save(model, tmp_path / "model.qurious")
+    costs, scores = [], []
+    for each in model, load(tmp_path / "model.qurious"):
+        with Ledger() as ledger:
+            scores.append(each.decision_function(X[::30]))
+        costs.append(ledger.cost)
+    assert costs[0] == costs[1]
+    np.testing.assert_allclose(*scores, atol=1e-12)

@@ -4,7 +4,7 @@ from sklearn.datasets import load_wine
 
 from qurious import ActiveLearner, KernelClassifier, Simulator
 from qurious.models.kernel import QuantumKernel
-from qurious.models.kernel._lssvm import System
+from qurious.models.kernel._lssvm import System, Tuner
 
 X, y = load_wine(return_X_y=True)
 ORDER, ALL = np.random.default_rng(0).permutation(len(X)), np.arange(len(X))
@@ -81,3 +81,16 @@ def test_active_learning_on_a_sampled_device(options):
     learner.fit(X, y, max_labels=20)
     assert learner.cost_.shots == device.cost.shots == learner.model_.cost_.shots
     assert learner.score(X, y) > 0.85
+
+
+def test_new_guesses_for_the_same_rows_need_no_new_eigendecomposition(monkeypatch):
+    model, noisy = taught(ORDER), np.where(ALL % 3, y, (y + 1) % 3)
+    clean_gamma, fresh = model.gamma_, taught(ORDER, noisy)
+    monkeypatch.setattr(Tuner, "__init__", None)
+    model.update_pool_with_guesses(ORDER, noisy[ORDER], n_answers=5, accuracy=0.45)
+    assert model.gamma_ == fresh.gamma_ != clean_gamma
+    np.testing.assert_allclose(model.decision_function(X), fresh.decision_function(X), atol=1e-9)
+    assert model.cost_.labels == 5
+    assert model.predict_proba(X).max(axis=1).mean() == pytest.approx(0.45, abs=1e-3)
+    model.update_pool(ORDER, noisy[ORDER])
+    np.testing.assert_allclose(model.pool_proba(ORDER), fresh.predict_proba(X[ORDER]), atol=1e-9)

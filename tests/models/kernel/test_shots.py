@@ -85,3 +85,12 @@ def test_exact_overlaps_do_not_move_to_a_sampled_device():
 def test_it_bears_gate_and_readout_noise():
     device = Simulator(shots=1024, depolarizing=0.01, readout_error=0.03)
     assert sampled(device, n_qubits=2).fit(X, y).score(X_test, y_test) > 0.92
+
+
+def test_rows_that_go_in_parts_cost_and_teach_the_same(monkeypatch):
+    whole, tight = sampled().fit(X, y), sampled(budget=Budget(shots=40_000)).fit(X, y)
+    monkeypatch.setattr("qurious.models.kernel._kernel._JOB_ROWS", 50)
+    parted = sampled().fit(X, y)
+    assert parted.cost_ == whole.cost_
+    assert np.mean(parted.predict(X_test) == whole.predict(X_test)) > 0.95
+    assert sampled(budget=Budget(shots=40_000)).fit(X, y).cost_ == tight.cost_

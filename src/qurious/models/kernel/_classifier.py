@@ -34,6 +34,7 @@ from qurious.models.kernel._shots import (
 from qurious.models.kernel._trainer import Posterior, Trainer
 
 _MOST_FULL_ROWS = 5000
+_ROUGH_LANDMARKS = 600
 
 
 class KernelClassifier(TakesGuesses, QuantumClassifier):
@@ -215,10 +216,13 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
         kernel, all_targets = self.kernel_, _targets(labels, classes)
         kept, refused = measure_affordable(kernel, rows, all_targets)
         training = rows[kept], all_targets[kept], weights[kept]
-        solution = self._solve(*training, pooled, growing)
         if not (growing or refused or kernel.device.exact):
-            refused = not measure_again(kernel, rows, solution.loo)
-            solution = self._solve(*training, pooled, growing)
+            # A rough solve is enough to tell which rows are near a boundary.
+            most = _ROUGH_LANDMARKS if len(rows) > 2 * _ROUGH_LANDMARKS else len(rows)
+            rough = self._solve(*training, min(most, self._n_support(len(rows))), growing)
+            refused = not measure_again(kernel, rows, rough.loo)
+        n_kept = len(training[0])
+        solution = self._solve(*training, n_kept if pooled else self._n_support(n_kept), growing)
         self.dual_coef_, self.intercept_, self.classes_ = solution.alpha, solution.offset, classes
         self.sharpness_ = fit_sharpness(solution.loo, *training[1:])
         self.stop_reason_ = "budget" if refused else "solved"
@@ -227,14 +231,17 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
         self.loo_decision_ = loo[:, 1] if len(classes) == 2 else loo
         self._taught = rows, labels, weights
 
-    def _solve(
-        self, rows: NDArray, targets: NDArray, weights: NDArray, pooled: bool, growing: bool
-    ) -> Solution:
-        kernel, n = self.kernel_, len(rows)
-        most = usual_landmarks(n) if n > _MOST_FULL_ROWS else n
+    def _n_support(self, n_rows: int) -> int:
+        most = usual_landmarks(n_rows) if n_rows > _MOST_FULL_ROWS else n_rows
         # Where overlaps are measured, the user's landmarks have gone into the kernel already.
-        most = most if isinstance(kernel.probe, Overlaps) else self.n_landmarks or most
-        if pooled or most >= n:
+        return most if isinstance(self.kernel_.probe, Overlaps) else self.n_landmarks or most
+
+    def _solve(
+        self, rows: NDArray, targets: NDArray, weights: NDArray, most: int, growing: bool
+    ) -> Solution:
+        """Past `most` rows, that many stand in for the rest."""
+        kernel, n = self.kernel_, len(rows)
+        if most >= n:
             solution = self._trainer.solve(rows, targets, weights, self.gamma, growing)
             self._support, self.gamma_ = self._trainer.support, self._trainer.gamma
         else:

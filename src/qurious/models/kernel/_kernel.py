@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from qurious.circuits import Circuit
 from qurious.devices import Device, Estimates
-from qurious.engine import require_memory, row_chunks
+from qurious.engine import require_memory
 from qurious.errors import InputError
 from qurious.models.kernel._encoding import Encoding
 from qurious.models.kernel._gram import gaussian, products, repair_gram
@@ -75,7 +75,7 @@ class QuantumKernel:
     def embedded(self, rows: NDArray | slice) -> NDArray:
         """These rows of `readings`, which have been topped up."""
         known = self.readings
-        if not isinstance(rows, slice) and np.array_equal(rows, np.arange(len(known.X))):
+        if not isinstance(rows, slice) and _are_all(rows, len(known.X)):
             rows = slice(None)  # a view saves copying every state
         return self.embed(known.values[rows] if self.keeps else self.read(known.X[rows])[0])
 
@@ -86,7 +86,7 @@ class QuantumKernel:
         known = self.readings
         for group, more in known.short_of(rows, 1 if self.device.exact else shots):
             for job in self.jobs(len(group), more):
-                known.add(group[job], *self.read(known.X[group[job]], more), more)
+                known.add(group[job], *self.read(known.X.take(group[job], axis=0), more), more)
 
     def jobs(self, n_rows: int, shots: int) -> list[slice]:
         """Many rows go in parts, to bound the memory, unless a budget has to weigh them as one."""
@@ -134,8 +134,7 @@ class QuantumKernel:
         if encoding.post_selects:
             states /= np.maximum(np.linalg.norm(states, axis=1, keepdims=True), 1e-150)
         # Real states take a quarter of the arithmetic. One row shows up most that are not.
-        parts = [slice(1), *row_chunks(len(states), self.row_bytes)]
-        if all(abs(states[rows].imag).max() < _ROUNDING for rows in parts):
+        if all(max(s.max(), -s.min()) < _ROUNDING for s in (states[0].imag, states.imag)):
             states = np.ascontiguousarray(states.real)
         if self.kind == "linear":
             states *= lengths
@@ -182,3 +181,7 @@ class QuantumKernel:
             f"<QuantumKernel: {self.kind}, {self.encoding.n_registers} registers of "
             f"{self.encoding.circuit.n_qubits} qubits, {self.device.description}>"
         )
+
+
+def _are_all(rows: NDArray, n_rows: int) -> bool:
+    return len(rows) == n_rows and rows.tobytes() == np.arange(n_rows).tobytes()

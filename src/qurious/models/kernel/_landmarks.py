@@ -2,14 +2,15 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import blas, eigh, lapack
 
 from qurious.engine import require_memory, row_chunks
-from qurious.models.kernel._gram import inverse_root
 from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._lssvm import GAMMAS, Solution, best_gamma, spread_out
 
 _TABLE_BYTES = 400_000_000
 _TUNING_ROWS = 4000
+_NEGLIGIBLE = 1e-8
 
 
 def usual_landmarks(n_rows: int) -> int:
@@ -28,20 +29,22 @@ def solve_on_landmarks(
     """`landmarks` are some of the embedded rows. Return their coefficients, and gamma."""
     n, m = len(rows), landmarks.shape[1]
     require_memory(4 * n * m + 48 * m * m, f"A fit of {n:,} rows", "Lower n_landmarks.")
-    among = kernel.between(landmarks, landmarks)
-    whitening = inverse_root(among, 1e-8 * among.trace() / m + 1e-300)
+    needed, whitening = _basis(kernel.between(landmarks, landmarks))
+    alpha, m = np.zeros((m, targets.shape[1])), len(needed)
+    landmarks = landmarks[:, needed]
     chunks, shares = row_chunks(n, 8 * m + kernel.row_bytes), weights / weights.sum()
     # Single precision is ample for features, but not for the sums over them.
     table, mean, scatter = np.empty((n, m), np.float32), np.zeros(m), np.zeros((m, m))
     level, moments = shares @ targets, np.zeros((m, targets.shape[1]))
     for chunk in chunks:
-        features = kernel.between(kernel.embedded(rows[chunk]), landmarks) @ whitening
+        overlaps = kernel.between(kernel.embedded(rows[chunk]), landmarks)
+        features = blas.dtrmm(1.0, whitening, overlaps.T, lower=1, overwrite_b=1).T
         table[chunk] = features
         mean += shares[chunk] @ features
         moments += features.T @ (weights[chunk, None] * (targets[chunk] - level))
         features *= np.sqrt(weights[chunk, None])
         scatter += features.T @ features
-    values, vectors = np.linalg.eigh(scatter - weights.sum() * np.outer(mean, mean))
+    values, vectors = eigh(scatter - weights.sum() * np.outer(mean, mean), driver="evd")
     values, moments = np.maximum(values, 0), vectors.T @ moments
     single = vectors.astype(np.float32)
 
@@ -49,9 +52,8 @@ def solve_on_landmarks(
         turned = ((table[some] - mean.astype(np.float32)) @ single).astype(float)
         inverses = 1 / (values[:, None] + 1 / gammas)
         hats = weights[some, None] * (turned**2 @ inverses) + shares[some, None]
-        errors = np.array(
-            [targets[some] - level - turned @ (i[:, None] * moments) for i in inverses.T]
-        )
+        fits = np.tensordot(turned, inverses[:, :, None] * moments[:, None], 1).swapaxes(0, 1)
+        errors = targets[some] - level - fits
         return targets[some] - errors / np.maximum(1 - hats.T, 1e-9)[:, :, None]
 
     if gamma is None:
@@ -59,4 +61,13 @@ def solve_on_landmarks(
         gamma = float(gammas[best_gamma(left_out(some, gammas), targets[some], weights[some])])
     loo = np.concatenate([left_out(chunk, np.array([gamma]))[0] for chunk in chunks])
     slopes = vectors @ (moments / (values + 1 / gamma)[:, None])
-    return Solution(whitening @ slopes, level - mean @ slopes, loo), gamma
+    alpha[needed] = whitening.T @ slopes
+    return Solution(alpha, level - mean @ slopes, loo), gamma
+
+
+def _basis(among: NDArray) -> tuple[NDArray, NDArray]:
+    """The landmarks that the others do not span, and the inverse Cholesky factor of those."""
+    if not among.any():
+        return np.zeros(1, int), np.zeros((1, 1))
+    lower, order, rank, _ = lapack.dpstrf(among, _NEGLIGIBLE * among.diagonal().mean(), lower=1)
+    return order[:rank] - 1, lapack.dtrtri(np.tril(lower[:rank, :rank]), lower=1)[0]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from hashlib import blake2b
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,14 +32,17 @@ class Readings:
 
     def locate(self, X: NDArray) -> NDArray:
         """The position of each row. Those that are new are added, unread."""
-        known, places = len(self.X), self._places
-        found = np.array([places.setdefault(key, len(places)) for key in fingerprints(X)], int)
-        if n_new := len(places) - known:
-            if n_new < len(X):
-                distinct, first = np.unique(found, return_index=True)
-                X = X[first[distinct >= known]]
+        known, keys = len(self.X), fingerprints(X)
+        if not known and len(fresh := dict(zip(keys, count()))) == len(keys):
+            self._places, found = fresh, np.arange(len(keys))
+        else:
+            places = self._places
+            found = np.array([places.setdefault(key, len(places)) for key in keys], int)
+            distinct, first = np.unique(found, return_index=True)
+            X = X[first[distinct >= known]]
+        if len(X):
             self.X = np.concatenate([self.X, X])
-            self.shots = np.concatenate([self.shots, np.zeros(n_new, int)])
+            self.shots = np.concatenate([self.shots, np.zeros(len(X), int)])
         return found
 
     def find(self, X: NDArray) -> list[int]:
@@ -49,10 +53,10 @@ class Readings:
         """Those of `rows` with fewer than `shots`, in groups, and how many each group lacks."""
         if not len(short := rows[self.shots[rows] < shots]):
             return
-        short = np.flatnonzero(np.bincount(short))
+        short = np.bincount(short).nonzero()[0]
         had = self.shots[short]
-        for count in sorted(set(had.tolist())):
-            yield short[had == count], shots - count
+        for given in sorted(set(had.tolist())):
+            yield short[had == given], shots - given
 
     def add(self, rows: NDArray, values: NDArray, variance: NDArray | None, shots: int) -> None:
         self.shots[rows] += shots

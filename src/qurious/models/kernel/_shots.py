@@ -14,7 +14,7 @@ from qurious.models.kernel._kernel import QuantumKernel
 
 Scorer = Callable[[NDArray], NDArray]
 _FEWEST = 8
-_N_DRAWS = 6
+_N_DRAWS, _DRAWN_ROWS = 6, 1024
 _NERVE = 2 / 3  # two deviations, not three: a row that is that near is often wrong anyway
 _SECOND_ROUND_SHARE, _SECOND_ROUND_GROWTH = 0.25, 3
 _MOST_GROWTH = 8
@@ -125,7 +125,9 @@ def _in_doubt(
 ) -> NDArray:
     """Shake the readings by their own errors, and see how far the scores move."""
     scores, errors = score(values), np.sqrt(variance)
-    moves = [score(values + errors * rng.standard_normal(values.shape)) for _ in range(_N_DRAWS)]
+    # Drawing costs more than scoring, so rows far apart share their draws.
+    draws = rng.standard_normal((_N_DRAWS, min(len(values), _DRAWN_ROWS), values.shape[1]))
+    moves = [score(values + errors * np.resize(draw, values.shape)) for draw in draws]
     return undecided(scores, _NERVE * np.sqrt(np.mean((moves - scores) ** 2, axis=0)))
 
 
