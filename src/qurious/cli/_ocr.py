@@ -33,7 +33,15 @@ def ocr(
     Without --model, every character is read as a 6 or a 9, by the four-qubit support vector
     machine of the NMR paper. If an image cannot be read the others still are, and the status is 2.
     """
-    from qurious.workflows.reading import read_images
+    from qurious.workflows.reading import Page, read_images
+
+    n_pages = 0
+
+    def on_page(page: Page) -> None:
+        nonlocal n_pages
+        n_pages += 1
+        if not as_json:
+            show("\n".join(page.lines))
 
     reading = read_images(
         images,
@@ -41,12 +49,13 @@ def ocr(
         device=device,
         shots=shots,
         seed=seed,
-        on_page=lambda page: None if as_json else show("\n".join(page.lines)),
+        keep_pages=as_json,
+        on_page=on_page,
         on_error=lambda message: say(f"Error: {message}"),
     )
-    if reading.pages and as_json:
+    if n_pages and as_json:
         show(json.dumps(reading.to_dict()))
-    elif reading.pages:
+    elif n_pages:
         if model is None:
             say("Note: without --model, every character is read as a 6 or a 9.")
         cost = reading.cost

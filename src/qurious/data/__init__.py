@@ -1,13 +1,18 @@
 """Tables as people save them, and the built-in data sets. Nothing here knows about models."""
 
-from qurious.data._builtin import BUILT_IN
-from qurious.data._columns import Column
-from qurious.data._dataset import Dataset, load_dataset
-from qurious.data._preprocessor import Preprocessor
-from qurious.data._read import read_table
-from qurious.data._synthetic import arc_pattern, spin_chain
-from qurious.data._table import Table
-from qurious.data._write import write_csv
+from typing import TYPE_CHECKING
+
+from qurious._lazy import lazy_names
+
+if TYPE_CHECKING:
+    from qurious.data._builtin import BUILT_IN
+    from qurious.data._columns import Column
+    from qurious.data._dataset import Dataset, load_dataset
+    from qurious.data._preprocessor import Preprocessor
+    from qurious.data._read import read_table
+    from qurious.data._synthetic import arc_pattern, spin_chain
+    from qurious.data._table import Table
+    from qurious.data._write import write_csv
 
 __all__ = [
     "BUILT_IN",
@@ -21,3 +26,16 @@ __all__ = [
     "spin_chain",
     "write_csv",
 ]
+
+# Reading images needs no pandas.
+__getattr__ = lazy_names(
+    __name__,
+    **dict.fromkeys(["Dataset", "load_dataset"], "_dataset"),
+    **dict.fromkeys(["arc_pattern", "spin_chain"], "_synthetic"),
+    BUILT_IN="_builtin",
+    Column="_columns",
+    Preprocessor="_preprocessor",
+    Table="_table",
+    read_table="_read",
+    write_csv="_write",
+)

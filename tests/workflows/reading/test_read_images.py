@@ -86,6 +86,21 @@ def test_long_class_names_are_set_apart(read, tmp_path):
     assert read(printed("696"), tmp_path / "model.qurious").text == "six nine six"
 
 
+def test_shots_alone_keep_the_models_device(read, tmp_path):
+    glyphs = [c.glyph for c in read(printed("6699")).pages[0].characters]
+    model = KernelClassifier(device=Simulator(shots=64, readout_error=0.01), random_state=0)
+    model.fit(GlyphFeatures().transform(glyphs), list("6699"))
+    save(model, tmp_path / "model.qurious", preprocessor=GlyphFeatures())
+    reading = read(printed("69"), tmp_path / "model.qurious", shots=200)
+    assert reading.device == Simulator(shots=200, readout_error=0.01).description
+
+
+def test_pages_need_not_be_kept(read):
+    lines = []
+    reading = read(printed("69"), keep_pages=False, on_page=lambda page: lines.extend(page.lines))
+    assert (lines, reading.pages, reading.cost.circuits) == (["69"], (), 4)
+
+
 def test_models_for_tables_and_for_images_are_not_mixed_up(read, tmp_path):
     model, path = KernelClassifier().fit(np.eye(200)[:4], [0, 0, 1, 1]), tmp_path / "m.qurious"
     save(model, path)

@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from qurious.data.images._pieces import Piece, level, usual_height
 
@@ -44,6 +43,8 @@ def add_dots(characters: list[Piece], dots: list[Piece], pen: float) -> list[Pie
     """Give each dot to the character that it belongs to. The rest are dirt, and are dropped."""
     if not dots:
         return characters
+    from scipy.spatial import KDTree  # slow to import, and a clean page has no dots
+
     middles = KDTree([_centre(piece) for piece in characters])
     ranks = range(1, min(4, len(characters)) + 1)
     _, nearest = middles.query([_centre(dot) for dot in dots], ranks)

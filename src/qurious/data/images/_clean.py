@@ -9,6 +9,7 @@ from numpy.polynomial.polynomial import polyvander
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from qurious.data.images._filters import dilation, erosion
 from qurious.data.images._rules import without_rules
 
 # Ink must differ from its paper by this many grey levels, and by this many times the noise.
@@ -39,6 +40,7 @@ def find_ink(grey: NDArray[np.uint8]) -> Ink:
     if ink.strokes.any():
         narrower = int(8 * stroke_width(ink.strokes)) + 9
         if narrower < window and max(grey.shape) > 64:
+            del ink  # a large page has no room for two
             ink = _lift(grey, narrower)
     return Ink(ink.strength, without_rules(ink.strokes))
 
@@ -85,7 +87,9 @@ def _even_out(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
         weights = np.linalg.lstsq(terms[paper], sample[paper])[0]
         light = terms @ weights
         errors = sample - light
-        paper = errors >= min(-1, np.quantile(errors[paper], 0.25))
+        earlier, paper = paper, errors >= min(-1, np.quantile(errors[paper], 0.25))
+        if (paper == earlier).all():
+            break
     if np.ptp(light) < _FAINTEST or light.min() < 20 or np.median(abs(errors)) > np.ptp(light) / 8:
         return grey
     field = polyvander(y, 2) @ weights.reshape(3, 3).astype(np.float32) @ polyvander(x, 2).T
@@ -97,22 +101,23 @@ def _even_out(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
 def _lift(grey: NDArray[np.uint8], window: int) -> Ink:
     """Take the paper away, where no stroke is as wide as `window`."""
     # The opening removes light specks, which would otherwise pass for the paper's own level.
-    smooth = ndimage.grey_opening(grey, 3) if min(grey.shape) >= 64 else grey
-    paper = ndimage.grey_closing(smooth, window).astype(np.float32)
-    strength = paper - grey
+    smooth = dilation(erosion(grey, 3), 3) if min(grey.shape) >= 64 else grey
+    paper = erosion(dilation(smooth, window, lean=1), window)
+    strength = np.subtract(paper, grey, dtype=np.float32)
     # Noise lifts a closing above the paper's mean. The lower quartile is paper on any page.
     step = int(np.sqrt(grey.size / _SAMPLE)) + 1
     low, quartile, median = np.percentile(strength[::step, ::step], [5, 25, 50])
     noise = quartile - low  # one standard deviation, were it Gaussian
     strength -= min(median, quartile + noise)
     clear = strength > max(_FAINTEST, _ABOVE_NOISE * noise)
-    strength *= 255 / np.maximum(paper, paper.max() / 3 + 1)  # shade dims ink and paper alike
-    if not clear.any():
-        return Ink(strength, clear)
-    nearby = ndimage.maximum_filter(strength, window)
-    usual = _usual_strength(strength[clear])
-    strokes = clear & (strength > _STROKE_LEVEL * nearby.clip(usual / 2, usual))
-    return Ink(strength.clip(0), strokes)
+    # Shade dims ink and paper alike.
+    gains = 255 / np.arange(256, dtype=np.float32).clip(np.float32(paper.max()) / 3 + 1)
+    strength *= gains[paper]
+    if clear.any():
+        nearby, strengths = dilation(strength, window)[clear], strength[clear]
+        usual = _usual_strength(strengths)
+        clear[clear] = strengths > _STROKE_LEVEL * nearby.clip(usual / 2, usual)
+    return Ink(strength.clip(0, out=strength), clear)
 
 
 def _usual_strength(strengths: NDArray) -> float:

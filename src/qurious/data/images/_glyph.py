@@ -18,18 +18,16 @@ _LARGEST = 128
 
 def make_glyph(ink: NDArray, tilt_degrees: float = 0.0) -> NDArray[np.uint8]:
     """Level, crop and bound ink of any strength on a ground of zeros."""
-    image = Image.fromarray(np.asarray(ink, np.float32))
-    if tilt_degrees:
-        image = image.rotate(-tilt_degrees, Image.Resampling.BILINEAR, expand=True)
-    if max(image.size) > _LARGEST:
-        image = image.reduce(ceil(max(image.size) / _LARGEST))
-    levels = np.asarray(image)
-    if not levels.max() > 0:
+    levels = np.asarray(ink, np.float32)
+    if tilt_degrees or max(levels.shape) > _LARGEST:
+        image = Image.fromarray(levels).rotate(-tilt_degrees, Image.Resampling.BILINEAR, True)
+        levels = np.asarray(image.reduce(ceil(max(image.size) / _LARGEST)))
+    if not (strongest := levels.max()) > 0:
         raise InputError("A glyph must have some ink, but this one was blank.")
-    levels = levels / levels.max()
-    rows, columns = (np.flatnonzero(levels.max(axis) > 0.2) for axis in (1, 0))
+    levels = levels / strongest
+    rows, columns = ((levels.max(axis) > 0.2).nonzero()[0] for axis in (1, 0))
     levels = levels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    return np.rint(255 * levels.clip(0)).astype(np.uint8)
+    return np.rint(255 * np.maximum(levels, 0)).astype(np.uint8)
 
 
 def printed_glyph(character: str) -> NDArray[np.uint8]:

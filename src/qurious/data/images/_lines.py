@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import ndimage
 
 from qurious.data.images._pieces import Piece, level, usual_height
 
@@ -11,6 +10,7 @@ MAX_TILT_DEGREES = 15
 _TILTS = (
     np.radians(sorted(np.arange(-10 * MAX_TILT_DEGREES, 10 * MAX_TILT_DEGREES + 1), key=abs)) / 10
 )
+_BLUR = np.exp(-0.5 * (np.arange(-16, 17) / 4) ** 2)
 
 
 def find_tilt(bodies: list[Piece]) -> float:
@@ -24,8 +24,8 @@ def find_tilt(bodies: list[Piece]) -> float:
 
     def sharpness(tilt: float) -> float:
         across = level(rows, columns, tilt)[1] * (32 / height)
-        counts = np.bincount(np.rint(across - across.min()).astype(int) + 16).astype(float)
-        return float(np.sum(ndimage.gaussian_filter1d(np.append(counts, np.zeros(16)), 4) ** 2))
+        counts = np.convolve(np.bincount(np.rint(across - across.min()).astype(int)), _BLUR)
+        return float(counts @ counts)
 
     tilt = max(_TILTS, key=sharpness)
     # An unsteady hand, or a few ascenders, always gains a little from some angle.

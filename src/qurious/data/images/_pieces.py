@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from qurious.data.images._clean import Ink, stroke_width
+from qurious.data.images._filters import dilation
 from qurious.data.images._glyph import make_glyph
 from qurious.data.images._rules import NEIGHBOURS
 from qurious.errors import TooLargeError
@@ -70,7 +71,7 @@ class Piece:
         window = np.s_[top : bottom + 1, left : right + 1]
         own = np.zeros_like(ink.strokes[window])
         own[self.rows - top, self.columns - left] = True
-        own |= ndimage.binary_dilation(own, NEIGHBOURS) & ~ink.strokes[window]
+        own |= dilation(own, 3) & ~ink.strokes[window]
         return make_glyph(ink.strength[window] * own, np.degrees(self.tilt))
 
 

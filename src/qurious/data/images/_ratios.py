@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.ndimage import binary_fill_holes
+from scipy import ndimage
 
 from qurious.data.images._glyph import make_glyph, printed_glyph
 from qurious.errors import InputError
@@ -15,6 +15,7 @@ from qurious.errors import InputError
 _PAPER_VECTORS = ((0.987, 0.159), (0.354, 0.935))
 # In a face of even weight, the hook of a 6 has as much ink as its loop. This tips the balance.
 _LOOP_INK = np.uint8(32)
+_SIDES = ndimage.generate_binary_structure(2, 1)
 
 
 def ink_ratios(glyphs: Iterable[ArrayLike]) -> NDArray[np.float64]:
@@ -28,16 +29,23 @@ def ink_ratios(glyphs: Iterable[ArrayLike]) -> NDArray[np.float64]:
         if np.ndim(glyph) != 2:
             raise InputError(f"A glyph must be a 2-D array, but its shape was {np.shape(glyph)}.")
         ink = make_glyph(np.asarray(glyph))
-        ink = np.maximum(ink, _LOOP_INK * binary_fill_holes(ink > 90))
+        ink = np.maximum(ink, _LOOP_INK * _filled(ink > 90))
         ratios.append([_halves(ink.T), _halves(ink)])
     return np.reshape(ratios, (-1, 2))
+
+
+def _filled(strokes: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The strokes and all that they enclose. SciPy's own routine takes a pass for each pixel."""
+    paper = np.ones(np.add(strokes.shape, 2), bool)
+    paper[1:-1, 1:-1] = ~strokes
+    return ndimage.label(paper, _SIDES)[0][1:-1, 1:-1] != 1
 
 
 def _halves(ink: NDArray[np.uint8]) -> float:
     """The ink in the upper half over that in the lower."""
     # A faint first or last row is only partly covered, which matters in a small glyph.
     top, bottom = 1 - ink[0].max() / 255, len(ink) - 1 + ink[-1].max() / 255
-    above = np.cumsum([0, *ink.sum(axis=1)], dtype=float)
+    above = np.append(0.0, ink.sum(axis=1).cumsum())
     upper = np.interp((top + bottom) / 2, np.arange(len(above)), above)
     return float(upper / (above[-1] - upper))
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from qurious.data.images import Character, blank_error, cut_pages, list_images
 from qurious.devices import Device, Ledger
 from qurious.errors import InputError
-from qurious.workflows._catalogue import make_device
 from qurious.workflows.reading._readers import ModelReader, PaperReader
 from qurious.workflows.reading._result import Page, Reading
 
@@ -19,18 +18,16 @@ def read_images(
     device: str | Device | None = None,
     shots: int | None = None,
     seed: int = 0,
+    keep_pages: bool = True,
     on_page: Callable[[Page], object] = lambda page: None,
     on_error: Callable[[str], object] = lambda message: None,
 ) -> Reading:
     """Read image files, and the images in folders, with a model file or else as sixes and nines.
 
-    A model runs on the device that it was saved with, unless `device` or `shots` is given. A file
-    that cannot be read gets a message in `errors`, and the rest are still read. `on_page` and
-    `on_error` hear of each as it comes.
+    A model runs on the device that it was saved with, unless `device` is given. A file that cannot
+    be read gets a message in `errors`, and the rest are still read. `on_page` and `on_error` hear
+    of each as it comes. Without `keep_pages` only `on_page` sees a page, so memory does not grow.
     """
-    hardware = None
-    if device is not None or shots is not None:
-        hardware = make_device(device or "simulator", shots=shots)
     pages: list[Page] = []
     errors: list[str] = []
 
@@ -39,13 +36,16 @@ def read_images(
         on_error(str(error))
 
     with Ledger() as ledger:
-        reader = PaperReader(hardware, seed) if model is None else ModelReader(model, hardware)
+        reader = (
+            PaperReader(device, shots, seed) if model is None else ModelReader(model, device, shots)
+        )
         for path in _paths([sources] if isinstance(sources, str | os.PathLike) else sources, fail):
             for characters in _pages(path, reader.widest, fail):
                 labels, confidences = reader.classify([c.glyph for c in characters])
                 found = tuple(characters), tuple(map(str, labels)), tuple(confidences.tolist())
-                pages.append(Page(path, characters[0].page, *found))
-                on_page(pages[-1])
+                on_page(page := Page(path, characters[0].page, *found))
+                if keep_pages:
+                    pages.append(page)
     return Reading(tuple(pages), tuple(errors), reader.device.description, ledger.cost)
 
 

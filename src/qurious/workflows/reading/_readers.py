@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from qurious.data.images import GlyphFeatures, InkRatios, printed_glyphs
 from qurious.devices import Device, Simulator
 from qurious.errors import InputError
 from qurious.models.hhl import PAPER_GAMMA, TRAINING_DIGITS, four_qubit_circuit, kernel_circuit
+from qurious.workflows._catalogue import make_device
 from qurious.workflows._predict import load_classifier
 
 
@@ -18,8 +20,8 @@ class PaperReader:
 
     widest = 1.05  # neither digit is much wider than it is tall, in any hand
 
-    def __init__(self, device: Device | None, seed: int) -> None:
-        self.device = device or Simulator()
+    def __init__(self, device: str | Device | None, shots: int | None, seed: int) -> None:
+        self.device = make_device(device or "simulator", shots=shots)
         self._rng = np.random.default_rng(seed)
         glyphs = printed_glyphs()
         self._ratios = InkRatios.fit(glyphs)
@@ -41,16 +43,22 @@ class PaperReader:
 class ModelReader:
     """A model that was trained on images, with the features that it was trained on."""
 
-    def __init__(self, path: str | os.PathLike[str], device: Device | None) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], device: str | Device | None, shots: int | None
+    ) -> None:
         self._model, self._features = load_classifier(path)
         if not isinstance(self._features, GlyphFeatures):
             raise InputError(
                 f"model must have been trained on images, but {str(path)!r} was not. "
                 "Train one with `qurious learn FOLDER`."
             )
+        classifier = getattr(self._model, "model_", self._model)
+        self.device = classifier.device or Simulator()
         if device is not None:
-            self._model.set_params(device=device)
-        self.device = self._model.device or Simulator()
+            self.device = make_device(device, shots=shots)
+        elif shots is not None:
+            self.device = replace(self.device, shots=shots)
+        classifier.set_params(device=self.device)
         self.widest = self._features.widest
 
     def classify(self, glyphs: Sequence[NDArray]) -> tuple[NDArray, NDArray]:
