@@ -22,7 +22,7 @@ class Noiseless(Device):
 
     def _run(self, job, rng):
         weights = 37 * engine.expectations(job.circuit, job.observables, job.settings, np.empty(0))
-        joint, kept = weights[:, :-1], weights[:, -1:]
+        joint, kept = weights[:-1].T, weights[-1:].T
         return Estimates(joint, kept + 0 * joint, 0 * joint, self._quote(job))
 
 

@@ -1,6 +1,6 @@
 """Circuits as immutable data, and the ready-made ones."""
 
-from qurious.circuits._angles import Angle, AngleTable, feature, weight
+from qurious.circuits._angles import Angle, feature, weight
 from qurious.circuits._circuit import Circuit, per_circuit
 from qurious.circuits._export import MOST_DENSE_QUBITS, to_qasm, to_qiskit
 from qurious.circuits._gates import Gate
@@ -16,6 +16,7 @@ from qurious.circuits._library import (
 )
 from qurious.circuits._loading import expand_loads
 from qurious.circuits._observables import Basis, bases, eigenvalues, support
+from qurious.circuits._tables import AngleTable
 from qurious.circuits._transforms import defer, light_cone, prune, template
 
 __all__ = [

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
-
-import numpy as np
-from numpy.typing import NDArray
 
 from qurious.errors import InputError, check_index
 
@@ -102,47 +99,6 @@ def feature(index: int) -> Angle:
 def weight(index: int) -> Angle:
     """Entry `index` of the weight vector."""
     return Angle(((1.0, (check_index("A weight's index", index),), ()),))
-
-
-class AngleTable:
-    """Many angles as arrays, over the values (weights, features, 1).
-
-    Angle k sums terms `starts[k]` to `starts[k + 1]`. Term t is `coefficients[t]` times the
-    values at `symbols[t]`, which is padded with the position of the 1.
-    """
-
-    def __init__(self, angles: Sequence[Angle], n_weights: int, n_features: int) -> None:
-        self.n_weights, self.n_features = n_weights, n_features
-        groups = [angle.terms or ((0.0, (), ()),) for angle in angles]
-        terms = [term for group in groups for term in group]
-        factors = [[*w, *(n_weights + i for i in x)] for _, w, x in terms]
-        degree = max([1, *map(len, factors)])
-        padded = [row + [n_weights + n_features] * (degree - len(row)) for row in factors]
-        self.symbols = np.array(padded, dtype=np.int64).reshape(len(terms), degree)
-        self.coefficients = np.array([term[0] for term in terms], dtype=np.float64)
-        self.starts = np.cumsum([0, *map(len, groups)], dtype=np.int64)
-
-    def evaluate(self, X: NDArray, w: NDArray) -> NDArray:
-        """Every angle for every row: (n_rows, n_angles)."""
-        values = self._values(X, w)
-        terms = self.coefficients[:, None] * values[self.symbols].prod(axis=1)
-        return np.add.reduceat(terms, self.starts[:-1]).T
-
-    def pull_back(self, slopes: NDArray, X: NDArray, w: NDArray) -> NDArray:
-        """Turn derivatives by the angles (n_rows, n_angles) into derivatives by the weights."""
-        values = self._values(X, w)
-        terms = self.coefficients[:, None] * np.repeat(slopes.T, np.diff(self.starts), axis=0)
-        gradient = np.zeros_like(values)
-        for position, symbols in enumerate(self.symbols.T):
-            others = values[np.delete(self.symbols, position, axis=1)].prod(axis=1)
-            np.add.at(gradient, symbols, terms * others)
-        return gradient[: self.n_weights].T
-
-    def _values(self, X: NDArray, w: NDArray) -> NDArray:
-        values = np.ones((self.n_weights + self.n_features + 1, len(X)))
-        values[: self.n_weights] = w[: self.n_weights, None]
-        values[self.n_weights : -1] = X[:, : self.n_features].T
-        return values
 
 
 def _collect(terms: Iterable[Term]) -> Angle:

@@ -46,6 +46,11 @@ class Circuit:
         used = (i for g in self.gates for i in (g.angle.features if g.angle else g.features))
         return max(used, default=-1) + 1
 
+    @cached_property
+    def post_selects(self) -> bool:
+        """Whether some runs may be discarded."""
+        return any(gate.post_selects for gate in self.gates)
+
     def h(self, qubit: int) -> Circuit:
         return self._add("h", [qubit])
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from qurious.circuits._angles import AngleTable, feature
+from qurious.circuits._angles import feature
 from qurious.circuits._circuit import Circuit, per_circuit
 from qurious.circuits._gates import Gate
+from qurious.circuits._tables import AngleTable
 
 
 class Deferred(NamedTuple):

@@ -74,7 +74,7 @@ class Simulator(Device):
         circuit, X = expand_loads(circuit, X)
         (basis,) = bases(circuit, (observable,))
         joint, jacobian = self._adjoint(basis, X, w, None, per_row=True)
-        return joint[:, 0] / joint[:, 1], jacobian
+        return joint[0] / joint[1], jacobian
 
     def n_shifts(self, circuit: Circuit, observables: Sequence[str]) -> int:
         if self.exact:
@@ -89,8 +89,10 @@ class Simulator(Device):
         self._ledger.check(cost := self.quote(len(X)))
         weights = engine.expectations(basis.circuit, basis.diagonals, X, w)
         self._ledger.charge(cost)
-        joint, kept = weights[:, :-1], _check_kept(weights)[:, -1:]
-        return Estimates(joint, kept.repeat(joint.shape[1], axis=1), np.zeros(joint.shape), cost)
+        if basis.circuit.post_selects:
+            _check_kept(weights[-1])
+        joint, kept = weights[:-1].T, weights[-1:].repeat(len(weights) - 1, axis=0).T
+        return Estimates(joint, kept, np.zeros(joint.shape), cost)
 
     def _pull_back(
         self,
@@ -117,7 +119,9 @@ class Simulator(Device):
         self._ledger.check(cost := self.quote(len(X)))
         joint, slopes = engine.gradients(basis.circuit, basis.diagonals, X, w, cotangents, per_row)
         self._ledger.charge(cost)
-        return _check_kept(joint), slopes
+        if basis.circuit.post_selects:
+            _check_kept(joint[-1])
+        return joint, slopes
 
     def _run(self, job: Job, rng: Generator) -> Estimates:
         if job.shots > _MOST_SHOTS:
@@ -138,8 +142,7 @@ class Simulator(Device):
         noiseless = not (self.depolarizing or self.readout_error)
         if noiseless and len(job.observables) == 1 and set(job.observables[0]) <= set("IZ"):
             # One expectation fixes the chances of both signs, and needs no state to be stored.
-            weights = engine.expectations(job.circuit, job.observables, job.settings, np.empty(0))
-            joint, kept = weights.T
+            joint, kept = engine.expectations(job.circuit, job.observables, job.settings, np.empty(0))
             chances = np.column_stack([kept - joint, kept + joint, 2 - 2 * kept]).clip(min=0)
             yield slice(None), chances, np.array([[-1.0], [1.0]])
             return
@@ -165,7 +168,6 @@ class Simulator(Device):
             yield rows, merged, outcomes
 
 
-def _check_kept(joint: NDArray) -> NDArray:
-    if len(joint) and joint[row := joint[:, -1].argmin(), -1] < _NEVER_KEPT:
+def _check_kept(kept: NDArray) -> None:
+    if len(kept) and kept[row := kept.argmin()] < _NEVER_KEPT:
         raise InputError(f"Post-selection never passes for row {row}, so it has no expectation.")
-    return joint

@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.engine.jit import compiled, subroutine
+from qurious.engine.jit import compiled_bare, subroutine
 from qurious.engine.lanes import (
     WIDTH,
     Lanes,
@@ -23,13 +23,15 @@ from qurious.engine.lanes import (
     rint,
     scatter,
     spread,
+    total,
 )
 
-# An operation is a row (kind, target bits, free bits, control values, first, stop).
-ROTATE = 0  # the product of factors first..stop, in SU(2)
+# An operation is a row (kind, target bits, free bits, control values, first, stop, mark).
+ROTATE = 0  # the product of factors first..stop, in SU(2); none before `mark` is trained
 PHASE = 1  # factor `first`, about Z, or about ZZ if it has two targets
 FLIP = 2  # X
 DENSE = 3  # the matrix at entries[first], on the bit patterns at patterns[stop]
+CONTRACT = 4  # two targets' amplitudes, weighted by entries[first], add up in 00; undone from tape
 
 STATES, VALUES, JACOBIAN, GRADIENT = range(4)
 
@@ -48,33 +50,37 @@ def _rotate(a: Lanes, b: Lanes, u: Lanes, v: Lanes) -> Lanes:
 
 
 @subroutine
-def _factors(
-    starts: NDArray,
-    coefficients: NDArray,
-    symbols: NDArray,
-    axes: NDArray,
-    values: Lanes,
-    out: Lanes,
-) -> None:
-    """Write (a, b) for each factor exp(-i t n.sigma / 2); `axes` has the (a, b) of -i n.sigma."""
-    for factor in range(len(axes)):
-        angle = spread(0.0)
-        for t in range(starts[factor], starts[factor + 1]):
-            term = spread(0.5 * coefficients[t])
-            for position in range(symbols.shape[1]):
-                term = term * values[symbols[t, position]]
-            angle += term
-        turns = rint(angle * (1 / math.pi))
-        rest = angle - turns * _PI_0 - turns * _PI_1 - turns * _PI_2
-        odd = turns - 2.0 * rint(0.5 * turns)
-        sign, square = 1.0 - 2.0 * odd * odd, rest * rest
-        cos = sin = spread(0.0)
-        for k in range(20, -1, -2):
-            cos = cos * square + _TAYLOR[k]
-            sin = sin * square + _TAYLOR[k + 1]
-        sin = sin * (rest * sign)
-        out[2 * factor] = pair(cos * sign, sin * axes[factor, 0].imag)
-        out[2 * factor + 1] = sin * axes[factor, 1]
+def _polynomial(
+    k: int, starts: NDArray, coefficients: NDArray, symbols: NDArray, values: Lanes
+) -> Lanes:
+    summed = spread(0.0)
+    for t in range(starts[k], starts[k + 1]):
+        term = values[symbols[t, 0]] * coefficients[t]
+        for position in range(1, symbols.shape[1]):
+            term = term * values[symbols[t, position]]
+        summed += term
+    return summed
+
+
+@subroutine
+def _turn(angle: Lanes) -> Lanes:
+    """exp(i angle)."""
+    turns = rint(angle * (1 / math.pi))
+    rest = angle - turns * _PI_0 - turns * _PI_1 - turns * _PI_2
+    odd = turns - 2.0 * rint(0.5 * turns)
+    sign, square = 1.0 - 2.0 * odd * odd, rest * rest
+    cos = sin = spread(0.0)
+    for k in range(20, -1, -2):
+        cos = cos * square + _TAYLOR[k]
+        sin = sin * square + _TAYLOR[k + 1]
+    return pair(cos * sign, sin * (rest * sign))
+
+
+@subroutine
+def _factor(k: int, sources: NDArray, axes: NDArray, turns: Lanes) -> Lanes:
+    """The (a, b) of exp(-i t n.sigma / 2). `axes` has that of -i n.sigma, `turns` exp(i t / 2)."""
+    turn = turns[sources[k]]
+    return pair(turn.real, turn.imag * axes[k, 0].imag), turn.imag * axes[k, 1]
 
 
 @subroutine
@@ -113,26 +119,61 @@ def _flip(target: int, free: int, value: int, psi: Lanes) -> None:
 
 
 @subroutine
+def _contract(op: NDArray, entries: NDArray, psi: Lanes, tape: Lanes) -> None:
+    targets, free, at = op[1], op[2], op[6]
+    i = 0
+    while True:
+        summed, bits = spread(0j), 0
+        for k in range(4):
+            tape[at + k] = psi[i | bits]
+            summed += psi[i | bits] * entries[np.uint64(op[4] + k)].real
+            psi[i | bits], bits = spread(0j), (bits - targets) & targets
+        psi[i], at, i = summed, at + 4, (i - free) & free
+        if i == 0:
+            return
+
+
+@subroutine
+def _expand(op: NDArray, entries: NDArray, psi: Lanes, lam: Lanes, tape: Lanes) -> None:
+    """Take the state back through `_contract`, and its adjoint through the transpose."""
+    targets, free, at = op[1], op[2], op[6]
+    i = 0
+    while True:
+        summed, bits = lam[i], 0
+        for k in range(4):
+            psi[i | bits], lam[i | bits] = tape[at + k], summed * entries[np.uint64(op[4] + k)].real
+            bits = (bits - targets) & targets
+        at, i = at + 4, (i - free) & free
+        if i == 0:
+            return
+
+
+@subroutine
 def _forward(
     ops: NDArray,
     entries: NDArray,
     patterns: NDArray,
-    factors: Lanes,
+    sources: NDArray,
+    axes: NDArray,
+    turns: Lanes,
     fused: Lanes,
     psi: Lanes,
     spare: Lanes,
 ) -> None:
     for k in range(len(ops)):
         kind, target, free, value, first = ops[k, 0], ops[k, 1], ops[k, 2], ops[k, 3], ops[k, 4]
-        if kind == FLIP:
-            _flip(target, free, value, psi)
+        if kind >= FLIP:
+            if kind == FLIP:
+                _flip(target, free, value, psi)
+            elif kind == DENSE:
+                _dense(ops[k], entries, patterns, np.int64(0), psi, spare)
+            else:
+                _contract(ops[k], entries, psi, spare)
             continue
-        if kind == DENSE:
-            _dense(ops[k], entries, patterns, np.int64(0), psi, spare)
-            continue
-        a, b = factors[2 * first], factors[2 * first + 1]
+        a, b = _factor(np.uint64(first), sources, axes, turns)
         for factor in range(first + 1, ops[k, 5]):
-            a, b = _rotate(factors[2 * factor], factors[2 * factor + 1], a, b)
+            c, d = _factor(np.uint64(factor), sources, axes, turns)
+            a, b = _rotate(c, d, a, b)
         fused[2 * first], fused[2 * first + 1] = a, b
         i = 0
         while True:
@@ -152,18 +193,25 @@ def _backward(
     ops: NDArray,
     entries: NDArray,
     patterns: NDArray,
+    sources: NDArray,
+    axes: NDArray,
+    turns: Lanes,
     fused: Lanes,
     psi: Lanes,
     lam: Lanes,
     spare: Lanes,
-    torques: Lanes,
+    slopes: Lanes,
 ) -> None:
-    """Undo each operation on the state and its adjoint, adding up its torque.
+    """Undo each operation on the state and its adjoint, and add to the slopes of its angles.
 
-    A torque is the (a, b) whose dot product with an axis is Re <lam| -i n.sigma |psi>.
+    Its torque is the (a, b) whose dot product with an axis is Re <lam| -i n.sigma |psi>. That is
+    the last factor's slope, and turned back through each factor it gives the one before.
     """
     for k in range(len(ops) - 1, -1, -1):
         kind, target, free, value, first = ops[k, 0], ops[k, 1], ops[k, 2], ops[k, 3], ops[k, 4]
+        if kind == CONTRACT:
+            _expand(ops[k], entries, psi, lam, spare)
+            continue
         if kind >= FLIP:
             for state in (psi, lam):
                 if kind == FLIP:
@@ -172,7 +220,7 @@ def _backward(
                     _dense(ops[k], entries, patterns, np.int64(1), state, spare)
             continue
         a, b = conj(fused[2 * first]), fused[2 * first + 1] * -1.0
-        about_z, about_xy = torques[2 * first].imag, torques[2 * first + 1]
+        about_z, xy = spread(0.0), spread(0j)
         i = 0
         while True:
             low = i | value
@@ -180,7 +228,7 @@ def _backward(
             if kind == ROTATE:
                 v, q = psi[low | target], lam[low | target]
                 about_z += (p * conj(u) + conj(q) * v).imag
-                about_xy += q * conj(u) - conj(p) * v
+                xy += q * conj(u) - conj(p) * v
                 psi[low], psi[low | target] = _rotate(a, b, u, v)
                 lam[low], lam[low | target] = _rotate(a, b, p, q)
             else:
@@ -191,42 +239,12 @@ def _backward(
             i = (i - free) & free
             if i == 0:
                 break
-        torques[2 * first], torques[2 * first + 1] = pair(spread(0.0), about_z), about_xy
-
-
-@subroutine
-def _chain_rule(
-    ops: NDArray,
-    starts: NDArray,
-    coefficients: NDArray,
-    symbols: NDArray,
-    axes: NDArray,
-    n_weights: int,
-    values: Lanes,
-    factors: Lanes,
-    torques: Lanes,
-    gradient: Lanes,
-) -> None:
-    """Carry each torque back through its fused factors, and on to the weights in their angles."""
-    for k in range(len(ops)):
-        if ops[k, 0] >= FLIP:
-            continue
-        first = ops[k, 4]
-        z, xy = torques[2 * first], torques[2 * first + 1]
-        torques[2 * first] = torques[2 * first + 1] = spread(0j)
-        for factor in range(ops[k, 5] - 1, first - 1, -1):
-            slope = z.imag * axes[factor, 0].imag + (conj(xy) * axes[factor, 1]).real
-            for t in range(starts[factor], starts[factor + 1]):
-                for position in range(symbols.shape[1]):
-                    if symbols[t, position] >= n_weights:
-                        break
-                    term = slope * coefficients[t]
-                    for other in range(symbols.shape[1]):
-                        if other != position:
-                            term = term * values[symbols[t, other]]
-                    gradient[symbols[t, position]] += term
-            if factor > first:
-                a, b = factors[2 * factor], factors[2 * factor + 1]
+        z = pair(spread(0.0), about_z)
+        for factor in range(ops[k, 5] - 1, ops[k, 6] - 1, -1):
+            f = np.uint64(factor)
+            slopes[sources[f]] += z.imag * axes[f, 0].imag + (conj(xy) * axes[f, 1]).real
+            if factor > ops[k, 6]:
+                a, b = _factor(f, sources, axes, turns)
                 z, xy = _rotate(z, xy, a, b)
                 z, xy = _rotate(conj(a), b * -1.0, z, xy)
 
@@ -262,18 +280,21 @@ def _measure(inner: NDArray, outer: Lanes, tile: int, psi: Lanes, sums: Lanes) -
 def _seed(inner: NDArray, outer: Lanes, tile: int, mix: Lanes, psi: Lanes, lam: Lanes) -> None:
     """lam = (the observables, weighted by `mix`) psi."""
     for i in range(inner.shape[1]):
-        total = spread(0.0)
+        summed = spread(0.0)
         for o in range(len(inner)):
-            total += mix[o] * outer[tile * len(inner) + o] * inner[o, i]
-        lam[i] = psi[i] * total
+            summed += mix[o] * outer[tile * len(inner) + o] * inner[o, i]
+        lam[i] = psi[i] * summed
 
 
-def workspace_size(n_values: int, n_factors: int, n_observables: int, tile_size: int) -> int:
+def workspace_size(
+    n_values: int, n_angles: int, n_factors: int, n_observables: int, tile_size: int, n_spare: int
+) -> int:
     """The floats that `run` carves up."""
-    return WIDTH * (1 + 2 * n_values + 2 * n_observables + 12 * n_factors + 6 * tile_size + 6)
+    n_complex = n_angles + 2 * n_factors + 2 * tile_size + n_spare
+    return WIDTH * (2 * n_values + n_angles + 2 * n_observables + 2 * n_complex + 7)
 
 
-@compiled
+@compiled_bare
 def run(
     task: int,
     begin: int,
@@ -282,18 +303,17 @@ def run(
     w: NDArray,
     cotangents: NDArray,
     joint: NDArray,
-    slopes: NDArray,
+    derivatives: NDArray,
     state: NDArray,
     workspace: NDArray,
-    n_qubits: int,
-    n_weights: int,
-    n_features: int,
-    first_trained: int,
+    sizes: NDArray,
     stages: NDArray,
     ops: NDArray,
     starts: NDArray,
     coefficients: NDArray,
     symbols: NDArray,
+    trained: NDArray,
+    sources: NDArray,
     axes: NDArray,
     entries: NDArray,
     patterns: NDArray,
@@ -302,41 +322,43 @@ def run(
 ) -> None:
     """Do `task` for rows begin..end.
 
-    STATES evolves those rows of `state` in place. The others use `state` as scratch and add to
-    `joint`, whose last column is the kept weight. JACOBIAN adds each row's derivatives of
-    cotangents . (joint / kept) to `slopes`; GRADIENT adds their sum to its one row.
+    STATES evolves those rows of `state` in place. The others use `state` as scratch and fill those
+    columns of `joint`, whose last row is the kept weight. JACOBIAN writes each row's derivatives of
+    cotangents . (joint / kept) in `derivatives`; GRADIENT writes their sum in its one row.
     """
+    n_qubits, n_weights, n_features, n_angles = sizes[0], sizes[1], sizes[2], sizes[3]
+    n_fixed, first_trained, folded = sizes[4], sizes[5], sizes[6]
     n_observables, size = inner.shape
-    n_values, n_factors, last = n_weights + n_features + 1, len(axes), len(stages) - 1
+    n_values, last = n_weights + n_features + 1, len(stages) - 1
     step = 1 if size == 1 << n_qubits else 0  # rows between one lane and the next
     n_rows = WIDTH if step else 1
     adjoint = n_rows << n_qubits
     in_cache = step == 1 and task != STATES
 
-    at_gradient, at_sums = n_values, 2 * n_values
+    at_gradient = n_values + n_angles
+    at_sums = at_gradient + n_values
     at_mix, at = at_sums + n_observables, at_sums + 2 * n_observables
     floats, values = as_floats(workspace, 0), as_reals(workspace, 0)
-    gradient, sums = as_reals(workspace, at_gradient), as_reals(workspace, at_sums)
-    mix, outer = as_reals(workspace, at_mix), as_reals(outer_floats, 0)
-    factors, fused = as_complexes(workspace, at), as_complexes(workspace, at + 4 * n_factors)
-    torques = as_complexes(workspace, at + 8 * n_factors)
+    slopes, gradient = as_reals(workspace, n_values), as_reals(workspace, at_gradient)
+    sums, mix = as_reals(workspace, at_sums), as_reals(workspace, at_mix)
+    turns, fused = as_complexes(workspace, at), as_complexes(workspace, at + 2 * n_angles)
     # The odd gaps keep the same amplitude of each tile out of the same cache set.
-    at += 12 * n_factors
+    at += 2 * n_angles + 4 * len(axes)
     psi, lam = as_complexes(workspace, at), as_complexes(workspace, at + 2 * size + 3)
-    spare = as_complexes(workspace, at + 4 * size + 6)
+    spare, outer = as_complexes(workspace, at + 4 * size + 6), as_reals(outer_floats, 0)
 
-    for j in range(n_weights):
-        values[j], gradient[j] = spread(w[j]), spread(0.0)
+    for j in range(len(trained)):
+        values[trained[j]], gradient[j] = spread(w[trained[j]]), spread(0.0)
     values[n_values - 1] = spread(1.0)
-    for j in range(2 * n_factors):
-        torques[j] = spread(0j)
 
     for row in range(begin, end, n_rows):
         n_lanes = end - row if step and end - row < WIDTH else WIDTH
-        for lane in range(n_lanes):
+        for lane in range(WIDTH):
+            r = np.uint64(row + lane * step if lane < n_lanes else row)
             for j in range(n_features):
-                floats[(n_weights + j) * WIDTH + lane] = X[row + lane * step, j]
-        _factors(starts, coefficients, symbols, axes, values, factors)
+                floats[(n_weights + j) * WIDTH + lane] = X[r, j]
+        for k in range(n_fixed if row > begin else 0, n_angles):
+            turns[k] = _turn(0.5 * _polynomial(k, starts, coefficients, symbols, values))
 
         origin = row << n_qubits if task == STATES else 0
         if in_cache:
@@ -352,39 +374,43 @@ def run(
 
         for s in range(last + 1):
             local, tiles, lanes = stages[s, 2], stages[s, 3], stages[s, 4]
-            start = 0
+            start, some = 0, ops[stages[s, 0] : stages[s, 1]]
             for tile in range(stages[s, 5]):
                 if not in_cache:
                     _gather(state, origin + start, local, lanes, size, psi)
-                _forward(
-                    ops[stages[s, 0] : stages[s, 1]], entries, patterns, factors, fused, psi, spare
-                )
-                if s == last and task != STATES:
+                _forward(some, entries, patterns, sources, axes, turns, fused, psi, spare)
+                if folded:
+                    sums[0], sums[1] = psi[0].real, spread(1.0)
+                elif s == last and task != STATES:
                     _measure(inner, outer, tile, psi, sums)
                 if not in_cache:
                     _scatter(state, origin + start, local, lanes, size, psi)
                 start = (start - tiles) & tiles
         if task == STATES:
             continue
-        for lane in range(n_lanes):
-            for o in range(n_observables):
-                joint[row + lane * step, o] += floats[(at_sums + o) * WIDTH + lane]
+        for o in range(n_observables):
+            sums[o] = sums[o] if step else spread(total(sums[o]))
+            for lane in range(n_lanes if step else 1):
+                joint[o, np.uint64(row + lane)] = floats[(at_sums + o) * WIDTH + lane]
         if task == VALUES:
             continue
 
         # The quotient rule: d(joint / kept) = (d joint - ratio d kept) / kept.
-        for lane in range(n_lanes):
-            r, kept = row + lane * step, n_observables - 1
-            scale = 1 / (joint[r, kept] + 1e-150)
-            for o in range(kept):
-                share = scale * (cotangents[r, o] if len(cotangents) else 1.0)
-                floats[(at_mix + o) * WIDTH + lane] = share
-                floats[(at_mix + kept) * WIDTH + lane] -= share * joint[r, o] * scale
+        kept = n_observables - 1
+        scale = spread(1.0) / (sums[kept] + 1e-150)
+        for o in range(kept):
+            for lane in range(n_lanes):
+                r = np.uint64(row + lane * step)
+                floats[(at_mix + o) * WIDTH + lane] = cotangents[r, o] if len(cotangents) else 1.0
+            mix[o] = mix[o] * scale
+            mix[kept] = mix[kept] - mix[o] * sums[o] * scale
+        for k in range(n_angles):
+            slopes[k] = spread(0.0)
 
         for s in range(last, -1, -1):
             local, tiles, lanes = stages[s, 2], stages[s, 3], stages[s, 4]
             first = stages[s, 0] if stages[s, 0] > first_trained else first_trained
-            start = 0
+            start, some = 0, ops[first : stages[s, 1]]
             for tile in range(stages[s, 5]):
                 if not in_cache:
                     _gather(state, start, local, lanes, size, psi)
@@ -392,8 +418,10 @@ def run(
                     _seed(inner, outer, tile, mix, psi, lam)
                 else:
                     _gather(state, adjoint + start, local, lanes, size, lam)
+                if folded:  # the value is linear in this state, where others are quadratic
+                    lam[0] = pair(0.5 * mix[0], spread(0.0))
                 _backward(
-                    ops[first : stages[s, 1]], entries, patterns, fused, psi, lam, spare, torques
+                    some, entries, patterns, sources, axes, turns, fused, psi, lam, spare, slopes
                 )
                 if first > first_trained:
                     _scatter(state, start, local, lanes, size, psi)
@@ -401,16 +429,16 @@ def run(
                 start = (start - tiles) & tiles
             if first == first_trained:
                 break
-        trained, angles = ops[first_trained:], (starts, coefficients, symbols, axes)
-        _chain_rule(trained, *angles, n_weights, values, factors, torques, gradient)
 
-        if task == JACOBIAN or row + n_rows >= end:
-            for lane in range(n_lanes if task == JACOBIAN else WIDTH):
-                r = row + lane * step if task == JACOBIAN else 0
-                # Reading a fresh page before writing it faults twice, and stalls the other threads.
-                fresh = task == JACOBIAN and (step == 1 or lane == 0)
-                for j in range(n_weights):
-                    before = 0.0 if fresh else slopes[r, np.uint64(j)]
-                    slopes[r, np.uint64(j)] = before + floats[(at_gradient + j) * WIDTH + lane]
-            for j in range(n_weights):
-                gradient[j] = spread(0.0)
+        for j in range(len(trained)):
+            slope = _polynomial(n_angles + j, starts, coefficients, symbols, values)
+            if task == GRADIENT:
+                gradient[j] += slope
+                continue
+            gradient[j] = slope if step else spread(total(slope))
+            for lane in range(n_lanes if step else 1):
+                derivatives[np.uint64(row + lane), trained[j]] = floats[
+                    (at_gradient + j) * WIDTH + lane
+                ]
+    for j in range(len(trained) if task == GRADIENT else 0):
+        derivatives[0, trained[j]] = total(gradient[j])

@@ -1,7 +1,9 @@
-"""From gates to the kernel's four kinds of operation, fusing each qubit's runs of gates."""
+"""From gates to the kernel's operations, fusing each qubit's runs of gates."""
+
+from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -14,7 +16,7 @@ from qurious.engine._kernels import DENSE, FLIP, PHASE, ROTATE
 Factor = tuple[tuple[complex, complex], Angle]
 Controls = tuple[tuple[int, int], ...]
 
-_AXES = {"rx": (0j, -1j), "ry": (0j, 1 + 0j), "rz": (-1j, 0j)}
+AXES = {"rx": (0j, -1j), "ry": (0j, 1 + 0j), "rz": (-1j, 0j)}
 _PHASE_GATES = {"z": np.pi, "s": np.pi / 2, "sdg": -np.pi / 2, "t": np.pi / 4, "tdg": -np.pi / 4}
 
 
@@ -29,6 +31,16 @@ class Operation:
     def __post_init__(self) -> None:
         self.touched = {*self.targets, *(q for q, _ in self.controls)}
         self.moved = set() if self.kind == PHASE else set(self.targets)
+
+    def placed(self, qubits: dict[int, int]) -> Operation:
+        """The same with each qubit q moved to `qubits[q]`."""
+        controls = tuple((qubits[q], value) for q, value in self.controls)
+        return replace(self, targets=tuple(qubits[q] for q in self.targets), controls=controls)
+
+    def conjugate(self) -> Operation:
+        factors = tuple(((a.conjugate(), b.conjugate()), t) for (a, b), t in self.factors)
+        matrix = None if self.matrix is None else self.matrix.conj()
+        return replace(self, factors=factors, matrix=matrix)
 
 
 def lower(circuit: Circuit, keep_phase: bool) -> list[Operation]:
@@ -66,7 +78,7 @@ def _multi_qubit(gate: Gate) -> list[Operation]:
         angle = gate.angle or Angle.of(_PHASE_GATES[gate.name])
         return _phase(angle, (*controls, (targets[0], 1)))
     if gate.name == "rzz" and gate.angle:
-        return [Operation(PHASE, targets, controls, ((_AXES["rz"], gate.angle),))]
+        return [Operation(PHASE, targets, controls, ((AXES["rz"], gate.angle),))]
     if len(targets) > 1:
         return [Operation(DENSE, targets, controls, matrix=gate.matrix())]
     factors, phase = _factorise(gate)
@@ -75,7 +87,7 @@ def _multi_qubit(gate: Gate) -> list[Operation]:
 
 def _phase(angle: Angle, controls: Controls) -> list[Operation]:
     """Multiply by exp(i angle) where the controls hold."""
-    return [Operation(PHASE, (), controls, ((_AXES["rz"], -2 * angle),))] if angle.terms else []
+    return [Operation(PHASE, (), controls, ((AXES["rz"], -2 * angle),))] if angle.terms else []
 
 
 def _factorise(gate: Gate) -> tuple[list[Factor], Angle]:
@@ -83,10 +95,10 @@ def _factorise(gate: Gate) -> tuple[list[Factor], Angle]:
     if gate.angle is None:
         return _constant(gate.matrix().tobytes())
     if gate.name == "p":
-        return [(_AXES["rz"], gate.angle)], gate.angle / 2
+        return [(AXES["rz"], gate.angle)], gate.angle / 2
     if gate.name == "hwp":
-        return [(_AXES["rz"], Angle.of(np.pi)), (_AXES["ry"], 2 * gate.angle)], Angle.of(np.pi / 2)
-    return [(_AXES[gate.name], gate.angle)], Angle()
+        return [(AXES["rz"], Angle.of(np.pi)), (AXES["ry"], 2 * gate.angle)], Angle.of(np.pi / 2)
+    return [(AXES[gate.name], gate.angle)], Angle()
 
 
 @lru_cache(maxsize=64)
@@ -95,5 +107,5 @@ def _constant(entries: bytes) -> tuple[list[Factor], Angle]:
     phase = np.angle(np.linalg.det(matrix)) / 2
     a, b = matrix[:, 0] * np.exp(-1j * phase)
     sine = np.hypot(a.imag, abs(b))
-    axis = (1j * a.imag / sine, b / sine) if sine > 1e-100 else _AXES["rz"]
+    axis = (1j * a.imag / sine, b / sine) if sine > 1e-100 else AXES["rz"]
     return [(axis, Angle.of(2 * np.arctan2(sine, a.real)))], Angle.of(phase)

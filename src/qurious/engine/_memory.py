@@ -22,6 +22,11 @@ def require_memory(n_bytes: int, what: str, advice: str = "Use fewer qubits.") -
     return free // n_bytes
 
 
+def require_qubits(n_qubits: int) -> None:
+    """Raise `TooLargeError` unless a state of this size, and its adjoint, fit in memory."""
+    require_memory(32 << n_qubits, f"Simulating {n_qubits} qubits")
+
+
 def row_chunks(n_rows: int, bytes_per_row: int) -> list[slice]:
     """Slices that each hold one row at least, and otherwise `CHUNK_BYTES` at most."""
     size = max(1, CHUNK_BYTES // max(1, bytes_per_row))

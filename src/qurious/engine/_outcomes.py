@@ -7,23 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.circuits import Circuit, Gate, eigenvalues, per_circuit, prune, support
-from qurious.engine._memory import require_memory, row_chunks
+from qurious.engine._memory import require_memory, require_qubits, row_chunks
 from qurious.engine._prefix import LEAST_QUBITS, remainder, shares_prefix
-from qurious.engine._run import measure_whole, require_qubits, states
+from qurious.engine._run import measure_whole, states
 
 _NO_WEIGHTS = np.empty(0)
 
 
 def expectations(circuit: Circuit, diagonals: tuple[str, ...], X: NDArray, w: NDArray) -> NDArray:
-    """Each observable's weight jointly with being kept, then the kept weight: (n_rows, m + 1)."""
+    """Each observable's weight jointly with being kept, then the kept weight: (m + 1, n_rows)."""
     if circuit.n_qubits < LEAST_QUBITS or not shares_prefix(
         circuit, qubits := _measured(circuit, diagonals), len(X)
     ):
         return measure_whole(circuit, diagonals, X, w)
-    table = np.transpose([eigenvalues(d, qubits) for d in (*diagonals, "I" * circuit.n_qubits)])
-    result = np.empty((len(X), len(diagonals) + 1))
+    table = np.array([eigenvalues(d, qubits) for d in (*diagonals, "I" * circuit.n_qubits)])
+    result = np.empty((len(diagonals) + 1, len(X)))
     for rows, chances in _after_prefix(circuit, qubits, X, w):
-        result[rows] = chances @ table
+        result[:, rows] = table @ chances.T
     return result
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.circuits import AngleTable, Circuit, eigenvalues
+from qurious.engine._kernels import CONTRACT, DENSE, ROTATE, workspace_size
 from qurious.engine._lowering import Factor, Operation, lower
 from qurious.engine._staging import stages
 from qurious.engine.lanes import WIDTH
@@ -17,25 +18,17 @@ _LANE_QUBITS = 3
 
 
 class Program(NamedTuple):
-    """The last arguments of `_kernels.run`.
+    """`arrays` are the last arguments of `_kernels.run`. Work counts turns of a pair of vectors."""
 
-    A stage is a row (first operation, stop, local bits, tile bits, lane bits, number of tiles).
-    """
-
+    arrays: tuple[NDArray, ...]
     n_qubits: int
-    n_weights: int
-    n_features: int
-    first_trained: int
-    stages: NDArray
-    ops: NDArray
-    starts: NDArray
-    coefficients: NDArray
-    symbols: NDArray
-    axes: NDArray
-    entries: NDArray
-    patterns: NDArray
-    inner: NDArray
-    outer: NDArray
+    n_observables: int
+    rows_per_block: int
+    work_per_block: int
+    workspace_size: int
+
+    def work(self, n_rows: int) -> int:
+        return -(-n_rows // self.rows_per_block) * self.work_per_block
 
 
 def compile_program(
@@ -51,8 +44,7 @@ def compile_program(
     size = max([min(TILE_QUBITS, n - _LANE_QUBITS), *(len(op.touched) for op in operations)])
     if n <= TILE_QUBITS + 1 or size > n - _LANE_QUBITS:
         size = n
-    tables = _Tables(idle=set(range(n)) if from_zero else set())
-    rows = []
+    tables = _Tables(n, from_zero)
     for opened, taken in stages(operations, size):
         idle = tables.idle.difference(*(op.moved for op in taken))
         # Low bits (high qubits) in the tile make each gather read whole cache lines.
@@ -61,12 +53,7 @@ def compile_program(
         filler = others[len(lanes) :][: size - len(opened)]
         local = sorted([*opened, *filler])
         tiles = sorted(set(others) - {*lanes, *filler} - idle)
-        first = len(tables.ops)
-        for operation in taken:
-            tables.add(operation, local)
-        lane_bits = _mask(lanes, range(n)) or (WIDTH - 1) << n
-        masks = _mask(local, range(n)), _mask(tiles, range(n)), lane_bits
-        rows.append((first, len(tables.ops), *masks, 2 ** len(tiles)))
+        tables.add_stage(taken, local, tiles, lanes)
 
     def table(qubits: list[int]) -> NDArray:
         values = [eigenvalues(d, qubits) * eigenvalues(keep, qubits) for d in diagonals]
@@ -74,58 +61,109 @@ def compile_program(
 
     rest = table(sorted(set(range(n)) - {*local, *tiles, *lanes}))[:, 0] if diagonals else 1.0
     outer = (table(tiles).T * rest)[:, :, None] * table(lanes) * np.ones(WIDTH)
-    angles = AngleTable([t for _, t in tables.factors], circuit.n_weights, circuit.n_features)
-    return Program(
-        n,
-        circuit.n_weights,
-        circuit.n_features,
-        min(tables.trained, default=len(tables.ops)),
-        np.array(rows, np.int64),
-        np.array(tables.ops, np.int64).reshape(-1, 6),
-        angles.starts,
-        angles.coefficients,
-        angles.symbols,
-        np.array([axis for axis, _ in tables.factors], np.complex128).reshape(-1, 2),
-        np.concatenate([np.empty(0, np.complex128), *tables.matrices]),
-        np.array(tables.patterns, np.int64),
-        table(local),
-        _aligned(outer.ravel()),
-    )
+    return tables.program(circuit, table(local), outer.ravel())
+
+
+def compile_folded(circuit: Circuit, operations: list[Operation]) -> Program:
+    """Compile what `fold` made of `circuit`: its result is its first amplitude."""
+    n = 1 + max(q for operation in operations for q in operation.touched)
+    tables = _Tables(n, from_zero=True)
+    tables.add_stage(operations, list(range(n)), [], [])
+    return tables.program(circuit, np.zeros((2, 2**n)), np.zeros(2 * WIDTH))
 
 
 class _Tables:
-    """The operations so far, in the kernel's form."""
+    """The operations so far, in the kernel's form.
 
-    def __init__(self, idle: set[int]) -> None:
-        self.idle = idle
+    A stage is a row (first operation, stop, local bits, tile bits, lane bits, number of tiles).
+    """
+
+    def __init__(self, n_qubits: int, from_zero: bool) -> None:
+        self.n_qubits = n_qubits
+        self.idle = set(range(n_qubits) if from_zero else ())
+        self.stages: list[tuple[int, ...]] = []
         self.ops: list[tuple[int, ...]] = []
         self.factors: list[Factor] = []
-        self.trained: list[int] = []
         self.matrices: list[NDArray] = []
         self.patterns: list[int] = []
-        self._n_entries = 0
+        self.work = 0.0
+        self._n_entries = self._n_taped = 0
 
-    def add(self, operation: Operation, local: list[int]) -> None:
+    def add_stage(
+        self, operations: list[Operation], local: list[int], tiles: list[int], lanes: list[int]
+    ) -> None:
+        first, qubits = len(self.ops), range(self.n_qubits)
+        work = 2 ** len(local) + sum(self._add(operation, local) for operation in operations)
+        self.work += work * 2 ** len(tiles)
+        lane_bits = _mask(lanes, qubits) or (WIDTH - 1) << self.n_qubits
+        masks = _mask(local, qubits), _mask(tiles, qubits), lane_bits
+        self.stages.append((first, len(self.ops), *masks, 2 ** len(tiles)))
+
+    def program(self, circuit: Circuit, inner: NDArray, outer: NDArray) -> Program:
+        # Each angle is worked out once, and those that read no feature only for the first rows.
+        angles = sorted(dict.fromkeys(t for _, t in self.factors), key=lambda t: bool(t.features))
+        places = {angle: k for k, angle in enumerate(angles)}
+        n_fixed = sum(not angle.features for angle in angles)
+        table = AngleTable(angles, circuit.n_weights, circuit.n_features)
+        polynomials = table.with_derivatives()
+        trained = (k for k, op in enumerate(self.ops) if op[0] < DENSE and op[6] < op[5])
+        sizes = [self.n_qubits, circuit.n_weights, circuit.n_features, len(angles), n_fixed]
+        sizes += [next(trained, len(self.ops)), bool(self._n_taped)]
+        arrays = (
+            np.array(sizes, np.int64),
+            np.array(self.stages, np.int64),
+            np.array(self.ops, np.int64).reshape(-1, 7),
+            polynomials.starts.astype(np.uint64),
+            polynomials.coefficients,
+            polynomials.symbols.astype(np.uint64),
+            table.trained.astype(np.uint64),
+            np.array([places[angle] for _, angle in self.factors], np.uint64),
+            np.array([axis for axis, _ in self.factors], np.complex128).reshape(-1, 2),
+            np.concatenate([np.empty(0, np.complex128), *self.matrices]),
+            np.array(self.patterns, np.int64),
+            inner,
+            _aligned(outer),
+        )
+        n_observables, size = inner.shape
+        n_values, n_spare = circuit.n_weights + circuit.n_features + 1, self._n_taped or size
+        work = self.work + n_observables * size * self.stages[-1][-1] / 4
+        return Program(
+            arrays,
+            self.n_qubits,
+            n_observables,
+            WIDTH if size == 2**self.n_qubits else 1,
+            int(work + 3 * len(angles) + 2 * len(self.factors) + len(table.symbols) / 2),
+            workspace_size(n_values, len(angles), len(self.factors), n_observables, size, n_spare),
+        )
+
+    def _add(self, operation: Operation, local: list[int]) -> float:
+        """Return its work on one tile."""
         self.idle -= operation.moved
         controls = dict(operation.controls)
         # An idle qubit is still 0, so it acts as one more control.
-        fixed = {*controls, *operation.moved, *self.idle.intersection(local)}
+        free = set(local).difference(controls, operation.moved, self.idle)
         if operation.matrix is None:
-            span = len(self.factors), len(self.factors) + len(operation.factors)
+            first, n = len(self.factors), len(operation.factors)
+            mark = next((i for i, (_, t) in enumerate(operation.factors) if t.weights), n)
+            span, work = (first, first + n, first + mark), 1 if operation.kind == ROTATE else 0.3
             self.factors += operation.factors
         else:
-            span = self._n_entries, len(self.patterns)
+            span = self._n_entries, len(self.patterns), self._n_taped
             self.matrices.append(operation.matrix.ravel())
             self._n_entries += operation.matrix.size
+            work = operation.matrix.size / (2 if operation.kind == DENSE else 1)
+        if operation.kind == DENSE:
             patterns = [0]
             for q in operation.targets:
                 patterns = [p | bit for p in patterns for bit in (0, _mask([q], local))]
             self.patterns += [len(patterns), *patterns]
-        if any(angle.weights for _, angle in operation.factors):
-            self.trained.append(len(self.ops))
-        targets, free = _mask(operation.targets, local), _mask(set(local) - fixed, local)
+        if operation.kind == CONTRACT:
+            self._n_taped += 4 << len(free)
+            self.idle |= operation.moved
         value = _mask((q for q in controls if controls[q]), local)
-        self.ops.append((operation.kind, targets, free, value, *span))
+        masks = _mask(operation.targets, local), _mask(free, local), value
+        self.ops.append((operation.kind, *masks, *span))
+        return work * 2 ** len(free)
 
 
 def _mask(qubits: Iterable[int], among: Sequence[int]) -> int:

@@ -4,35 +4,33 @@ Circuits here have no load gates, `X` and `w` are writable C-ordered float64 arr
 enough, and observables are diagonal. `qurious.devices` sees to all that.
 """
 
+import threading
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.circuits import Circuit, defer, per_circuit, prune, support
-from qurious.engine import _kernels as kernels
-from qurious.engine._memory import require_memory
+from qurious.circuits import Circuit, defer, per_circuit
+from qurious.engine._kernels import GRADIENT, JACOBIAN, STATES, VALUES, run
+from qurious.engine._memory import require_memory, require_qubits
 from qurious.engine._program import Program, compile_program
+from qurious.engine._routes import route
 from qurious.engine._threads import in_parallel, n_threads
-from qurious.engine.lanes import WIDTH
 
 _NOTHING = np.empty((0, 0))
 _NO_STATE = np.empty(0, np.complex128)
-_WORK_PER_CHUNK = 40_000  # vector updates: about 0.1 ms, which repays waking a thread
+_WORK_PER_CHUNK = 40_000  # about 0.1 ms, which repays waking a thread
 _MOST_CHUNKS = 64
 
 
-class _Plan(NamedTuple):
-    program: Program
-    rows_per_block: int
-    work_per_block: int
-    workspace_size: int
+class _Kept(threading.local):
+    """Each thread keeps a workspace of 4 MiB, since fresh pages cost more than a small circuit."""
+
+    def __init__(self) -> None:
+        self.workspace = np.empty(1 << 19)
 
 
-def require_qubits(n_qubits: int) -> None:
-    """Raise `TooLargeError` unless a state of this size, and its adjoint, fit in memory."""
-    require_memory(32 << n_qubits, f"Simulating {n_qubits} qubits")
+_kept = _Kept()
 
 
 def states(circuit: Circuit, X: NDArray, w: NDArray, initial: NDArray | None = None) -> NDArray:
@@ -41,16 +39,16 @@ def states(circuit: Circuit, X: NDArray, w: NDArray, initial: NDArray | None = N
     After post-selection, a state's squared norm is the probability of being kept.
     """
     unitary, keep = defer(circuit)
-    plan, n = _evolution(unitary, initial is None), circuit.n_qubits
+    program, n = _evolution(unitary, initial is None), circuit.n_qubits
     extra = keep[n:]
-    n_padded = -(-len(X) // plan.rows_per_block) * plan.rows_per_block
+    n_padded = -(-len(X) // program.rows_per_block) * program.rows_per_block
     require_memory((16 * n_padded) << len(keep), f"Holding {len(X):,} states of {len(keep)} qubits")
     buffer = np.zeros((n_padded, 2**n, 2 ** len(extra)), np.complex128)
     if initial is None:
         buffer[:, 0, 0] = 1
     else:
         buffer[: len(X), :, 0] = initial
-    _run(kernels.STATES, plan, X, w, state=buffer.reshape(-1))
+    _run(STATES, program, X, w, state=buffer.reshape(-1))
     result = np.ascontiguousarray(buffer[: len(X), :, int("0" + extra, 2)])
     for q, letter in enumerate(keep[:n]):
         if letter != "I":
@@ -60,7 +58,7 @@ def states(circuit: Circuit, X: NDArray, w: NDArray, initial: NDArray | None = N
 
 def measure_whole(circuit: Circuit, diagonals: tuple[str, ...], X: NDArray, w: NDArray) -> NDArray:
     """`expectations`, by running the whole circuit for each row."""
-    return _run(kernels.VALUES, _measurement(circuit, diagonals), X, w)[0]
+    return _measure(VALUES, circuit, diagonals, X, w, _NOTHING)[0]
 
 
 def gradients(
@@ -75,88 +73,72 @@ def gradients(
 
     No cotangents means ones.
     """
-    task = kernels.JACOBIAN if per_row else kernels.GRADIENT
     factors = _NOTHING if cotangents is None else cotangents
-    joint, slopes = _run(task, _measurement(circuit, diagonals), X, w, factors)
-    return joint, slopes if per_row else slopes.sum(axis=0)
+    return _measure(JACOBIAN if per_row else GRADIENT, circuit, diagonals, X, w, factors)
 
 
 @per_circuit
-def _evolution(circuit: Circuit, from_zero: bool) -> _Plan:
+def _evolution(circuit: Circuit, from_zero: bool) -> Program:
     require_qubits(circuit.n_qubits)
-    return _plan(compile_program(circuit, from_zero=from_zero))
+    return compile_program(circuit, from_zero=from_zero)
 
 
-@per_circuit
-def _measurement(circuit: Circuit, diagonals: tuple[str, ...]) -> _Plan:
-    unitary, keep = defer(circuit)
-    require_qubits(unitary.n_qubits)
-    strings = [*(d.ljust(len(keep), "I") for d in (*diagonals, "")), keep]
-    pruned, qubits = prune(unitary, support(strings))
-    *strings, keep = ["".join(string[q] for q in qubits) for string in strings]
-    return _plan(compile_program(pruned, strings, keep))
-
-
-def _plan(program: Program) -> _Plan:
-    n_observables, size = program.inner.shape
-    n_operations = program.stages[:, 1] - program.stages[:, 0] + 2 + n_observables
-    work = size * int(n_operations @ program.stages[:, 5]) // 2 + len(program.entries)
-    n_values = program.n_weights + program.n_features + 1
-    return _Plan(
-        program,
-        WIDTH if size == 2**program.n_qubits else 1,
-        work + 4 * len(program.axes) + len(program.symbols),
-        kernels.workspace_size(n_values, len(program.axes), n_observables, size),
-    )
-
-
-class _Split(NamedTuple):
-    """Chunk i is rows bounds[i]..bounds[i + 1]. Each thread needs `n_scratch` amplitudes."""
-
-    bounds: list[int]
-    n_scratch: int
-
-
-@lru_cache(maxsize=1024)
-def _split(task: int, n_rows: int, block: int, work_per_block: int, n_qubits: int) -> _Split:
-    """Chunks depend on the work alone, so sums are the same whatever the number of threads."""
-    backward = task in (kernels.JACOBIAN, kernels.GRADIENT)
-    n_blocks = -(-n_rows // block)
-    wanted = n_blocks * work_per_block * (3 if backward else 1) // _WORK_PER_CHUNK
-    n_chunks = max(1, min(1 << wanted.bit_length() >> 1, n_blocks, _MOST_CHUNKS))
-    bounds = [min(chunk * n_blocks // n_chunks * block, n_rows) for chunk in range(n_chunks + 1)]
-    return _Split(bounds, 0 if task == kernels.STATES or block > 1 else (1 + backward) << n_qubits)
+def _measure(
+    task: int,
+    circuit: Circuit,
+    diagonals: tuple[str, ...],
+    X: NDArray,
+    w: NDArray,
+    cotangents: NDArray,
+) -> tuple[NDArray, NDArray]:
+    programs = route(circuit, diagonals, len(X).bit_length())
+    if len(programs) == 1:
+        return _run(task, programs[0], X, w, cotangents)
+    joint, total = np.ones((len(programs) + 1, len(X))), np.zeros(())
+    for o, program in enumerate(programs):
+        (value, kept), slopes = _run(task, program, X, w, cotangents[:, o : o + 1].copy())
+        joint[o], total = value / kept, total + slopes
+    return joint, total
 
 
 def _run(
     task: int,
-    plan: _Plan,
+    program: Program,
     X: NDArray,
     w: NDArray,
     cotangents: NDArray = _NOTHING,
     state: NDArray = _NO_STATE,
 ) -> tuple[NDArray, NDArray]:
-    program, block, work_per_block, workspace_size = plan
-    bounds, n_scratch = _split(task, len(X), block, work_per_block, program.n_qubits)
-    n_chunks, n_shares = len(bounds) - 1, 1
-    joint = np.zeros((len(X), len(program.inner)))
-    slopes = np.zeros((len(X) if task == kernels.JACOBIAN else n_chunks, len(w)))
+    arrays, n_qubits, n_observables, block, work_per_block, size = program
+    n_rows, workspace = len(X), _kept.workspace
+    bounds = _split(task, n_rows, block, work_per_block)
+    n_chunks = len(bounds) - 1
+    joint = np.empty((n_observables, n_rows))
+    slopes = np.zeros((n_rows if task == JACOBIAN else n_chunks, len(w)))
+    if n_chunks == 1 and block > 1 and size <= len(workspace):
+        run(task, 0, n_rows, X, w, cotangents, joint, slopes, state, workspace, *arrays)
+        return joint, slopes[0] if task == GRADIENT else slopes
+
+    n_scratch = 0 if task == STATES or block > 1 else (1 if task == VALUES else 2) << n_qubits
+    room = require_memory(16 * n_scratch + 8 * size, f"Simulating {n_qubits} qubits")
+    n_shares = min(n_chunks, n_threads(), room)
 
     def work(share: int) -> None:
         scratch = np.zeros(n_scratch, np.complex128) if n_scratch else state
-        workspace = np.zeros(workspace_size)
+        own = _kept.workspace if size <= len(_kept.workspace) else np.empty(size)
         for chunk in range(share, n_chunks, n_shares):
-            out = slopes[chunk:] if task == kernels.GRADIENT else slopes
-            kernels.run(
-                task, bounds[chunk], bounds[chunk + 1], X, w, cotangents, joint, out,
-                scratch, workspace, *program,
-            )  # fmt: skip
+            out = slopes[chunk:] if task == GRADIENT else slopes
+            begin, end = bounds[chunk : chunk + 2]
+            run(task, begin, end, X, w, cotangents, joint, out, scratch, own, *arrays)
 
-    if n_chunks == 1 and work_per_block < _WORK_PER_CHUNK:
-        work(0)
-    else:
-        n_bytes = 16 * n_scratch + 8 * workspace_size
-        room = require_memory(n_bytes, f"Simulating {program.n_qubits} qubits")
-        n_shares = min(n_chunks, n_threads(), room)
-        in_parallel(work, n_shares)
-    return joint, slopes
+    in_parallel(work, n_shares)
+    return joint, slopes.sum(axis=0) if task == GRADIENT else slopes
+
+
+@lru_cache(maxsize=1024)
+def _split(task: int, n_rows: int, block: int, work_per_block: int) -> list[int]:
+    """The chunks' bounds. They depend on the work alone, so any number of threads gives one sum."""
+    n_blocks = -(-n_rows // block)
+    wanted = n_blocks * work_per_block * (3 if task >= JACOBIAN else 1) // _WORK_PER_CHUNK
+    n_chunks = max(1, min(1 << wanted.bit_length() >> 1, n_blocks, _MOST_CHUNKS))
+    return [min(chunk * n_blocks // n_chunks * block, n_rows) for chunk in range(n_chunks + 1)]

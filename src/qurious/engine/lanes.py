@@ -6,6 +6,7 @@ on the auto-vectoriser. Numba's cache watches only a kernel's own file: touch th
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -153,6 +154,18 @@ def rint(_: Any, value: Any) -> Any:
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
     return REAL(REAL), emit
+
+
+@intrinsic
+def total(_: Any, value: Any) -> Any:
+    """The sum of the real lanes."""
+
+    def emit(_: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return reduce(
+            builder.fadd, [builder.extract_element(values[0], _INT32(i)) for i in range(WIDTH)]
+        )
+
+    return types.float64(REAL), emit
 
 
 def _view(element: Any) -> Any:

@@ -88,7 +88,7 @@ def suits_rotosolve(objective: Objective) -> bool:
         len(objective.readout.signs) > 2
         and two.device_seconds >= 1.5 * one.device_seconds
         and device.times_affordable(one) >= _PLANNED_SWEEPS * len(owned)
-        and not any(gate.post_selects for gate in objective.circuit.gates)
+        and not objective.circuit.post_selects
     )
 
 

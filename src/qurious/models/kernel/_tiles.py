@@ -7,7 +7,7 @@ Rows are (n_rows, n_parts, dimension). Four rows meet sixteen columns at a time.
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.engine.jit import compiled, subroutine
+from qurious.engine.jit import compiled_bare, subroutine
 from qurious.engine.lanes import WIDTH, Lanes, as_complexes, as_floats, as_reals, spread
 
 SIDE, PANEL = 128, 2 * WIDTH
@@ -75,7 +75,7 @@ def _strip(
                 result[np.uint64(j), np.uint64(i)] = result[np.uint64(i), np.uint64(j)]
 
 
-@compiled
+@compiled_bare
 def real_strip(
     a: NDArray, b: NDArray, begin: int, same: bool, squared: bool, result: NDArray, scratch: NDArray
 ) -> None:
@@ -83,7 +83,7 @@ def real_strip(
     _strip(a, b, begin, same, squared, result, scratch, panel, out, 1)
 
 
-@compiled
+@compiled_bare
 def complex_strip(
     a: NDArray, b: NDArray, begin: int, same: bool, squared: bool, result: NDArray, scratch: NDArray
 ) -> None:
