@@ -3,9 +3,10 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 import twin
-from hypothesis import assume, given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.stats import unitary_group
 
 from qurious import Circuit, Simulator, feature, weight
 from qurious.circuits import bases, reuploading
@@ -16,7 +17,8 @@ from qurious.engine._lowering import lower
 def folded(circuit, diagonals, _):
     with patch.object(_routes, "_LEAST_QUBITS", 0):
         programs = [program for d in diagonals for program in _routes._folded(circuit, d)]
-    assume(len(programs) == len(diagonals))
+    if len(programs) < len(diagonals):
+        reject()
     return programs
 
 
@@ -54,6 +56,15 @@ def test_any_gates_fold_to_the_twin_s_values_and_gradients(problem, one_by_one):
         values, jacobian = Simulator().gradient(circuit, observable, X, w)
     assert_allclose(values, [twin.expectation(circuit, observable, x, w) for x in X], atol=1e-10)
     assert_allclose(jacobian[-1], twin.gradient(circuit, observable, X[-1], w), atol=1e-6)
+
+
+def test_a_dense_gate_leaves_the_tape_of_closed_wires_alone():
+    dense = unitary_group.rvs(4, random_state=0)
+    circuit = Circuit(3).ry(0, weight(0)).ry(1, weight(1)).unitary([1, 2], dense)
+    x, w = np.empty((1, 0)), np.array([0.4, 1.1])
+    with patch("qurious.engine._run.route", folded):
+        _, jacobian = Simulator().gradient(circuit, "ZZZ", x, w)
+    assert_allclose(jacobian[0], twin.gradient(circuit, "ZZZ", x[0], w), atol=1e-8)
 
 
 @pytest.mark.parametrize(

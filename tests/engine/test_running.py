@@ -1,4 +1,6 @@
 import multiprocessing
+import subprocess
+import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
@@ -10,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from qurious import Circuit, Simulator, feature
 from qurious.circuits import layered, reuploading
-from qurious.engine import _kernels
+from qurious.engine import _kernels, _run
 from qurious.errors import TooLargeError
 
 CIRCUIT = reuploading(3, 6, 3)
@@ -61,6 +63,35 @@ def test_a_new_circuit_or_array_layout_compiles_nothing():
             Simulator().states(circuit, rows[:9], W), Simulator().states(circuit, plain, W)
         )
     assert len(_kernels.run.signatures) == 1
+
+
+def test_a_new_process_loads_the_kernel_without_the_compiler():
+    Simulator().expectation(Circuit(1), "Z")
+    script = (
+        "import sys; from qurious import Circuit, Simulator; "
+        "print(*Simulator().expectation(Circuit(1).ry(0, 1.0), 'Z'), 'scipy.linalg' in sys.modules)"
+    )
+    value, has_blas = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert float(value) == pytest.approx(np.cos(1))
+    assert has_blas == "False"
+
+
+@pytest.mark.parametrize("n_qubits", [3, 10, 13])
+@pytest.mark.parametrize("n_layers", [2, 9])
+def test_what_the_workspace_held_before_changes_nothing(n_qubits, n_layers):
+    circuit, device, observable = reuploading(3, n_qubits, n_layers), Simulator(), "Z" * n_qubits
+    w = np.random.default_rng(0).normal(size=circuit.n_weights)
+    results = []
+    for litter in (0, np.nan):
+        with with_threads(1):
+            _run._kept.workspace[:] = litter
+            at = device.measure(circuit, [observable], X[:19], w)
+            _run._kept.workspace[:] = litter
+            results.append(
+                [*at.values.flat, *device.pull_back(circuit, [observable], X[:19], w, at, 1)]
+            )
+    assert np.isfinite(results).all()
+    assert_array_equal(*results)
 
 
 def test_sines_are_accurate_for_small_and_large_angles():

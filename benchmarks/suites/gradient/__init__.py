@@ -10,7 +10,7 @@ def _contenders(qubits: int, layers: int, ring: bool) -> list[Contender]:
     # Unrolled, a deep or wide circuit can take JAX minutes to compile. On rings a scan runs faster.
     forms = ["unrolled"] * (layers <= 8) + ["scan"] * (layers > 8 or qubits > 8 or ring)
     # This form never builds the state, which can pay on a shallow chain whatever is observed.
-    cone = ["light-cone"] if layers + 1 < qubits and not ring else []
+    cone = ["light-cone"] if layers * (3 if ring else 1) + 1 < qubits else []
     # On tiny states, threads can cost JAX more than they give.
     jax_threads = (None, 1) if qubits <= 4 else (None,)
     return [
@@ -52,4 +52,6 @@ CASES = [
     case(12, 4, 128, all_z=True),
     case(16, 3, 32, all_z=True),
     case(20, 2, 4, all_z=True),
+    case(20, 6, 4, all_z=True),
+    case(18, 2, 16, ring=True, all_z=True),
 ]

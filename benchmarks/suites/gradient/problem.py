@@ -21,6 +21,6 @@ class Problem:
 
     def results(self, values: np.ndarray, jacobian: np.ndarray) -> dict:
         """The loss and its gradient, from each row's value and derivatives."""
-        errors = values - self.y
-        loss, gradient = errors @ errors / len(errors), errors @ jacobian * (2 / len(errors))
+        errors, n = values - self.y, len(values)
+        loss, gradient = errors.dot(errors) / n, errors.dot(jacobian) * (2 / n)
         return {"values": values, "loss": loss, "gradient": gradient}

@@ -16,13 +16,13 @@ class Polynomials:
     """Polynomial k sums terms `starts[k]` to `starts[k + 1]`.
 
     Term t is `coefficients[t]` times the values at `symbols[t]`, which is padded with `one`, the
-    position of the value 1.
+    position of the value 1, to two symbols at least.
     """
 
     def __init__(self, polynomials: Sequence[Terms], one: int) -> None:
         groups = [terms or [(0.0, [])] for terms in polynomials]
         terms = [term for group in groups for term in group]
-        degree = max([1, *(len(symbols) for _, symbols in terms)])
+        degree = max([2, *(len(symbols) for _, symbols in terms)])
         padded = [symbols + [one] * (degree - len(symbols)) for _, symbols in terms]
         self.symbols = np.array(padded, dtype=np.int64).reshape(len(terms), degree)
         self.coefficients = np.array([term[0] for term in terms], dtype=np.float64)

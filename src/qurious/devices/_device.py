@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -34,6 +34,15 @@ class Timing:
     def __post_init__(self) -> None:
         if not all(0 <= seconds < np.inf for seconds in vars(self).values()):
             raise InputError(f"Times must be finite and not negative, but they were {self}.")
+
+
+@lru_cache(maxsize=256, typed=True)
+def _price(
+    n_circuits: int, shots: int, per_job: float, per_circuit: float, per_shot: float
+) -> Cost:
+    total = n_circuits * shots
+    seconds = per_job * bool(n_circuits) + per_circuit * n_circuits + per_shot * total
+    return Cost(0, n_circuits, total, seconds)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -87,9 +96,8 @@ class Device(ABC):
 
     def quote(self, n_circuits: int, shots: int | None = None) -> Cost:
         """The expected cost of one job of `n_circuits`."""
-        total, timing = n_circuits * self._effort(shots), self.timing
-        seconds = timing.job_seconds * bool(n_circuits) + timing.circuit_seconds * n_circuits
-        return Cost(0, n_circuits, total, seconds + timing.shot_seconds * total)
+        time, effort = self.timing, self._effort(shots)
+        return _price(n_circuits, effort, time.job_seconds, time.circuit_seconds, time.shot_seconds)
 
     def times_affordable(self, cost: Cost) -> float:
         """How many times the budgets in force could still pay `cost`, to plan work that fits."""
@@ -116,7 +124,7 @@ class Device(ABC):
             for basis in groups
             for rows in self._chunks(basis, len(X))
         ]
-        return parts[0][2] if len(parts) == 1 else Estimates.assemble((len(X), len(names)), parts)
+        return Estimates.assemble((len(X), len(names)), parts)
 
     def expectation(
         self,
@@ -169,13 +177,13 @@ class Device(ABC):
         """
         X, w = check_inputs(circuit, X, w)
         circuit, X = expand_loads(circuit, X)
-        factors = np.broadcast_to(np.asarray(cotangents, float), (len(X), len(observables)))
+        factors = np.full((len(X), len(observables)), cotangents, float)
         groups = bases(circuit, tuple(observables))
         self._afford(
             len(groups), len(X) * self.n_shifts(circuit, observables) // len(groups), shots
         )
-        gradient = np.zeros((len(X), len(w)) if per_row else len(w))
-        for basis in groups:
+        gradient = self._pull_back(groups[0], X, w, at, factors, per_row, shots, rng)
+        for basis in groups[1:]:
             gradient += self._pull_back(basis, X, w, at, factors, per_row, shots, rng)
         return gradient
 
@@ -230,19 +238,20 @@ class Device(ABC):
         """Shift the joint and kept weights, which are linear in the state; a ratio is not."""
         circuit, angles, positions = template(basis.circuit)
         moves, columns = shifts(basis.circuit, basis.diagonals), basis.columns
-        n_moves, values = len(moves.angles), at.values[:, columns]
+        n_moves, values = len(moves.factors), at.values[:, columns]
         scaled = cotangents[:, columns] / np.where(at.kept > 0, at.kept, np.inf)[:, columns]
         gradient = np.zeros((len(X), len(w)) if per_row else len(w))
-        offsets = np.zeros((n_moves, len(positions)))
-        offsets[np.arange(n_moves), moves.angles] = moves.amounts
         for rows in self._chunks(basis, len(X) if n_moves else 0, n_moves):
-            settings = np.add(angles.evaluate(X[rows], w)[:, None], offsets, order="C")
-            flat = settings.reshape(-1, len(positions))
-            moved = self._submit(Job(circuit, flat, basis.diagonals, self._effort(shots)), rng)
-            joint, kept = np.reshape([moved.joint, moved.kept], (2, len(settings), n_moves, -1))
+            settings = angles.evaluate(X[rows], w).repeat(n_moves, axis=0)
+            by_move = settings.reshape(-1, n_moves, len(positions))
+            by_move[:, np.arange(n_moves), moves.angles] += moves.amounts
+            moved = self._submit(Job(circuit, settings, basis.diagonals, self._effort(shots)), rng)
+            joint, kept = np.reshape([moved.joint, moved.kept], (2, len(by_move), n_moves, -1))
             change = np.einsum("rso,ro->rs", joint - values[rows, None] * kept, scaled[rows])
-            slopes = np.zeros((len(settings), len(positions)))
-            np.add.at(slopes.T, moves.angles, (change * moves.factors).T)
+            slopes = np.zeros((len(by_move), len(positions)))
+            slopes[:, moves.angles[moves.starts]] = np.add.reduceat(
+                change * moves.factors, moves.starts, axis=1
+            )
             by_row = angles.pull_back(slopes, X[rows], w)
             if per_row:
                 gradient[rows, : angles.n_weights] = by_row
@@ -257,7 +266,7 @@ class Device(ABC):
 
     def _afford(self, n_jobs: int, n_circuits_each: int, shots: int | None) -> None:
         """Refuse a whole request before any of it is spent."""
-        self._ledger.check(sum([self.quote(n_circuits_each, shots)] * n_jobs, Cost()))
+        self._ledger.check(self.quote(n_circuits_each, shots), n_jobs)
 
     def _effort(self, shots: int | None) -> int:
         if self.shots is None:

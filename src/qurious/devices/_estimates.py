@@ -43,7 +43,7 @@ class Estimates:
     @property
     def values(self) -> NDArray:
         """joint / kept; 0 where nothing was kept."""
-        return np.divide(self.joint, self.kept, out=np.zeros_like(self.joint), where=self.kept > 0)
+        return self.joint / np.where(self.kept > 0, self.kept, np.inf)
 
     @staticmethod
     def from_counts(counts: NDArray, outcomes: NDArray, exposure: float, cost: Cost) -> Estimates:
@@ -51,20 +51,22 @@ class Estimates:
 
         `exposure` sets the scale: the shots taken, or the time for which counts were gathered.
         """
-        totals = np.repeat(counts.sum(axis=1, keepdims=True), outcomes.shape[1], axis=1)
-        sums = counts @ outcomes
         # One imagined count at each extreme keeps the variance above 0 when all shots agree.
         low, high = outcomes.min(axis=0, initial=0), outcomes.max(axis=0, initial=1)
-        mean = (sums + low + high) / (totals + 2)
-        square = (counts @ outcomes**2 + low**2 + high**2) / (totals + 2)
+        powers = outcomes.T ** np.arange(3)[:, None, None]
+        totals, sums, squares = powers @ counts.T.astype(float)
+        mean = (sums + (low + high)[:, None]) / (totals + 2)
+        square = (squares + (low**2 + high**2)[:, None]) / (totals + 2)
         variance = (square - mean**2) / np.maximum(totals, 1)
-        return Estimates(sums / exposure, totals / exposure, variance, cost)
+        return Estimates(sums.T / exposure, totals.T / exposure, variance.T, cost)
 
     @staticmethod
     def assemble(
         shape: tuple[int, int], parts: Sequence[tuple[slice, list[int], Estimates]]
     ) -> Estimates:
         """Put each part at its rows and columns."""
+        if len(parts) == 1:
+            return parts[0][2]
         arrays = np.empty((3, *shape))
         for rows, columns, part in parts:
             arrays[:, rows, columns] = part.joint, part.kept, part.variance

@@ -1,5 +1,8 @@
 """Check and convert what callers pass to a device."""
 
+from cmath import isfinite
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -7,6 +10,7 @@ from qurious.circuits import Circuit
 from qurious.errors import InputError
 
 _SHORT = 4096
+_FLOAT = np.dtype(float)
 
 
 def check_inputs(
@@ -29,15 +33,18 @@ def check_inputs(
     return rows, weights
 
 
-def _numbers(name: str, values: ArrayLike) -> NDArray:
-    try:
-        array = np.asarray(values)
-        array = np.asarray(array, complex if array.dtype.kind == "c" else float, "C")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be an array of numbers: {error}") from None
+def _numbers(name: str, values: Any) -> NDArray:
+    array = values
+    if not (type(array) is np.ndarray and array.dtype is _FLOAT and array.flags.carray):
+        try:
+            array = np.asarray(values)
+            kind = complex if array.dtype.kind == "c" else float
+            array = np.require(array, kind, ["C", "A", "W"])
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{name} must be an array of numbers: {error}") from None
     # A dot product is quickest, but a long one leaves BLAS's threads spinning on our cores.
-    passed = array.size < _SHORT and np.vdot(array, array).real < np.inf
+    passed = array.size < _SHORT and isfinite(np.vdot(array, array))
     if not passed and not np.isfinite(array).all():
         where = np.argwhere(~np.isfinite(array))[0].tolist()
         raise InputError(f"{name} must be finite, but {name}{where} was {array[tuple(where)]}.")
-    return array if array.flags.writeable else array.copy()
+    return array

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from math import inf
 from numbers import Real
 from threading import Lock
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 from qurious.errors import BudgetExceededError, InputError
 
@@ -55,7 +55,14 @@ class Budget:
                 )
 
 
-_open: ContextVar[tuple[Ledger, ...]] = ContextVar("open_ledgers", default=())
+class _Block(NamedTuple):
+    """The ledgers that an open `with` block charges, and the block around it."""
+
+    payers: tuple[Ledger, ...]
+    outer: Any
+
+
+_open: ContextVar[_Block] = ContextVar("open_ledgers", default=_Block((), None))  # noqa: B039
 _lock = Lock()
 
 
@@ -76,25 +83,39 @@ class Ledger:
         self.cost = Cost()
         self.resumed_circuits = 0
 
+    # The total rests as plain numbers, since making a `Cost` takes as long as a small circuit.
+    @property
+    def cost(self) -> Cost:
+        return Cost(self._labels, self._circuits, self._shots, self._seconds)
+
+    @cost.setter
+    def cost(self, cost: Cost) -> None:
+        self._labels, self._circuits = cost.labels, cost.circuits
+        self._shots, self._seconds = cost.shots, cost.device_seconds
+
     def __enter__(self) -> Self:
-        _open.set((*_open.get(), self))
+        _open.set(_Block((self,) if self.apart else self._payers(), _open.get()))
         return self
 
     def __exit__(self, *_: object) -> None:
-        _open.set(_open.get()[:-1])
+        _open.set(_open.get().outer)
 
-    def check(self, cost: Cost) -> None:
+    def check(self, cost: Cost, times: int = 1) -> None:
         """Raise `BudgetExceededError` unless this ledger and every open one can afford `cost`."""
         for ledger in self._payers():
             if ledger.budget is not None:
-                ledger.budget.check(ledger.cost + cost)
+                ledger.budget.check(sum([cost] * times, ledger.cost))
 
     def charge(self, cost: Cost, *, resumed: bool = False) -> None:
         """Add what was really spent to this ledger and to every open one."""
         with _lock:
             for ledger in self._payers():
-                ledger.cost += cost
-                ledger.resumed_circuits += cost.circuits * resumed
+                ledger._labels += cost.labels
+                ledger._circuits += cost.circuits
+                ledger._shots += cost.shots
+                ledger._seconds += cost.device_seconds
+                if resumed:
+                    ledger.resumed_circuits += cost.circuits
 
     def times_affordable(self, cost: Cost) -> float:
         """How many times the tightest budget could still pay `cost`; infinity if none limits it."""
@@ -109,10 +130,6 @@ class Ledger:
             default=inf,
         )
 
-    def _payers(self) -> set[Ledger]:
-        payers = {self}
-        for ledger in reversed(_open.get()):
-            payers.add(ledger)
-            if ledger.apart:
-                break
-        return payers
+    def _payers(self) -> tuple[Ledger, ...]:
+        others = _open.get().payers
+        return others if self in others else (self, *others)

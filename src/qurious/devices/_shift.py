@@ -18,11 +18,15 @@ _FOUR_TERMS = [(pi / 2, (2 + sqrt(2)) / 8), (3 * pi / 2, (sqrt(2) - 2) / 8)]
 
 
 class Shifts(NamedTuple):
-    """d f / d angle[k] sums `factors[s]` f(angle[k] + `amounts[s]`) over s with `angles[s]` = k."""
+    """d f / d angle[k] sums `factors[s]` f(angle[k] + `amounts[s]`) over s with `angles[s]` = k.
+
+    Each angle's shifts stand together, from its entry in `starts`.
+    """
 
     angles: NDArray
     amounts: NDArray
     factors: NDArray
+    starts: NDArray
 
 
 @per_circuit
@@ -37,7 +41,7 @@ def shifts(circuit: Circuit, diagonals: tuple[str, ...]) -> Shifts:
         for sign in (1, -1)
     ]
     angles, amounts, factors = np.reshape(rows, (-1, 3)).T
-    return Shifts(angles.astype(int), amounts, factors)
+    return Shifts(angles.astype(int), amounts, factors, np.unique(angles, return_index=True)[1])
 
 
 def _rule(gate: Gate) -> list[tuple[float, float]]:

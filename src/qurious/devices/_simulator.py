@@ -131,7 +131,7 @@ class Simulator(Device):
             )
         parts, columns = [], list(range(len(job.observables)))
         for rows, chances, outcomes in self._chances(job):
-            counts = rng.multinomial(job.shots, chances / chances.sum(axis=1, keepdims=True))
+            counts = rng.multinomial(job.shots, chances / np.einsum("rk->r", chances)[:, None])
             part = Estimates.from_counts(counts[:, : len(outcomes)], outcomes, job.shots, Cost())
             parts.append((rows, columns, part))
         whole = Estimates.assemble((len(job.settings), len(columns)), parts)
@@ -142,8 +142,10 @@ class Simulator(Device):
         noiseless = not (self.depolarizing or self.readout_error)
         if noiseless and len(job.observables) == 1 and set(job.observables[0]) <= set("IZ"):
             # One expectation fixes the chances of both signs, and needs no state to be stored.
-            joint, kept = engine.expectations(job.circuit, job.observables, job.settings, np.empty(0))
-            chances = np.column_stack([kept - joint, kept + joint, 2 - 2 * kept]).clip(min=0)
+            joint, kept = engine.expectations(
+                job.circuit, job.observables, job.settings, np.empty(0)
+            )
+            chances = np.maximum([kept - joint, kept + joint, 2 - 2 * kept], 0).T
             yield slice(None), chances, np.array([[-1.0], [1.0]])
             return
         observed = tuple(sorted(support(job.observables))) or (0,)

@@ -1,4 +1,4 @@
-"""Fast state vectors: circuits compiled to arrays and run by one Numba kernel."""
+"""Fast simulation: circuits compiled to arrays and run by one Numba kernel."""
 
 from qurious.engine._memory import require_memory, require_qubits, row_chunks
 from qurious.engine._outcomes import expectations, probabilities

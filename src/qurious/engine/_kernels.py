@@ -2,7 +2,8 @@
 
 States rest in memory as ordinary complex vectors. A stage gathers a tile of them into lanes,
 applies its operations in cache, and scatters it back. The lanes are eight rows of a small state,
-or three qubits of a large one. `i = (i - mask) & mask` counts through the bits of a mask.
+or three qubits of a large one. A folded state (see `_folding`) always stays in lanes, and its
+result is its first amplitude. `i = (i - mask) & mask` counts through the bits of a mask.
 """
 
 import math
@@ -20,6 +21,7 @@ from qurious.engine.lanes import (
     conj,
     gather,
     pair,
+    read_column,
     rint,
     scatter,
     spread,
@@ -31,7 +33,7 @@ ROTATE = 0  # the product of factors first..stop, in SU(2); none before `mark` i
 PHASE = 1  # factor `first`, about Z, or about ZZ if it has two targets
 FLIP = 2  # X
 DENSE = 3  # the matrix at entries[first], on the bit patterns at patterns[stop]
-CONTRACT = 4  # two targets' amplitudes, weighted by entries[first], add up in 00; undone from tape
+CONTRACT = 4  # two targets' amplitudes, weighted by entries[first], add up in 00; taped at `mark`
 
 STATES, VALUES, JACOBIAN, GRADIENT = range(4)
 
@@ -50,16 +52,17 @@ def _rotate(a: Lanes, b: Lanes, u: Lanes, v: Lanes) -> Lanes:
 
 
 @subroutine
-def _polynomial(
-    k: int, starts: NDArray, coefficients: NDArray, symbols: NDArray, values: Lanes
-) -> Lanes:
-    summed = spread(0.0)
-    for t in range(starts[k], starts[k + 1]):
-        term = values[symbols[t, 0]] * coefficients[t]
-        for position in range(1, symbols.shape[1]):
-            term = term * values[symbols[t, position]]
-        summed += term
-    return summed
+def _add_polynomials(
+    starts: NDArray, coefficients: NDArray, symbols: NDArray, values: Lanes, out: Lanes
+) -> None:
+    for k in range(len(starts) - 1):
+        summed = out[k]
+        for t in range(starts[k], starts[k + 1]):
+            term = values[symbols[t, 0]] * coefficients[t]
+            for position in range(2, symbols.shape[1]):
+                term = term * values[symbols[t, position]]
+            summed += term * values[symbols[t, 1]]
+        out[k] = summed
 
 
 @subroutine
@@ -353,12 +356,16 @@ def run(
 
     for row in range(begin, end, n_rows):
         n_lanes = end - row if step and end - row < WIDTH else WIDTH
-        for lane in range(WIDTH):
-            r = np.uint64(row + lane * step if lane < n_lanes else row)
-            for j in range(n_features):
-                floats[(n_weights + j) * WIDTH + lane] = X[r, j]
-        for k in range(n_fixed if row > begin else 0, n_angles):
-            turns[k] = _turn(0.5 * _polynomial(k, starts, coefficients, symbols, values))
+        final = row + (n_lanes - 1) * step
+        for j in range(n_features):
+            values[n_weights + j] = read_column(X, row, final, j)
+        known = n_fixed if row > begin else 0
+        for k in range(n_angles):
+            slopes[k] = spread(0.0)
+        angles = as_reals(workspace, n_values + known)  # the slopes lend their room
+        _add_polynomials(starts[known : n_angles + 1], coefficients, symbols, values, angles)
+        for k in range(known, n_angles):
+            turns[k], slopes[k] = _turn(0.5 * slopes[k]), spread(0.0)
 
         origin = row << n_qubits if task == STATES else 0
         if in_cache:
@@ -404,8 +411,6 @@ def run(
                 floats[(at_mix + o) * WIDTH + lane] = cotangents[r, o] if len(cotangents) else 1.0
             mix[o] = mix[o] * scale
             mix[kept] = mix[kept] - mix[o] * sums[o] * scale
-        for k in range(n_angles):
-            slopes[k] = spread(0.0)
 
         for s in range(last, -1, -1):
             local, tiles, lanes = stages[s, 2], stages[s, 3], stages[s, 4]
@@ -430,15 +435,11 @@ def run(
             if first == first_trained:
                 break
 
-        for j in range(len(trained)):
-            slope = _polynomial(n_angles + j, starts, coefficients, symbols, values)
-            if task == GRADIENT:
-                gradient[j] += slope
-                continue
-            gradient[j] = slope if step else spread(total(slope))
+        _add_polynomials(starts[n_angles:], coefficients, symbols, values, gradient)
+        for j in range(len(trained) if task == JACOBIAN else 0):
+            gradient[j], at = gradient[j] if step else spread(total(gradient[j])), at_gradient + j
             for lane in range(n_lanes if step else 1):
-                derivatives[np.uint64(row + lane), trained[j]] = floats[
-                    (at_gradient + j) * WIDTH + lane
-                ]
+                derivatives[np.uint64(row + lane), trained[j]] = floats[at * WIDTH + lane]
+            gradient[j] = spread(0.0)
     for j in range(len(trained) if task == GRADIENT else 0):
         derivatives[0, trained[j]] = total(gradient[j])

@@ -125,14 +125,20 @@ class _Tables:
             _aligned(outer),
         )
         n_observables, size = inner.shape
-        n_values, n_spare = circuit.n_weights + circuit.n_features + 1, self._n_taped or size
+        n_values, n_spare = circuit.n_weights + circuit.n_features + 1, size + self._n_taped
         work = self.work + n_observables * size * self.stages[-1][-1] / 4
         return Program(
             arrays,
             self.n_qubits,
             n_observables,
             WIDTH if size == 2**self.n_qubits else 1,
-            int(work + 3 * len(angles) + 2 * len(self.factors) + len(table.symbols) / 2),
+            int(
+                work
+                + circuit.n_features / 2
+                + 3 * len(angles)
+                + 2 * len(self.factors)
+                + len(table.symbols) / 2
+            ),
             workspace_size(n_values, len(angles), len(self.factors), n_observables, size, n_spare),
         )
 
@@ -148,7 +154,8 @@ class _Tables:
             span, work = (first, first + n, first + mark), 1 if operation.kind == ROTATE else 0.3
             self.factors += operation.factors
         else:
-            span = self._n_entries, len(self.patterns), self._n_taped
+            # The tape follows the tile of spare room that a dense matrix works in.
+            span = self._n_entries, len(self.patterns), 2 ** len(local) + self._n_taped
             self.matrices.append(operation.matrix.ravel())
             self._n_entries += operation.matrix.size
             work = operation.matrix.size / (2 if operation.kind == DENSE else 1)

@@ -193,6 +193,22 @@ def _view(element: Any) -> Any:
 as_floats, as_reals, as_complexes = _view(types.float64), _view(REAL), _view(COMPLEX)
 
 
+@intrinsic
+def read_column(_: Any, matrix: Any, first: Any, last: Any, index: Any) -> Any:
+    """Read `matrix[first : last + 1, index]` into lanes. The last row fills any that are left."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array, result = context.make_array(matrix)(context, builder, values[0]), _VECTOR(None)
+        for lane in range(WIDTH):
+            row = builder.add(values[1], _INT64(lane))
+            row = builder.select(builder.icmp_signed("<", row, values[2]), row, values[2])
+            pointer = cgutils.get_item_pointer(context, builder, matrix, array, [row, values[3]])
+            result = builder.insert_element(result, builder.load(pointer), _INT32(lane))
+        return result
+
+    return REAL(matrix, types.int64, types.int64, types.int64), emit
+
+
 def _lane_pointers(context: Any, builder: Any, array: Any, values: Any) -> list[Any]:
     """The addresses of `array[start + s]`, for the eight s made of the three bits in `mask`."""
     data = context.make_array(array)(context, builder, values[0]).data
