@@ -57,6 +57,18 @@ def test_defaults_keep_up_with_logistic_regression(data):
     assert held_out(model(), *data, 10) >= held_out(baseline, *data, 10) - 0.03
 
 
+def test_newton_s_steps_reach_the_minimum_of_l_bfgs_with_fewer_circuits():
+    X, y = datasets.load_breast_cancer(return_X_y=True)
+    weights = np.random.default_rng(0).uniform(0.5, 2, len(y))
+    newton, plain, thorough = (
+        model(**options).fit(X, y, weights)
+        for options in [{}, {"optimizer": "lbfgs"}, {"optimizer": "lbfgs", "tol": 1e-12}]
+    )
+    assert newton.loss_curve_[-1] == pytest.approx(thorough.loss_curve_[-1], abs=1e-5)
+    assert_allclose(newton.predict_proba(X), thorough.predict_proba(X), atol=0.01)
+    assert newton.cost_.circuits < plain.cost_.circuits / 2
+
+
 def test_a_boundary_curves_when_that_validates():
     rings = datasets.make_circles(200, noise=0.08, factor=0.5, random_state=3)
     assert held_out(model(), *rings) > 0.95

@@ -2,7 +2,8 @@
 
 Peers get our default circuit (three layers of ry(b + w . x) on four qubits, cz between), our start
 and L-BFGS on the cross-entropy. They stop as soon as they classify the training rows within 1 point
-of a logistic regression. Ours trains until it converges.
+of a logistic regression. So does ours, but in the "-default" cases it trains as it does for users:
+until it converges, and then through a cross-validated trial of a curved boundary.
 """
 
 import numpy as np
@@ -23,7 +24,7 @@ class Problem:
         self.X, self.X_test, self.y, self.y_test = X[:n], X[n:], y[:n], y[n:]
         margins = np.column_stack([self.X, np.ones(n)]) * self.y[:, None]
         linear = minimize(lambda w: np.logaddexp(0, -margins @ w).sum(), np.zeros(WIDTH + 1)).x
-        self._enough = np.mean(margins @ linear > 0) - 0.01
+        self.enough = np.mean(margins @ linear > 0) - 0.01
 
     def results(self, predictions: np.ndarray) -> dict:
         return {"accuracy": round(float(np.mean(predictions == self.y_test)), 3)}
@@ -35,7 +36,7 @@ class Problem:
 
         def loss(w):
             margins = _GAIN * self.y * forward(self.X, w)
-            if np.mean(margins > 0) >= self._enough:
+            if np.mean(margins > 0) >= self.enough:
                 raise _Arrived(w)
             pull = -_GAIN * self.y / (1 + np.exp(margins)) / len(margins)
             return np.logaddexp(0, -margins).mean(), np.asarray(backward(self.X, w, pull))

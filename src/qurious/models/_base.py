@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,6 +26,8 @@ class QuantumClassifier(ClassifierMixin, BaseEstimator, ABC):
     budget: Budget | None
     random_state: Any
     classes_: NDArray
+    cost_: Cost
+    n_features_in_: int
     temperature_ = 1.0
 
     def decision_function(self, X: ArrayLike) -> NDArray:
@@ -68,7 +71,8 @@ class QuantumClassifier(ClassifierMixin, BaseEstimator, ABC):
         if isinstance(self.random_state, np.random.Generator):
             self.seed_ = int(self.random_state.integers(2**31))
         else:
-            self.seed_ = int(check_random_state(self.random_state).randint(2**31))
+            draw = _remembered_seed if isinstance(self.random_state, int) else _seed
+            self.seed_ = draw(self.random_state)
         self.cost_ = Cost()
 
     @property
@@ -100,6 +104,11 @@ class QuantumClassifier(ClassifierMixin, BaseEstimator, ABC):
             self.cost_ = ledger.cost
 
     def _check_rows(self, X: ArrayLike, reset: bool = False) -> NDArray:
+        if not hasattr(self, "feature_names_in_") and _is_clean(X):
+            # scikit-learn's own checks would pass, but take longer than a small circuit.
+            self.n_features_in_ = X.shape[1] if reset else self.n_features_in_
+            if X.shape[1] == self.n_features_in_:
+                return X
         if not (self._takes_complex_rows() and np.asarray(X).dtype.kind == "c"):
             return validate_data(self, X, reset=reset, dtype=np.float64, order="C")
         rows = np.asarray(X, np.complex128)
@@ -128,6 +137,18 @@ class QuantumClassifier(ClassifierMixin, BaseEstimator, ABC):
         as_bytes = np.ascontiguousarray(pairs).view(f"V{pairs[0].nbytes}").ravel()
         _, first, groups = np.unique(as_bytes, return_index=True, return_inverse=True)
         return rows[first], labels[first], np.bincount(groups, weights)
+
+
+def _seed(random_state: Any) -> int:
+    return int(check_random_state(random_state).randint(2**31))
+
+
+_remembered_seed = lru_cache(_seed)  # starting a RandomState takes as long as a step of training
+
+
+def _is_clean(X: Any) -> TypeGuard[NDArray]:
+    plain = type(X) is np.ndarray and X.dtype == float and X.ndim == 2 and X.flags.c_contiguous
+    return plain and X.size > 0 and bool(np.isfinite(X).all())
 
 
 def check_labels(y: ArrayLike | None) -> NDArray:

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import isfinite
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.circuits import Circuit
+from qurious.circuits import Circuit, template
 from qurious.devices import Device, Estimates
 from qurious.errors import InputError
 from qurious.models._ansatz import Ansatz
@@ -27,14 +29,30 @@ Rows = NDArray | slice
 ALL = slice(None)
 
 
+class Point(NamedTuple):
+    """What one look at some rows found.
+
+    `read` holds each class's observable, `errors` each row's derivatives by its scores, `shares`
+    each row's part in the value, and `pull` the gradient of the prior's penalty.
+    """
+
+    value: float
+    weights: NDArray
+    readout: Readout
+    at: Estimates
+    read: NDArray
+    errors: NDArray
+    shares: NDArray
+    pull: NDArray
+
+
 @dataclass(frozen=True)
 class Objective:
     """(sum of weight * loss over the rows, plus the prior's penalty) / sum of weight.
 
     The parameters are the circuit's weights, then the read-out's scales and offsets if trained.
-    Unless `curved`, the weights that would curve the boundary are held back, however many the rows;
-    on a sampled device they stay at zero, so that their gates need not be run or shifted.
-    With a `response`, that stands in for the device.
+    Unless `curved`, the weights that would curve the boundary stay at zero, so that their gates
+    need not be run or shifted. With a `response`, that stands in for the device.
     """
 
     device: Device
@@ -57,13 +75,19 @@ class Objective:
     @cached_property
     def held(self) -> NDArray:
         """A mask of the weights that stay at zero."""
-        return (self.ansatz.bends > 0) & (not self.curved and not self.device.exact)
+        return (self.ansatz.bends > 0) & (not self.curved)
 
     @cached_property
     def circuit(self) -> Circuit:
         """What is sent to the device."""
-        whole = self.ansatz.circuit
-        return whole if self.device.exact else lean(whole, self.readout.observables, self.held)
+        return lean(self.ansatz.circuit, self.readout.observables, self.held)
+
+    @cached_property
+    def free(self) -> NDArray:
+        """The positions of the parameters that can change a score."""
+        used = np.zeros(len(self.held))
+        used[template(self.circuit).angles.trained] = 1
+        return np.flatnonzero(self._with_readout(used, 1.0))
 
     def pack(self, weights: NDArray, readout: Readout) -> NDArray:
         if self.loss == "squared_error":
@@ -74,25 +98,35 @@ class Objective:
         n = self.ansatz.circuit.n_weights
         if self.loss == "squared_error":
             return theta, self.readout
-        scale, offset = theta[n:].reshape(2, -1)
-        return theta[:n], replace(self.readout, scale=scale, offset=offset)
+        middle = n + len(self.readout.signs)
+        return theta[:n], self.readout.tuned(theta[n:middle], theta[middle:])
+
+    def look(self, theta: NDArray, rows: Rows = ALL, shots: int | None = None) -> Point:
+        """Measure `rows`, and estimate the objective from them."""
+        weights, readout = self.unpack(theta)
+        at = self.measure(weights, rows, shots)
+        read = readout.read(at.values)
+        losses, errors = self.losses(read * readout.scale + readout.offset, self._truth[rows])
+        shares = self._shares if rows is ALL else self._shares[rows] * (len(self.X) / len(read))
+        centre, stiffness = self.prior
+        pull = stiffness * (gap := theta - centre)
+        value = float(shares.dot(losses) + pull.dot(gap) / 2)
+        if not isfinite(value):
+            raise InputError(f"The loss became {value}. Lower learning_rate, or scale the rows.")
+        return Point(value, weights, readout, at, read, errors, shares, pull)
 
     def value(self, theta: NDArray, rows: Rows = ALL, shots: int | None = None) -> float:
-        """The objective, estimated from `rows`."""
-        return self._forward(theta, rows, shots)[0]
+        return self.look(theta, rows, shots).value
 
     def value_and_gradient(
         self, theta: NDArray, rows: Rows = ALL, shots: int | None = None
     ) -> tuple[float, NDArray]:
-        value, at, by_score = self._forward(theta, rows, shots)
-        weights, readout = self.unpack(theta)
-        by_value = readout.pull_back(by_score)
-        gradient = self.pull_back(weights, rows, at, by_value, shots)
+        value, weights, readout, at, read, errors, shares, gradient = self.look(theta, rows, shots)
+        by_score, n = errors * shares[:, None], len(weights)
+        gradient[:n] += self.pull_back(weights, rows, at, readout.pull_back(by_score), shots)
         if self.loss == "cross_entropy":
-            by_scale = (by_score * at.values[:, readout.columns]).sum(axis=0)
-            gradient = np.concatenate([gradient, by_scale, by_score.sum(axis=0)])
-        centre, stiffness = self.prior
-        return value, gradient + stiffness * (theta - centre)
+            gradient[n:] += np.concatenate([shares.dot(errors * read), shares.dot(errors)])
+        return value, gradient
 
     def measure(self, weights: NDArray, rows: Rows, shots: int | None) -> Estimates:
         """The read-out's observables on `rows`."""
@@ -124,8 +158,10 @@ class Objective:
         if self.loss == "squared_error":
             errors = scores - (2 * truth - 1)
             return (errors**2).mean(axis=-1), 2 * errors / errors.shape[-1]
-        totals = np.logaddexp.reduce(scores, axis=-1, keepdims=True)
-        return (truth * (totals - scores)).sum(axis=-1), np.exp(scores - totals) - truth
+        behind = scores - scores.max(axis=-1, keepdims=True)
+        odds = np.exp(behind)
+        totals = odds.sum(axis=-1)
+        return np.log(totals) - (truth * behind).sum(axis=-1), odds / totals[..., None] - truth
 
     def jacobian(self, weights: NDArray, shots: int | None) -> NDArray:
         """The derivatives of the scores by the weights: (n_rows, n_classes, n_weights)."""
@@ -138,34 +174,25 @@ class Objective:
             self, X=self.X[rows], codes=self.codes[rows], sample_weight=self.sample_weight[rows]
         )
 
-    def mistakes(self, theta: NDArray, shots: int | None = None) -> float:
-        """The weight of the rows that are classified wrongly."""
-        scores = self.unpack(theta)[1].scores(self._forward(theta, ALL, shots)[1].values)
-        return self.sample_weight @ (scores.argmax(axis=1) != self.codes)
+    def mistakes(self, theta: NDArray, shots: int | None = None) -> NDArray:
+        """Each row's weight if it is classified wrongly, and else 0."""
+        weights, readout = self.unpack(theta)
+        scores = readout.scores(self.measure(weights, ALL, shots).values)
+        return self.sample_weight * (scores.argmax(axis=1) != self.codes)
 
     def draw(self, reach: float = 1.0) -> NDArray:
         """Random parameters to start from."""
         spread = self.ansatz.spread * (1.0 if self.curved else 0.03 * (1 - self.ansatz.bends))
         return self.pack(self.rng.normal(self.ansatz.centre, reach * spread), self.readout)
 
-    def _forward(
-        self, theta: NDArray, rows: Rows, shots: int | None
-    ) -> tuple[float, Estimates, NDArray]:
-        """The value, the measurements, and the value's derivative by each row's scores."""
-        weights, readout = self.unpack(theta)
-        at = self.measure(weights, rows, shots)
-        scores, truth = readout.scores(at.values), self._one_hot[rows]
-        losses, slopes = self.losses(scores, truth)
-        shares = self.sample_weight[rows] / (self.sample_weight.mean() * len(truth))
-        centre, stiffness = self.prior
-        value = float(shares @ losses + stiffness @ (theta - centre) ** 2 / 2)
-        if not np.isfinite(value):
-            raise InputError(f"The loss became {value}. Lower learning_rate, or scale the rows.")
-        return value, at, slopes * shares[:, None]
+    @cached_property
+    def _truth(self) -> NDArray:
+        """One-hot, and stored class by class as scores are, which makes their sums quick."""
+        return np.eye(len(self.readout.columns)).take(self.codes, axis=1).T
 
     @cached_property
-    def _one_hot(self) -> NDArray:
-        return np.eye(len(self.readout.columns))[self.codes]
+    def _shares(self) -> NDArray:
+        return self.sample_weight / self.sample_weight.sum()
 
     @cached_property
     def leverage(self) -> NDArray:
@@ -184,13 +211,13 @@ class Objective:
         """Each parameter's centre, and the stiffness that pulls it there."""
         # Scores are gain * angle near the centre, so alpha means what it does for a linear model.
         gain, signs = GAINS[self.loss], self.readout.signs
-        start = replace(self.readout, scale=gain * signs, offset=0 * signs)
+        start = self.readout.tuned(gain * signs, 0 * signs)
         pull = self.alpha / self.sample_weight.sum()
         stiffness = pull * _GAIN**2 * self.ansatz.stiffness
-        stiffness = _CURVED_EASE * stiffness if self.curved else stiffness + self.ansatz.bends
+        stiffness = _CURVED_EASE * stiffness if self.curved else stiffness
         centre = self.pack(self.ansatz.centre, start)
         return centre, self._with_readout(stiffness, pull * _READOUT_STIFFNESS)
 
     def _with_readout(self, by_weight: NDArray, value: float) -> NDArray:
         filler = np.full(len(self.readout.signs), value)
-        return self.pack(by_weight, replace(self.readout, scale=filler, offset=filler))
+        return self.pack(by_weight, self.readout.tuned(filler, filler))

@@ -35,20 +35,26 @@ class Schedule(NamedTuple):
 
 def lbfgs(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
     """Limited-memory BFGS on all the rows, in units of the objective's step sizes."""
+    free = objective.free
     # The first step is one unit long; a long one would wrap angles round, into a poor minimum.
-    units = 0.02 * objective.step_sizes
+    units = 0.02 * objective.step_sizes[free]
+
+    def moved(point: NDArray) -> NDArray:
+        whole = theta.copy()
+        whole[free] = point * units
+        return whole
 
     def value_and_gradient(point: NDArray) -> tuple[float, NDArray]:
-        value, gradient = objective.value_and_gradient(point * units, shots=schedule.shots)
-        return value, gradient * units
+        value, gradient = objective.value_and_gradient(moved(point), shots=schedule.shots)
+        return value, gradient[free] * units
 
     def after_step(intermediate_result: OptimizeResult) -> None:
-        report(intermediate_result.x * units, intermediate_result.fun)
+        report(moved(intermediate_result.x), intermediate_result.fun)
 
     options = {"maxiter": schedule.max_iter, "ftol": schedule.tol, "gtol": 0}
     minimize(
         value_and_gradient,
-        theta / units,
+        theta[free] / units,
         jac=True,
         method="L-BFGS-B",
         callback=after_step,

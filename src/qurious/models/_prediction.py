@@ -24,8 +24,7 @@ def measure_scores(
     scan: bool = False,
 ) -> NDArray:
     """(n_rows, n_classes) scores. A `scan` need only find the doubtful rows, not settle them."""
-    if not device.exact:
-        circuit = lean(circuit, readout.observables, weights == 0)
+    circuit = lean(circuit, readout.observables, weights == 0)
 
     def measure(rows: NDArray, shots: int | None) -> Estimates:
         return device.measure(

@@ -40,12 +40,21 @@ class Readout:
         readout.scale[is_old], readout.offset[is_old] = self.scale, self.offset
         return readout
 
+    def tuned(self, scale: NDArray, offset: NDArray) -> Readout:
+        return Readout(self.observables, self.columns, self.signs, scale, offset)
+
+    def read(self, values: NDArray) -> NDArray:
+        """Each class's observable, stored class by class."""
+        return values.T.take(self.columns, axis=0).T
+
     def scores(self, values: NDArray) -> NDArray:
-        return values[:, self.columns] * self.scale + self.offset
+        return self.read(values) * self.scale + self.offset
 
     def pull_back(self, by_score: NDArray) -> NDArray:
         """Turn derivatives by the scores into derivatives by the observables."""
-        return (by_score * self.scale) @ np.eye(len(self.observables))[self.columns]
+        return by_score.dot(
+            np.equal.outer(self.columns, range(len(self.observables))) * self.scale[:, None]
+        )
 
 
 def _readout(circuit: Circuit, columns: NDArray, signs: NDArray, gain: float) -> Readout:

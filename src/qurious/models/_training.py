@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from qurious.errors import BudgetExceededError
 from qurious.models._memory import Memory
 from qurious.models._natural import natural
+from qurious.models._newton import newton, suits_newton
 from qurious.models._objective import Objective
 from qurious.models._optimizers import Schedule, adam, lbfgs, spsa
 from qurious.models._options import Options
@@ -69,7 +70,8 @@ def train(
         start[np.flatnonzero(objective.held)] = 0
         if schedule.optimizer == "natural":
             schedule = schedule._replace(curvature=memory.curvature(len(start)))
-        _OPTIMIZERS[schedule.optimizer](objective, start, schedule, step)
+        quick = validating and options.automatic and suits_newton(objective)
+        (newton if quick else _OPTIMIZERS[schedule.optimizer])(objective, start, schedule, step)
         if validating and reason == "converged" and not objective.curved:
             mistakes = objective.mistakes(theta)
             objective = replace(objective, curved=True, response=None)
@@ -110,14 +112,12 @@ def _minimum(objective: Objective, start: NDArray, schedule: Schedule) -> tuple[
 
 
 def _curve(
-    objective: Objective, mistakes: float, options: Options, memory: Memory
+    objective: Objective, mistakes: NDArray, options: Options, memory: Memory
 ) -> tuple[NDArray, float] | None:
     """A curved fit and its loss, if it makes clearly fewer than the straight fit's `mistakes`."""
     weights, device = objective.sample_weight, objective.device
-    if mistakes <= (_FEW_MISTAKES if device.exact else _MANY_MISTAKES) * weights.sum():
+    if mistakes.sum() <= (_FEW_MISTAKES if device.exact else _MANY_MISTAKES) * weights.sum():
         return None
-    # Beat the count by its own standard error, so that luck alone seldom does.
-    allowed = mistakes - np.sqrt(mistakes * weights.mean())
     if not device.exact and not memory.knows(objective):
         # A trial costs far more than the straight fit, so a failed one waits for twice the rows.
         too_soon = len(weights) < max(_ROWS_TO_CURVE, 2 * memory.n_when_curved)
@@ -128,25 +128,33 @@ def _curve(
         objective = replace(objective, response=memory.respond(objective, options.train_shots))
     start, schedule = objective.draw(), options.schedule(objective)
     if objective.exact:
-        return (
-            _minimum(objective, start, schedule)
-            if _validates(objective, start, schedule, allowed)
-            else None
-        )
+        validated = _validated(objective, start, schedule, mistakes)
+        return None if validated is None else _minimum(objective, validated, schedule)
     if objective.ansatz.bends.sum() > _FEW_BENDS:
         return None
     theta, loss = _minimum(objective, start, schedule)
-    return (
-        (theta, loss) if objective.mistakes(theta, min(device.shots or 1, 128)) < allowed else None
-    )
+    fewer = objective.mistakes(theta, min(device.shots or 1, 128))
+    return (theta, loss) if _lead(mistakes.sum(), fewer.sum(), weights) > 1 else None
 
 
-def _validates(objective: Objective, start: NDArray, schedule: Schedule, allowed: float) -> bool:
-    """Whether fits from `start` make fewer than `allowed` mistakes on rows that they never saw."""
+def _validated(
+    objective: Objective, start: NDArray, schedule: Schedule, mistakes: NDArray
+) -> NDArray | None:
+    """A fit from `start`, if such fits make clearly fewer mistakes on rows that they never saw.
+
+    A lead of one standard error settles it. A far wider or poorer one does so in fewer folds.
+    """
     folds = objective.rng.permutation(len(objective.X)) % _FOLDS
+    fits, count = [], 0.0
     for fold in range(_FOLDS):
-        if allowed <= 0:
+        fits.append(_minimum(objective.subset(folds != fold), start, schedule))
+        count += objective.subset(folds == fold).mistakes(fits[-1][0]).sum()
+        lead = _lead(mistakes[folds <= fold].sum(), count, objective.sample_weight)
+        if abs(lead - 1) >= _FOLDS - 1 - fold:
             break
-        theta, _ = _minimum(objective.subset(folds != fold), start, schedule)
-        allowed -= objective.subset(folds == fold).mistakes(theta)
-    return allowed > 0
+    return min(fits, key=lambda fit: fit[1])[0] if lead > 1 else None
+
+
+def _lead(straight: float, curved: float, weights: NDArray) -> float:
+    """The mistakes saved, in standard errors of their count."""
+    return (straight - curved) / np.sqrt(max(straight, weights.mean()) * weights.mean())

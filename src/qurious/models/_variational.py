@@ -163,8 +163,8 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
         """The derivatives of these rows' scores by the weights: (n_rows, n_classes, n_weights)."""
         features = self.ansatz_.scaler(self._pool[np.asarray(rows, int)])
         objective = replace(
-            self._pool_objective(), X=features, readout=self.readout_, curved=self.curved_,
-            rng=self._generator(), response=self._memory.response(self.curved_),
+            self._pool_objective(), X=features, readout=self.readout_, rng=self._generator(),
+            curved=self.curved_ or self._device.exact, response=self._memory.response(self.curved_),
         )  # fmt: skip
         shots = self.train_shots or min(self._device.shots or 1, 8)
         with self._spending():
