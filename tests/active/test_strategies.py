@@ -121,3 +121,16 @@ def test_exploring_quantum_states_ignores_their_overall_phase():
     phases = np.exp(2j * np.pi * np.random.default_rng(0).random((40, 1)))
     plain, turned = (started("auto", pool=pool).ask(6) for pool in (states + 0j, states * phases))
     assert list(plain) == list(turned)
+
+
+def test_a_strategy_of_your_own_can_read_probabilities_before_any_label():
+    def least_sure(pool, n):
+        return pool.best(-pool.proba().max(axis=1), n)
+
+    own, random = (ActiveLearner(SVC(), s, random_state=0) for s in (least_sure, "random"))
+    assert list(own.fit(X, y, 6).queried_[:2]) == list(random.fit(X, y, 2).queried_)
+
+
+def test_a_strategy_that_repeats_itself_is_refused():
+    with pytest.raises(ValueError, match="row 0 was labelled or skipped"):
+        ActiveLearner(GaussianNB(), lambda pool, n: [0]).fit(X, y, 5)

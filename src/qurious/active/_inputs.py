@@ -48,6 +48,17 @@ def as_rows(rows: ArrayLike, n_rows: int) -> Rows:
     return numbers.astype(np.intp)
 
 
+def as_questions(rows: ArrayLike, is_open: NDArray[np.bool_]) -> Rows:
+    """A strategy that went back to a closed row could keep the loop going for ever."""
+    questions = as_rows(rows, len(is_open))
+    if len(closed := questions[~is_open[questions]]):
+        raise InputError(
+            f"strategy must return rows of pool.candidates, but row {closed[0]} was labelled or "
+            "skipped. pool.best turns the candidates' scores into row numbers."
+        )
+    return questions
+
+
 def as_answers(labels: Any, n_rows: int) -> list[Any]:
     """Return one label per row, and None for each that is missing."""
     answers = np.atleast_1d(np.asarray(labels, dtype=object))

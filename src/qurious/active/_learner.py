@@ -12,7 +12,7 @@ from sklearn.exceptions import FitFailedWarning, NotFittedError
 from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from qurious.active._inputs import Rows, as_answers, as_oracle, as_rows, as_table
+from qurious.active._inputs import Rows, as_answers, as_oracle, as_questions, as_rows, as_table
 from qurious.active._pool import Pool
 from qurious.active._refit import probabilities
 from qurious.active._stopping import EXHAUSTED, SPENT, advice, label_limit, measuring_stopped, watch
@@ -143,7 +143,7 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         else:
             self.stop_reason_ = None
             with self._spending():
-                return as_rows(strategy(pool, min(affordable, available)), len(pool.order))
+                return as_questions(strategy(pool, min(affordable, available)), pool.is_open)
         return np.empty(0, dtype=np.intp)
 
     def tell(self, rows: ArrayLike, labels: Any) -> Self:

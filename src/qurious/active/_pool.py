@@ -93,8 +93,13 @@ class Pool:
         return isinstance(device, Device) and not device.exact
 
     def proba(self) -> NDArray[np.float64]:
-        """Return class probabilities for `candidates`, measured once per training."""
+        """Return class probabilities for `candidates`, measured once per training.
+
+        There is a column for each class met so far, and two even ones before any.
+        """
         candidates = self.candidates
+        if not (self.labels or self.is_bayesian):
+            return np.full((len(candidates), 2), 0.5)
         # Kept with the classes first, so that strategies' sums over them run along whole rows.
         if self._scan is None:
             self._scan = candidates, np.ascontiguousarray(self.model.pool_proba(candidates).T)

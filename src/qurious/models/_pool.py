@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import brentq
+from sklearn.exceptions import NotFittedError
 
 from qurious.devices import Cost
 
 _HOTTEST = 30.0
+_Kept = TypeVar("_Kept")
 
 
 @runtime_checkable
@@ -29,6 +31,13 @@ class PoolModel(Protocol):
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
         """The probabilities of these pool rows, in the order of `classes_`."""
+
+
+def check_pool(pool: _Kept | None) -> _Kept:
+    """Return what `start_pool` kept, or say that it has not been called."""
+    if pool is None:
+        raise NotFittedError("This model has no pool yet. Call start_pool(X) first.")
+    return pool
 
 
 class TakesGuesses:

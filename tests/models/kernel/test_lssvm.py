@@ -60,3 +60,13 @@ def test_noisy_labels_get_a_smaller_gamma():
 def test_an_indefinite_matrix_is_refused():
     with pytest.raises(InputError, match="not positive"):
         solve_lssvm([[1, 3], [3, 1]], [1, -1], 10)
+
+
+def test_bad_arguments_are_named():
+    for name, arguments in {
+        "gram": (K[1:, 1:], Y, 1.0),
+        "gamma": (K, Y, 0.0),
+        "sample_weight": (K, Y, 1.0, 0 * W),
+    }.items():
+        with pytest.raises(ValueError, match=f"^{name} must"):
+            solve_lssvm(*arguments)

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from sklearn.datasets import load_wine
+from sklearn.exceptions import NotFittedError
 
-from qurious import ActiveLearner, KernelClassifier, Simulator
+from qurious import ActiveLearner, HHLClassifier, KernelClassifier, Simulator
 from qurious.models.kernel import QuantumKernel
 from qurious.models.kernel._lssvm import System, Tuner
 
@@ -94,3 +95,10 @@ def test_new_guesses_for_the_same_rows_need_no_new_eigendecomposition(monkeypatc
     assert model.predict_proba(X).max(axis=1).mean() == pytest.approx(0.45, abs=1e-3)
     model.update_pool(ORDER, noisy[ORDER])
     np.testing.assert_allclose(model.pool_proba(ORDER), fresh.predict_proba(X[ORDER]), atol=1e-9)
+
+
+@pytest.mark.parametrize("model", [KernelClassifier(), HHLClassifier()], ids=str)
+def test_a_fit_leaves_no_pool(model):
+    model.start_pool(X)
+    with pytest.raises(NotFittedError, match="start_pool"):
+        model.fit(X[::9], y[::9]).update_pool([0, 100], [0, 1])

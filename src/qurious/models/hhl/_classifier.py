@@ -17,6 +17,7 @@ from qurious.devices import Budget, Device
 from qurious.errors import check_index, check_number
 from qurious.models._allowance import affordable_shots
 from qurious.models._base import QuantumClassifier, check_labels
+from qurious.models._pool import check_pool
 from qurious.models._scaling import Scaler, Unscaled
 from qurious.models.hhl._decisions import LOG_ODDS, Plan, Readings, class_scores, shot_schedule
 from qurious.models.hhl._limits import check_classes, check_density, check_memory
@@ -66,6 +67,8 @@ class HHLClassifier(QuantumClassifier):
     scaler_, systems_, success_probabilities_, success_probability_, resources_, classes_, cost_
     """
 
+    _pool: Readings | None = None
+
     def __init__(
         self,
         n_clock_qubits: int | None = None,
@@ -108,19 +111,20 @@ class HHLClassifier(QuantumClassifier):
 
     def update_pool(self, rows: ArrayLike, y: ArrayLike) -> None:
         """Pose the systems anew. A pair of classes with no new label keeps all its readings."""
-        rows, labels = np.asarray(rows, int), check_labels(y)
+        pool, rows, labels = check_pool(self._pool), np.asarray(rows, int), check_labels(y)
         check_consistent_length(rows, labels)
         order = np.argsort(rows)
         with self._spending(len(rows)):
-            kept = self._pose(self._pool.X[rows[order]], labels[order], np.ones(len(rows)))
-            self._pool = self._pool.rearranged(len(self.systems_), kept)
+            kept = self._pose(pool.X[rows[order]], labels[order], np.ones(len(rows)))
+            self._pool = pool.rearranged(len(self.systems_), kept)
             self._measure_success()
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
         """Measure what is not yet known of these pool rows, and charge it to `cost_`."""
+        check_is_fitted(self)
         plan = self._plan(max(self.precision, _POOL_PRECISION), _BUDGET_SHARE)
         with self._spending():
-            scores = self._pool.measure(plan, np.asarray(rows, int), self._generator())
+            scores = check_pool(self._pool).measure(plan, np.asarray(rows, int), self._generator())
         return self._probabilities(scores)
 
     def exact_decision_function(self, X: ArrayLike) -> NDArray:
@@ -164,6 +168,7 @@ class HHLClassifier(QuantumClassifier):
 
     def _reset(self) -> None:
         super()._reset()
+        self.__dict__.pop("_pool", None)
         check_clock(self.n_clock_qubits)
         if self.shots is not None:
             check_index("shots", self.shots, least=1)

@@ -14,14 +14,14 @@ from qurious.circuits import Circuit
 from qurious.devices import Budget, Device
 from qurious.errors import InputError, check_index, check_number
 from qurious.models._base import QuantumClassifier, check_labels
-from qurious.models._pool import TakesGuesses
+from qurious.models._pool import TakesGuesses, check_pool
 from qurious.models.kernel._alignment import aligned
 from qurious.models.kernel._build import equip, moved_to, plan_kernel
 from qurious.models.kernel._calibration import fit_sharpness
 from qurious.models.kernel._design import Wishes
 from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._landmarks import solve_on_landmarks, usual_landmarks
-from qurious.models.kernel._lssvm import Solution, spread_out
+from qurious.models.kernel._lssvm import LEAST_GAMMA, Solution, spread_out
 from qurious.models.kernel._probes import Overlaps
 from qurious.models.kernel._scale import rehearsal
 from qurious.models.kernel._shots import (
@@ -64,6 +64,7 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
     support_vectors_, dual_coef_, intercept_, gamma_, classes_, cost_, stop_reason_
     """
 
+    _pool: NDArray | None = None
     _taught: tuple[NDArray, NDArray, NDArray]
 
     def __init__(
@@ -139,7 +140,7 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
 
     def update_pool(self, rows: ArrayLike, y: ArrayLike) -> None:
         """Learn from all the pool rows labelled so far: one rank-one update for each new one."""
-        places, labels = self._pool[np.asarray(rows, int)], check_labels(y)
+        places, labels = check_pool(self._pool)[np.asarray(rows, int)], check_labels(y)
         check_consistent_length(places, labels)
         self.temperature_ = 1.0
         with self._spending(len(labels)), few_threads(len(labels)):
@@ -174,7 +175,7 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
 
     def _start(self, X: NDArray, weights: NDArray | None, labels: NDArray | None = None) -> None:
         if self.gamma is not None:
-            check_number("gamma", self.gamma, least=1e-30)
+            check_number("gamma", self.gamma, least=LEAST_GAMMA)
         wishes = Wishes(**{field.name: getattr(self, field.name) for field in fields(Wishes)})
         kernel = plan_kernel(wishes, X, weights, self._device, self.budget, self.seed_)
         if check_index("align", self.align) and labels is not None and weights is not None:
@@ -267,7 +268,7 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
 
     def _scanned(self, rows: ArrayLike, refine: bool) -> NDArray:
         check_is_fitted(self)
-        places = self._pool[np.asarray(rows, int)]
+        places = check_pool(self._pool)[np.asarray(rows, int)]
         score = scorer(self.kernel_, self._support, self.dual_coef_, self.intercept_)
         with self._spending():
             scan(self.kernel_, places, score if refine and not self.kernel_.device.exact else None)

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import eigh, lapack
 
-from qurious.errors import InputError
+from qurious.errors import InputError, check_number
 
 GAMMAS = np.logspace(-1, 4, 11)
-_USUAL_GAMMA = 10.0
+LEAST_GAMMA, _USUAL_GAMMA = 1e-30, 10.0
 _TUNING_ROWS = 400
 
 
@@ -31,7 +31,12 @@ def solve_lssvm(
     """Solve for targets of the shape (n_rows,) or (n_rows, n_machines)."""
     gram, y = np.asarray(gram, float), np.asarray(targets, float)
     weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
-    alpha, offset, loo = System(gram, 1 / (gamma * weights)).solve(y.reshape(len(y), -1))
+    if gram.shape != (len(y), len(y)):
+        raise InputError(f"gram must be {len(y)} x {len(y)}, but its shape was {gram.shape}.")
+    if weights.shape != (len(y),) or not (weights > 0).all():
+        raise InputError(f"sample_weight must be {len(y)} numbers above 0. Leave other rows out.")
+    noise = 1 / (check_number("gamma", gamma, least=LEAST_GAMMA) * weights)
+    alpha, offset, loo = System(gram, noise).solve(y.reshape(len(y), -1))
     return Solution(alpha.reshape(y.shape), offset.reshape(y.shape[1:]), loo.reshape(y.shape))
 
 
