@@ -6,6 +6,8 @@ _OURS = Contender("qurious", f"{__name__}.with_qurious")
 _SIMULATORS = [
     Contender("qulacs", f"{__name__}.with_qulacs", "qulacs"),
     Contender("qulacs", f"{__name__}.with_qulacs", "qulacs", threads=1),
+    Contender("qulacs", f"{__name__}.with_qulacs", "qulacs", {"eigenbasis": True}),
+    Contender("qulacs", f"{__name__}.with_qulacs", "qulacs", {"eigenbasis": True}, threads=1),
     Contender("lightning", f"{__name__}.with_lightning", "pennylane"),
     Contender("lightning", f"{__name__}.with_lightning", "pennylane", threads=1),
 ]

@@ -1,9 +1,10 @@
 """The rows that every contender takes, and the classical steps round a peer's HHL circuit.
 
-Every circuit has 7 clock qubits in a sine window, and dense controlled exponentials. Ours goes on
-through the data oracle to an overlap with each query, as a device must, and a second circuit
-measures how often the inversion succeeds. A peer is spared all that: it runs the solver once, and
-predicts from the amplitudes of that state.
+Every circuit has 7 clock qubits in a sine window. Ours goes on through the data oracle to an
+overlap with each query, as a device must, and a second circuit measures how often the inversion
+succeeds. A peer is spared all that: it runs the solver once, and predicts from the amplitudes of
+that state. Its exponentials are dense controlled gates, or, with `eigenbasis`, diagonal ones
+between two changes of basis that NumPy makes.
 """
 
 import numpy as np
@@ -34,10 +35,10 @@ def rotation_angles() -> np.ndarray:
     return 2 * np.arcsin(_CONSTANT * (inverse - inverse**3 / 4))
 
 
-def timed(rows: int, solve):
+def timed(rows: int, solve, eigenbasis: bool):
     """`solve(vector, powers)` gives the amplitudes where the clock is 0 and the flag is 1.
 
-    `powers[k]` is the exponential that the clock's bit of the value 2^k controls.
+    `powers[k]` is the exponential that the clock's bit of the value 2^k controls, or its diagonal.
     """
     X, X_test, y, y_test = split(rows)
 
@@ -50,14 +51,31 @@ def timed(rows: int, solve):
         border = np.full((rows, 1), ridge * np.sqrt(2 / rows))
         matrix = np.block([[0, border.T], [border, train @ train.T + ridge * np.eye(rows)]])
         values, vectors = np.linalg.eigh(matrix)
-        size, step, powers = 2 ** rows.bit_length(), ridge / _TICKS, []
-        for k in range(CLOCK):
-            angles = 2 * np.pi * values / step * 2**k / _SIZE
-            powers.append(np.eye(size, dtype=complex))
-            corner = powers[-1][: rows + 1, : rows + 1]
-            corner.real, corner.imag = ((vectors * f(angles)) @ vectors.T for f in (np.cos, np.sin))
-        vector = np.r_[0, 2 * y - 1, np.zeros(size - rows - 1)] / np.sqrt(rows)
-        z = solve(vector, powers).real * np.sqrt(rows) / (_CONSTANT * step)
-        return results(z[0] * border[0, 0] + test @ (train.T @ z[1 : rows + 1]), y_test)
+        step, labels = ridge / _TICKS, np.r_[0, 2 * y - 1] / np.sqrt(rows)
+        angles = 2 * np.pi * np.outer(2 ** np.arange(CLOCK), values) / (step * _SIZE)
+        z = (_diagonal if eigenbasis else _dense)(solve, labels, vectors, angles)
+        z *= np.sqrt(rows) / (_CONSTANT * step)
+        return results(z[0] * border[0, 0] + test @ (train.T @ z[1:]), y_test)
 
     return job
+
+
+def _padded(array):
+    size = array.shape[-1]
+    return np.concatenate(
+        [array, np.zeros((*array.shape[:-1], 2 ** (size - 1).bit_length() - size))], -1
+    )
+
+
+def _dense(solve, labels, vectors, angles):
+    vector, n, powers = _padded(labels), len(labels), []
+    for turns in angles:
+        powers.append(np.eye(len(vector), dtype=complex))
+        corner = powers[-1][:n, :n]
+        corner.real, corner.imag = ((vectors * f(turns)) @ vectors.T for f in (np.cos, np.sin))
+    return solve(vector, powers)[:n].real
+
+
+def _diagonal(solve, labels, vectors, angles):
+    found = solve(_padded(labels @ vectors), np.exp(1j * _padded(angles)))
+    return vectors @ found[: len(labels)].real

@@ -27,4 +27,4 @@ def prepare(rows, shots):
         state = device.execute(qml.tape.QuantumScript(gates, [qml.state()]))
         return sines @ state.reshape(2, len(sines), -1)[1]
 
-    return timed(rows, solve)
+    return timed(rows, solve, eigenbasis=False)

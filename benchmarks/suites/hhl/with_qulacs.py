@@ -31,13 +31,17 @@ def inversion(n_qubits, clock, flag):
     return circuit
 
 
-def prepare(rows, shots):
+def prepare(rows, shots, eigenbasis=False):
     n = rows.bit_length()
     index, clock, flag = list(range(n)), list(range(n, n + CLOCK)), n + CLOCK
     middle, sines = inversion(flag + 1, clock, flag), window()
     whole, passed = QuantumState(flag + 1), QuantumState(flag)
 
     def apply(state, matrix, control):
+        if eigenbasis:
+            diagonal = gate.DiagonalMatrix([*index, control], np.r_[np.ones(2**n), matrix])
+            diagonal.update_quantum_state(state)
+            return
         dense = gate.DenseMatrix(index, matrix)
         dense.add_control_qubit(control, 1)
         dense.update_quantum_state(state)
@@ -54,4 +58,4 @@ def prepare(rows, shots):
             apply(passed, power.conj(), qubit)
         return sines @ passed.get_vector().reshape(len(sines), -1)
 
-    return timed(rows, solve)
+    return timed(rows, solve, eigenbasis)

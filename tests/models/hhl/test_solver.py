@@ -60,3 +60,16 @@ def test_bad_input_is_named():
         EigenvalueClock.fit(0, 2)
     with pytest.raises(InputError, match="from 2 up"):
         EigenvalueClock.fit(1, 2, 1)
+
+
+@pytest.mark.parametrize("rank", [0, 5, 16, 32])
+def test_a_matrix_of_mostly_equal_eigenvalues_is_solved_with_small_gates(rank):
+    rng = np.random.default_rng(rank)
+    roots, v = ortho_group.rvs(70, random_state=rng)[:, :rank], rng.normal(size=70)
+    A = np.eye(70) + (roots * rng.choice([-4, -2.5, 1, 3], rank)) @ roots.T
+    clock = EigenvalueClock.fit(1, 4)
+    circuit = solver_circuit(A, v, clock)
+    (state,) = Simulator().states(circuit)
+    expected = clock.constant * np.linalg.solve(A, v) / np.linalg.norm(v)
+    assert np.linalg.norm(solution(state, clock, 70) - expected) < 0.004 * np.linalg.norm(expected)
+    assert max(len(gate.qubits) for gate in circuit.gates if gate.controls) < 7

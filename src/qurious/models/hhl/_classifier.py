@@ -231,7 +231,7 @@ class HHLClassifier(QuantumClassifier):
             shots = shot_schedule(self.systems_[pair], self.precision, self.shots)[0]
             if not device.exact:
                 shots = affordable_shots(device, 1, shots, _BUDGET_SHARE)
-            with few_threads(self.systems_[pair].blas_rows):
+            with few_threads(len(self.systems_[pair].rows)):
                 circuit = self.systems_[pair].flag_circuit()
                 flag = "1".rjust(circuit.n_qubits, "I")
                 (chance,) = device.expectation(circuit, flag, shots=shots, rng=rng)

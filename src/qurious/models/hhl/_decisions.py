@@ -92,7 +92,7 @@ class Readings:
     ) -> None:
         system = plan.systems[pair]
         features = system.features(self.X[rows])
-        with few_threads(system.blas_rows):
+        with few_threads(len(system.rows)):
             found = plan.device.measure(
                 system.circuit, [system.observable], features, shots=shots, rng=rng
             )

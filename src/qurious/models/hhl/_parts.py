@@ -93,18 +93,41 @@ def phase_estimation(matrix: NDArray, clock: Circuit, step: float) -> Circuit:
     """
     m, n = clock.n_qubits, qubits_for(len(matrix))
     values, vectors = np.linalg.eigh(matrix)
-    # A kernel of few features leaves most eigenvalues equal, and those need no product.
-    usual = np.median(values)
-    unusual = abs(values - usual) > 1e-14 * abs(values).max()
-    values, vectors, powers = values[unusual], vectors[:, unusual], []
-    for q in range(m):
-        phase, phases = (np.exp(1j * np.pi * v / (step * 2**q)) for v in (usual, values))
+    angles = np.pi * np.outer(0.5 ** np.arange(m), values) / step
+    unusual = abs(values - values[len(values) // 2]) > 1e-12 * abs(values).max()
+    if n > BLOCK_QUBITS and qubits_for(int(unusual.sum())) < n:
+        before, powers, after = _in_eigenbasis(vectors, angles, unusual)
+    else:
+        before, powers, after = [], _exponentials(vectors, angles), []
+    return Circuit(m + n, (*before, *clock.gates, *powers, *_inverse_fourier(m).gates, *after))
+
+
+def _exponentials(vectors: NDArray, angles: NDArray) -> list[Gate]:
+    """Clock qubit q turns the phase of each eigenvector by its entry of `angles[q]`."""
+    m, n, powers = len(angles), qubits_for(len(vectors)), []
+    for q, turns in enumerate(angles):
         power = np.eye(2**n, dtype=complex)
-        corner, changes = power[: len(matrix), : len(matrix)], (phases - phase)[:, None] * vectors.T
-        corner[...] = (vectors @ np.ascontiguousarray(changes).view(float)).view(complex)
-        corner[np.diag_indices_from(corner)] += phase
+        corner = power[: len(vectors), : len(vectors)]
+        corner.real, corner.imag = ((vectors * f(turns)) @ vectors.T for f in (np.cos, np.sin))
         powers.append(_dense(range(m, m + n), power, ((q, 1),)))
-    return Circuit(m + n, (*clock.gates, *powers, *_inverse_fourier(m).gates))
+    return powers
+
+
+def _in_eigenbasis(vectors: NDArray, angles: NDArray, unusual: NDArray) -> tuple[list[Gate], ...]:
+    """The gates into that basis, the exponentials there, and the gates back.
+
+    A kernel of few features leaves most eigenvalues equal. With the others numbered first, an
+    exponential is one phase and a small gate.
+    """
+    m, n, few = len(angles), qubits_for(len(vectors)), qubits_for(int(unusual.sum()))
+    order, basis = np.argsort(~unusual, kind="stable"), np.eye(2**n)
+    basis[: len(order), : len(order)] = vectors[:, order]
+    first, powers = tuple((q, 0) for q in range(m, m + n - few)), list[Gate]()
+    for q, turns in enumerate(angles[:, order]):
+        small = np.diag(np.exp(1j * (turns[: 2**few] - turns[-1])))
+        powers += Circuit(m).p(q, turns[-1]).gates
+        powers.append(_dense(range(m + n - few, m + n), small, ((q, 1), *first)))
+    return [_dense(range(m, m + n), basis.T)], powers, [_dense(range(m, m + n), basis)]
 
 
 @cache
@@ -125,4 +148,6 @@ def _dense(
     qubits: Iterable[int], matrix: NDArray, controls: tuple[tuple[int, int], ...] = ()
 ) -> Gate:
     """`Circuit.unitary` without its cubic check, for matrices that are unitary by construction."""
-    return Gate("unitary", tuple(qubits), None, controls, np.asarray(matrix, complex).tobytes())
+    return Gate(
+        "unitary", tuple(qubits), None, controls, np.asarray(matrix, complex, "C").tobytes()
+    )

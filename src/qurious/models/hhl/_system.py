@@ -83,11 +83,6 @@ class PairSystem:
         return float(interference * self.clock.constant / sizes)
 
     @property
-    def blas_rows(self) -> int:
-        """The rows of a real matrix that takes about as much arithmetic as the circuit does."""
-        return 8 * len(self.rows)
-
-    @property
     def observable(self) -> str:
         return "Z".rjust(self.circuit.n_qubits, "I")
 
