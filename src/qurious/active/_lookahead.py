@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, softmax
 
+from qurious._blas import few_threads
 from qurious.active._guide import Belief
 from qurious.active._inputs import Rows
 from qurious.active._opening import after_opening
@@ -58,6 +59,7 @@ def expected_confidence(belief: Belief, covariance: NDArray, judged: Rows) -> ND
     return total
 
 
+@few_threads()
 def plan(pool: Pool, belief: Belief, worth: Worth, n: int) -> Rows:
     """Choose one row at a time, as if the earlier ones were answered, so a batch is diverse."""
     is_open = pool.is_open[belief.rows]

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from qurious._blas import few_threads
 from qurious.active._geometry import squared_distances
 from qurious.active._inputs import Rows
 from qurious.active._pool import Pool
@@ -50,6 +51,7 @@ def _is_opening(pool: Pool) -> bool:
     return is_early and pool.rows[0] == pool.order[pool.skipped[pool.order].argmin()]
 
 
+@few_threads()
 def cover(pool: Pool, n: int) -> Rows:
     """Choose rows that most lower the sum of squared distances to the nearest labelled row.
 

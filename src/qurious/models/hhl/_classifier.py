@@ -97,7 +97,7 @@ class HHLClassifier(QuantumClassifier):
         self._reset()
         rows, labels, weights = self._check_training_set(X, y, sample_weight, reset=True)
         self._fit_scaler(rows, weights)
-        with self._spending(len(np.asarray(y))):
+        with self._spending(len(np.asarray(y))), few_threads(len(rows)):
             self._pose(self.scaler_(rows), labels, weights)
             self._measure_success()
         return self
@@ -114,7 +114,7 @@ class HHLClassifier(QuantumClassifier):
         pool, rows, labels = check_pool(self._pool), np.asarray(rows, int), check_labels(y)
         check_consistent_length(rows, labels)
         order = np.argsort(rows)
-        with self._spending(len(rows)):
+        with self._spending(len(rows)), few_threads(len(rows)):
             kept = self._pose(pool.X[rows[order]], labels[order], np.ones(len(rows)))
             self._pool = pool.rearranged(len(self.systems_), kept)
             self._measure_success()
@@ -231,8 +231,8 @@ class HHLClassifier(QuantumClassifier):
             shots = shot_schedule(self.systems_[pair], self.precision, self.shots)[0]
             if not device.exact:
                 shots = affordable_shots(device, 1, shots, _BUDGET_SHARE)
-            with few_threads(len(self.systems_[pair].rows)):
-                circuit = self.systems_[pair].flag_circuit()
-                flag = "1".rjust(circuit.n_qubits, "I")
-                (chance,) = device.expectation(circuit, flag, shots=shots, rng=rng)
-            self.success_probabilities_[pair] = chance
+            circuit = self.systems_[pair].flag_circuit()
+            flag = "1".rjust(circuit.n_qubits, "I")
+            (self.success_probabilities_[pair],) = device.expectation(
+                circuit, flag, shots=shots, rng=rng
+            )

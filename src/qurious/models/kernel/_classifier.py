@@ -148,7 +148,9 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
         """The probabilities of these pool rows. What has to be measured is charged to `cost_`."""
-        return self._probabilities(self._trainer.scores(self._scanned(rows, refine=True)))
+        places = self._scanned(rows, refine=True)
+        with few_threads(len(self.dual_coef_)):
+            return self._probabilities(self._trainer.scores(places))
 
     def pool_posterior(self, rows: ArrayLike, others: ArrayLike = ()) -> Posterior:
         """The posterior at these pool rows, and their covariance with the pool rows `others`.
@@ -288,9 +290,9 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
                         readings = twin.read(self.support_vectors_)[0]
                 self._support = kernel.embed(readings)
             support = self._support
-        return measure_scores(
-            kernel, X, scorer(kernel, support, self.dual_coef_, self.intercept_), rng
-        )
+        score = scorer(kernel, support, self.dual_coef_, self.intercept_)
+        with few_threads(len(X)):
+            return measure_scores(kernel, X, score, rng)
 
     def _probabilities(self, scores: NDArray) -> NDArray:
         return super()._probabilities(self.sharpness_ * scores)
