@@ -137,6 +137,7 @@ def test_help_names_every_choice_and_the_version_is_the_packages(qurious):
         ("learn t.csv --label knd --out new", 2, {"numba", "sklearn"}),
         ("label t.csv --strategy best", 2, {"numpy"}),
         ("predict t.csv t.csv", 2, {"pandas", "numba"}),
+        ("reproduce nmr --out t-run", 2, {"numpy"}),
         ("pulse cnot", 2, {"numpy"}),
     ],
 )

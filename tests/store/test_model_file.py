@@ -163,7 +163,7 @@ def test_a_missing_file_is_named(path):
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
     edit(saved, lambda document: document.update(format=_model_file.FORMAT + 1))
-    with pytest.raises(InputError, match="upgrade"):
+    with pytest.raises(InputError, match="Upgrade"):
         load(saved)
 
 

@@ -4,7 +4,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from qurious import Ledger
+from qurious import Budget, Ledger
 from qurious.workflows import learn, predict
 
 
@@ -16,6 +16,7 @@ def test_learns_and_the_saved_model_earns_the_stated_accuracy(name, tmp_path):
     predicted = predict(result.model_path, name).predictions
     assert result.active.accuracy == np.mean((predicted == data.y)[data.held_out]) > 0.8
     assert ledger.cost == result.active.cost
+    assert "q0:" in result.report_path.read_text("utf-8")
     assert result.active.cost.labels == result.random.cost.labels == 16
     assert not set(data.held_out) & {*result.active.queried, *result.random.queried}
 
@@ -31,8 +32,8 @@ def test_a_tiny_table_with_gaps_and_a_lone_class_works_and_says_what_to_doubt(tm
     table = tmp_path / "tiny.csv"
     table.write_text("size,kind\n1.0,a\n1.2,a\n3.3,\n5.0,b\n5.1,b\n9.5,c\n")
     heard = []
-    result = learn(table, "kind", out=tmp_path, on_note=heard.append)
+    result = learn(table, "kind", budget=Budget(shots=99), out=tmp_path, on_note=heard.append)
     assert sorted(result.active.learner.labels_) == ["a", "b", "c"]
     assert heard == list(result.notes)
-    for note in "no label in 1 row", "not scored: 'c'", "held out (2)":
+    for note in "no label in 1 row", "not scored: 'c'", "held out (2)", "spends no shots":
         assert note in " ".join(heard)

@@ -46,6 +46,17 @@ def test_a_model_that_met_one_class_claims_no_confidence(model, tmp_path):
     assert "only one class" in result.notes[-1]
 
 
+def test_a_table_that_is_written_in_parts_keeps_each_row_with_its_class(predict_with):
+    model = VariationalClassifier(n_qubits=1, random_state=0).fit(FRAME, LABELS)
+    rows = np.random.default_rng(0).integers(4, size=700)
+    spare = pd.DataFrame(0, range(700), [f"spare {n}" for n in range(600)])
+    result = predict_with(model, spare.join(FRAME.iloc[rows].reset_index(drop=True)))
+    frame = result.to_frame()
+    assert len(list(result.frames())) > 1
+    assert list(frame.a.astype(float)) == list(FRAME.a[rows])
+    assert list(frame.prediction) == list(model.predict(FRAME)[rows])
+
+
 def test_other_shots_keep_the_models_device(tmp_path):
     path = learn("pattern-1", model="vqc", device="photonic", max_labels=3, out=tmp_path).model_path
     assert predict(path, "pattern-1", shots=50).device == "photonic twin"

@@ -39,6 +39,8 @@ def calibrate(
     The sweep writes DIR/report.html and DIR/sweep.csv. With --short, the zeros are saved beside
     the bench's file, and every later run on that file uses them.
     """
+    if not short:
+        shared.check_report(out, force)
     from qurious.cli._progress import progress_bars
     from qurious.workflows import photonic
 

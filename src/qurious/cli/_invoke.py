@@ -13,6 +13,7 @@ def invoke(name: str, args: list[str]) -> None:
     command = getattr(import_module(f"qurious.cli._{name}"), name)
     app = typer.Typer(
         add_completion=False,
+        no_args_is_help=isinstance(command, list),
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},

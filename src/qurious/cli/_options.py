@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -43,6 +44,13 @@ def check_names(model: str | None, strategy: str | None, device: str | None) -> 
 
     check_choice("strategy", strategy or "auto", STRATEGIES)
     Settings(model=model or Settings.model, device=device or Settings.device)
+
+
+def check_report(out: Path, replace: bool) -> None:
+    """Likewise refuse a report that is in the way. The job checks its other files."""
+    from qurious.workflows import check_output
+
+    check_output(out.expanduser() / "report.html", replace)
 
 
 def budget(circuits: MaxCircuits, shots: MaxShots, seconds: MaxDeviceSeconds) -> "Budget | None":

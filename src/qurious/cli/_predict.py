@@ -53,7 +53,7 @@ def predict(
 
         # The locale's encoding may lack some of the table's characters, or of a file's name.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-        write_csv(result.to_frame(), sys.stdout)
+        write_csv(result.frames(), sys.stdout)
         sys.stdout.flush()
         cost = result.cost
         say(f"Spent {cost.circuits:,} circuits and {cost.shots:,} shots on the {result.device}.")

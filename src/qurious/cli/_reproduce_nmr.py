@@ -45,20 +45,23 @@ def nmr(
 
     With FOLDERs and --reference, read a digit from each of those spectra instead.
     """
-    from qurious.cli._progress import progress_bars
-    from qurious.workflows.nmr import classify_folders, reproduce
-
     if folders or reference or molecule:
         if not (folders and reference):
             raise InputError(
                 "To classify spectra, give their folders and --reference: the pseudo-pure state "
                 "after a 90 degree pulse about y on the carbon. It sets the sign of the lines."
             )
+        from qurious.workflows.nmr import classify_folders
+
         rows = classify_folders(folders, reference, molecule or "iodotrifluoroethylene")
         table = (f"{row['prediction']}  {row['line']:+.4f}  {row['folder']}" for row in rows)
         found = {"predictions": [row["prediction"] for row in rows], "spectra": rows}
         show(json.dumps(found) if as_json else "\n".join(table))
         return
+    shared.check_report(out, force)
+    from qurious.cli._progress import progress_bars
+    from qurious.workflows.nmr import reproduce
+
     with progress_bars("twins") as update:
         result = reproduce(
             out,

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 def photonic(
-    seeds: Annotated[int, Option(min=1, metavar="N", help="Runs of each arm.")] = 100,
+    seeds: Annotated[
+        int, Option(min=1, metavar="N", help="Runs of each arm. 10 give a quick look.")
+    ] = 100,
     offset_error_deg: Annotated[
         float, Option(min=0, metavar="DEG", help="The most that a plate's hidden zero is off.")
     ] = 0.2,
@@ -32,6 +34,7 @@ def photonic(
 
     Writes DIR/report.html, with the paper's table and plots, and DIR/runs.csv.
     """
+    shared.check_report(out, force or resume)
     from qurious.cli._progress import progress_bars
     from qurious.workflows.photonic import reproduce
 

@@ -81,7 +81,10 @@ def learn_report(
 def _line(curve: Curve, cost: str) -> Line:
     amounts = [getattr(spent, cost) for spent in curve.costs]
     # A classical method spends no shots, so it has no curve against them.
-    return Line(curve.name, amounts, curve.accuracy) if any(amounts) else Line(curve.name, [], [])
+    if not any(amounts):
+        return Line(curve.name, [], [])
+    # Measurements come in large batches, and half of one buys nothing.
+    return Line(curve.name, amounts, curve.accuracy, steps=cost != "labels")
 
 
 def _confusion(classes: Sequence[Any], matrix: ArrayLike) -> dict[str, Any]:

@@ -50,7 +50,7 @@ def put_together(name: str, parameters: dict[str, Any], fitted: dict[str, Any]) 
     if cls is None:
         raise InputError(
             f"it holds a {name!r}, which this qurious does not have. "
-            "If a newer one saved it, run `pip install --upgrade qurious`."
+            "If a newer one saved it, upgrade qurious."
         )
     instance = cls(**parameters)
     for attribute, value in fitted.items():

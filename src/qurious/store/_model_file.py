@@ -103,7 +103,7 @@ def _read(file: BinaryIO) -> Bundle:
         if document["format"] > FORMAT:
             raise InputError(
                 f"it has format {document['format']}, and this qurious reads up to {FORMAT}. "
-                "Run `pip install --upgrade qurious`."
+                "Upgrade qurious."
             )
         # Reading a member to its end is what checks its checksum.
         members = (archive.read(f"arrays/{n}.npy") for n in range(document["n_arrays"]))

@@ -135,7 +135,7 @@ class RunFile:
         if (found := pragma("user_version")) > FORMAT:
             raise InputError(
                 f"{str(self.path)!r} has format {found}, and this qurious reads up to {FORMAT}. "
-                "Run `pip install --upgrade qurious`."
+                "Upgrade qurious."
             )
         pragma("journal_mode = WAL")
 

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 from qurious._lazy import lazy_names
 from qurious.workflows._catalogue import DEFAULT_MODEL, DEVICES, MODELS, make_device, make_model
 from qurious.workflows._learn import learn, rehearse
+from qurious.workflows._output import check_output
 from qurious.workflows._settings import Settings
 
 if TYPE_CHECKING:
-    from qurious.workflows._predict import Predictions, predict
+    from qurious.workflows._predict import predict
+    from qurious.workflows._predictions import Predictions
     from qurious.workflows._rehearsal import Forecast
     from qurious.workflows._result import LearnResult
     from qurious.workflows._run import Run, run
@@ -24,6 +26,7 @@ __all__ = [
     "Run",
     "Settings",
     "Split",
+    "check_output",
     "learn",
     "make_device",
     "make_model",
@@ -35,9 +38,10 @@ __all__ = [
 
 __getattr__ = lazy_names(
     __name__,
-    **dict.fromkeys(["Predictions", "predict"], "_predict"),
     **dict.fromkeys(["Run", "run"], "_run"),
     **dict.fromkeys(["Split", "split"], "_split"),
+    predict="_predict",
     Forecast="_rehearsal",
+    Predictions="_predictions",
     LearnResult="_result",
 )

@@ -45,7 +45,7 @@ def fingerprint(dataset: Dataset) -> dict[str, Any]:
         parts = {name: digest.hexdigest()[:32] for name, digest in digests.items()}
     elif (table := dataset.table) is not None:
         kind, ignored = "column", set(map(table.find, dataset.ignore))
-        parts = {n: _digest(table.text(n)) for n in table.columns if n not in ignored}
+        parts = {n: table.digest(n)[:32] for n in table.columns if n not in ignored}
     else:
         kind, parts = "array", {"X": _digest(dataset.array), "y": _digest(dataset.y)}
     return {"rows": len(dataset), "kind": kind, "parts": list(map(list, parts.items()))}

@@ -42,6 +42,8 @@ def compare(
     if is_costly(device) and device.budget is None:
         device = replace(device, budget=settings.budget)
     notes = [*dataset.notes, *(data.preprocessor.notes if data.preprocessor else ())]
+    if device.exact and settings.budget and settings.budget.shots is not None:
+        notes.append("The exact simulator spends no shots. To sample, give --shots too.")
     for note in notes:
         on_note(note)
 

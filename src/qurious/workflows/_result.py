@@ -102,7 +102,6 @@ class LearnResult:
         classes = np.union1d(truth, self.active.predictions)
         counts = np.zeros((len(classes), len(classes)), dtype=int)
         np.add.at(counts, tuple(np.searchsorted(classes, [truth, self.active.predictions])), 1)
-        circuit = getattr(self.active.learner.model_, "circuit_", None)
         return learn_report(
             title=self.name,
             summary=self.summary,
@@ -112,5 +111,13 @@ class LearnResult:
             },
             notes=self.notes,
             confusion=(classes.tolist(), counts),
-            drawing=None if circuit is None else circuit.draw(),
+            drawing=_drawing(self.active.learner.model_),
         )
+
+
+def _drawing(model: Any) -> str | None:
+    if (encoding := getattr(getattr(model, "kernel_", None), "encoding", None)) is None:
+        return model.circuit_.draw() if hasattr(model, "circuit_") else None
+    if (n := encoding.n_registers) == 1:
+        return encoding.circuit.draw()
+    return f"Each of {n:,} registers runs this on its own columns.\n\n{encoding.circuit.draw()}"

@@ -53,7 +53,7 @@ def run(
     curve: bool = True,
     callback: Callable[[ActiveLearner], object] | None = None,
 ) -> Run:
-    """Train `model` on `data`. Runs on one `Split` share their seed and their first two labels.
+    """Train `model` on `data`. Runs on one `Split` share their seed.
 
     Without `curve`, the held-out rows are scored only at the end.
     """

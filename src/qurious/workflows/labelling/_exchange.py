@@ -48,7 +48,7 @@ def write_questions(
     is_workbook = path.suffix.lower() == ".xlsx"
     if is_workbook and items.dataset.characters:
         added["picture"] = ""
-    frame = with_columns(items.frame.iloc[rows][items.columns], added)
+    frame = with_columns(items.cells(rows), added)
     frame = frame[[*added, *frame.columns[: -len(added)]]]
     write_atomically(path, _workbook(frame, items, rows, classes) if is_workbook else as_csv(frame))
 
@@ -57,6 +57,8 @@ def read_answers(
     path: Source, book: Book, on_note: Callable[[str], object]
 ) -> dict[str, str | None]:
     """The answers that the book lacks, by their rows' codes. None is a skip."""
+    if not Path(path).expanduser().is_file():
+        raise InputError(f"There is no file called {str(path)!r} to import answers from.")
     data = load_dataset(Path(path), "answer", require_labels=False)
     table = data.table
     if table is None or not (table.find("question") and table.find("answer")):

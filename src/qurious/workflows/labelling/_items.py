@@ -57,23 +57,20 @@ class Items:
         return len(self.dataset)
 
     @cached_property
-    def frame(self) -> pd.DataFrame:
-        """The data's own columns, or where each image came from."""
-        data = self.dataset
-        if data.table is not None:
-            return data.table.cells
-        if not data.characters:
-            return pd.DataFrame(np.round(np.asarray(data.array), 6).astype(str)).add_prefix("x")
-        frame = pd.DataFrame({"path": list(map(str, data.paths))})
-        if self.pages:
-            places = [(c.page, c.line, *c.box) for c in data.characters]
-            frame[["page", "line", "left", "top", "right", "bottom"]] = places
-        return frame
-
-    @cached_property
     def columns(self) -> list[str]:
-        """The columns of `frame` that describe a row."""
-        return [name for name in self.frame.columns if name != self.label]
+        """The columns of `frames` that describe a row."""
+        return [name for name in (self.dataset.table or self._made).columns if name != self.label]
+
+    def frames(self) -> Iterable[pd.DataFrame]:
+        """The data's own columns, or where each image came from, in parts."""
+        return self.dataset.table.frames() if self.dataset.table else [self._made]
+
+    def cells(self, rows: Sequence[int]) -> pd.DataFrame:
+        """The `columns` of a few rows. A large table stays packed."""
+        if (table := self.dataset.table) is None:
+            return self._made.iloc[rows][self.columns]
+        texts = {name: table.texts[name].take(np.array(rows)) for name in self.columns}
+        return replace(table, cells=texts, lines=table.lines[rows]).cells
 
     def codes(self, columns: Sequence[str]) -> list[str]:
         """A name for each row that follows from its content, so it survives sorting and additions.
@@ -85,7 +82,10 @@ class Items:
             digest = cache(lambda path: blake2b(path.read_bytes()).hexdigest())
             contents = (f"{digest(c.path)} {self.pages and (c.page, c.box)}" for c in characters)
         else:
-            contents = map(repr, self.frame.reindex(columns=columns).to_numpy().tolist())
+            grids = (
+                part.reindex(columns=columns, fill_value="").to_numpy() for part in self.frames()
+            )
+            contents = ("\0".join(cells) for grid in grids for cells in grid.tolist())
         codes, seen = [], Counter[str]()
         for content in contents:
             code = blake2b(content.encode(errors="surrogatepass"), digest_size=7).hexdigest()
@@ -108,7 +108,7 @@ class Items:
         """A table row's column names and cells. An image has none."""
         if self.dataset.characters:
             return []
-        return [(name, cell) for name, cell in self.frame.iloc[row].items() if name != self.label]
+        return list(self.cells([row]).iloc[0].items())
 
     def picture(self, row: int, *, context: bool = False) -> Image.Image | None:
         """The row's image or, with `context`, a page's character among its neighbours."""
@@ -118,6 +118,18 @@ class Items:
         if not characters:
             return None
         return characters[row].picture if self.pages else as_scanned(characters[row])
+
+    @cached_property
+    def _made(self) -> pd.DataFrame:
+        """Columns for data that is not a table."""
+        data = self.dataset
+        if not data.characters:
+            return pd.DataFrame(np.round(np.asarray(data.array), 6).astype(str)).add_prefix("x")
+        frame = pd.DataFrame({"path": list(map(str, data.paths))})
+        if self.pages:
+            places = [(c.page, c.line, *c.box) for c in data.characters]
+            frame[["page", "line", "left", "top", "right", "bottom"]] = places
+        return frame
 
     @cached_property
     def _names(self) -> list[str]:

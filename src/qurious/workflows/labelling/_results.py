@@ -1,8 +1,9 @@
 """The end of a sitting: the model, the whole table labelled, and the answers in doubt."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 from io import StringIO
 from pathlib import Path
@@ -22,19 +23,28 @@ from qurious.workflows.labelling._doubts import Doubt, find_doubts, held_out_pro
 from qurious.workflows.labelling._setup import Setup
 from qurious.workflows.labelling._status import Status
 
+Frames = Callable[[], Iterator[pd.DataFrame]]
+
 _MOST_REFITTED = 1_000
 
 
 @dataclass(frozen=True)
 class LabelResult:
-    """What was written. A path is None if there was too little to write it from."""
+    """What was written. A path is None if there was too little to write it from.
+
+    `frames()` gives the labelled table in parts, and `table` gives it whole.
+    """
 
     status: Status
-    table: pd.DataFrame
+    frames: Frames
     doubts: list[Doubt]
     device: str
     model_path: Path | None
     table_path: Path | None
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return pd.concat(self.frames())
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain data, for JSON."""
@@ -83,16 +93,17 @@ class Results:
                 f"Nothing is predicted. {'That needs two classes.' if needs_two else reason}"
             )
         doubts = self.doubts(coach)
-        table = self._table(proba, [str(name) for name in getattr(learner, "classes_", ())], doubts)
+        classes = [str(name) for name in getattr(learner, "classes_", ())]
+        frames = self._frames(proba, classes, doubts)
         if labels:
-            content = as_csv(table)
+            content = as_csv(frames())
             # Both digests, so that the file is known for ours wherever a crash falls.
             setup.file.note("written", [_digest(self.table_path), sha256(content).hexdigest()])
             write_atomically(self.table_path, content)
         if trained:
             save(learner.model_, self.model_path, preprocessor=setup.preprocessor)
         paths = self.model_path if trained else None, self.table_path if labels else None
-        return LabelResult(status(), table, doubts, setup.device.description, *paths)
+        return LabelResult(status(), frames, doubts, setup.device.description, *paths)
 
     def _second_opinion(self, coach: Coach) -> NDArray | None:
         """The labelled rows' probabilities, swayed by their own labels as little as can be."""
@@ -109,9 +120,7 @@ class Results:
             return proba
         return None if (proba := coach.predict_all()) is None else proba[rows]
 
-    def _table(
-        self, proba: NDArray | None, classes: list[str], doubts: list[Doubt]
-    ) -> pd.DataFrame:
+    def _frames(self, proba: NDArray | None, classes: list[str], doubts: list[Doubt]) -> Frames:
         items, book = self._setup.items, self._setup.book
         label, origin, doubt = (np.full(len(items), "", dtype=object) for _ in range(3))
         confidence = np.full(len(items), np.nan)
@@ -124,10 +133,14 @@ class Results:
             if proba is not None:
                 confidence[row] = proba[row, positions[name]] if name in positions else np.nan
         doubt[[d.row for d in doubts]] = [d.suggestion for d in doubts]
-        frame = items.frame.copy()
-        frame[items.label] = label
         added = {"origin": origin, "confidence": confidence.round(4), "doubt": doubt}
-        return with_columns(frame, added)
+
+        def frames() -> Iterator[pd.DataFrame]:
+            for part in map(pd.DataFrame.copy, items.frames()):
+                part[items.label] = label[part.index]
+                yield with_columns(part, {name: added[name][part.index] for name in added})
+
+        return frames
 
     def _check(self) -> None:
         written = self._setup.file.fact("written")
@@ -141,8 +154,8 @@ class Results:
             )
 
 
-def as_csv(frame: pd.DataFrame) -> bytes:
-    write_csv(frame, text := StringIO())
+def as_csv(frames: pd.DataFrame | Iterable[pd.DataFrame]) -> bytes:
+    write_csv(frames, text := StringIO())
     content = text.getvalue()
     # Excel reads UTF-8 only after this mark, which plain ASCII is better without.
     return content.encode("utf-8" if content.isascii() else "utf-8-sig", "backslashreplace")

@@ -45,7 +45,7 @@ class Status:
 
     @property
     def progress(self) -> str:
-        others = {"given": self.n_given, "skipped": self.n_skipped, "out": self.n_exported}
+        others = {"given": self.n_given, "skipped": self.n_skipped, "exported": self.n_exported}
         counts = [f"{n:,} {name}" for name, n in others.items() if n]
         return ", ".join([f"{self.cost.labels:,} answered", *counts]) + f", of {self.n_rows:,} rows"
 
