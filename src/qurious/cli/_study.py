@@ -42,9 +42,11 @@ def study(
 
     data = ["wine"]
     """
+    from qurious._toml import read_toml
     from qurious.cli._progress import progress_bars
     from qurious.workflows import studies
 
+    read_toml(file)  # a missing or broken file need not wait for the imports
     if jobs != 1 and scheduler is None:
         studies.preload_workers()
     folder = out or Path(f"{file.stem}-run")
