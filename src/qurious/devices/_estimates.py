@@ -53,8 +53,8 @@ class Estimates:
         """
         # One imagined count at each extreme keeps the variance above 0 when all shots agree.
         low, high = outcomes.min(axis=0, initial=0), outcomes.max(axis=0, initial=1)
-        powers = outcomes.T ** np.arange(3)[:, None, None]
-        totals, sums, squares = powers @ counts.T.astype(float)
+        powers = np.concatenate([np.ones_like(outcomes.T), outcomes.T, outcomes.T**2])
+        totals, sums, squares = powers.dot(counts.T.astype(float)).reshape(3, len(low), -1)
         mean = (sums + (low + high)[:, None]) / (totals + 2)
         square = (squares + (low**2 + high**2)[:, None]) / (totals + 2)
         variance = (square - mean**2) / np.maximum(totals, 1)

@@ -1,7 +1,7 @@
 """The simulator: exact, or sampled like hardware."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
@@ -16,6 +16,7 @@ from qurious.devices._ledger import Cost
 from qurious.errors import InputError
 
 _NEVER_KEPT = 1e-28  # amplitudes of 1e-14 are rounding error
+_SIGNS = np.array([[-1.0], [1.0]])
 _MOST_SHOTS = 10**18  # counts are 64-bit integers
 
 
@@ -135,18 +136,18 @@ class Simulator(Device):
             part = Estimates.from_counts(counts[:, : len(outcomes)], outcomes, job.shots, Cost())
             parts.append((rows, columns, part))
         whole = Estimates.assemble((len(job.settings), len(columns)), parts)
-        return replace(whole, cost=self._quote(job))
+        return Estimates(whole.joint, whole.kept, whole.variance, self._quote(job))
 
     def _chances(self, job: Job) -> Iterator[tuple[slice, NDArray, NDArray]]:
-        """Rows, their chance of each kind of outcome and then of a discard, and the eigenvalues."""
+        """Rows, their chance of each kind of outcome and then of any discard, and the eigenvalues."""
         noiseless = not (self.depolarizing or self.readout_error)
         if noiseless and len(job.observables) == 1 and set(job.observables[0]) <= set("IZ"):
             # One expectation fixes the chances of both signs, and needs no state to be stored.
             joint, kept = engine.expectations(
                 job.circuit, job.observables, job.settings, np.empty(0)
             )
-            chances = np.maximum([kept - joint, kept + joint, 2 - 2 * kept], 0).T
-            yield slice(None), chances, np.array([[-1.0], [1.0]])
+            discards = [2 - 2 * kept] if job.circuit.post_selects else []
+            yield slice(None), np.maximum([kept - joint, kept + joint, *discards], 0).T, _SIGNS
             return
         observed = tuple(sorted(support(job.observables))) or (0,)
         # Without noise, the engine can drop post-selected qubits and the runs that fail.
