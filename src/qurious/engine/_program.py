@@ -15,6 +15,7 @@ from qurious.engine.lanes import WIDTH
 # A tile of 2^10 amplitudes in eight lanes takes 128 KiB, so two of them fit a level-2 cache.
 TILE_QUBITS = 10
 _LANE_QUBITS = 3
+_CACHED_AMPLITUDES = 1 << 14
 
 
 class Program(NamedTuple):
@@ -127,6 +128,7 @@ class _Tables:
         n_observables, size = inner.shape
         n_values, n_spare = circuit.n_weights + circuit.n_features + 1, size + self._n_taped
         work = self.work + n_observables * size * self.stages[-1][-1] / 4
+        work += 3 * max(self._n_taped - _CACHED_AMPLITUDES, 0)
         return Program(
             arrays,
             self.n_qubits,

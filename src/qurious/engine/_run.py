@@ -121,17 +121,17 @@ def _run(
 
     n_scratch = 0 if task == STATES or block > 1 else (1 if task == VALUES else 2) << n_qubits
     room = require_memory(16 * n_scratch + 8 * size, f"Simulating {n_qubits} qubits")
-    n_shares = min(n_chunks, n_threads(), room)
+    chunks = iter(range(n_chunks))  # shared, so that a thread that is held up delays no other
 
-    def work(share: int) -> None:
+    def work(_: int) -> None:
         scratch = np.zeros(n_scratch, np.complex128) if n_scratch else state
         own = _kept.workspace if size <= len(_kept.workspace) else np.empty(size)
-        for chunk in range(share, n_chunks, n_shares):
+        for chunk in chunks:
             out = slopes[chunk:] if task == GRADIENT else slopes
             begin, end = bounds[chunk : chunk + 2]
             run(task, begin, end, X, w, cotangents, joint, out, scratch, own, *arrays)
 
-    in_parallel(work, n_shares)
+    in_parallel(work, min(n_chunks, n_threads(), room))
     return joint, slopes.sum(axis=0) if task == GRADIENT else slopes
 
 
