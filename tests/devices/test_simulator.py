@@ -101,6 +101,19 @@ def test_noise_has_its_closed_form():
     assert_allclose(device.expectation(bell, "ZI"), 0.6**2, atol=2e-3)
 
 
+@pytest.mark.parametrize("noise", [{}, {"depolarizing": 0.05, "readout_error": 0.02}])
+def test_unjoined_qubits_are_sampled_apart_to_the_same_distribution(noise):
+    circuit = Circuit(5).ry(0, 1).cx(0, 3).ry(1, feature(0)).ry(2, 0.7).ry(4, 2)
+    observables, X = ["ZIIII", "IZIII", "IIIZI", "II0I1", "IIIII"], np.full((4000, 1), 1.3)
+    device = Simulator(shots=50, random_state=0, **noise)
+    apart = device.measure(circuit, observables, X)
+    # One observable on every qubit joins them all.
+    together = device.measure(circuit, [*observables, "ZZZZZ"], X).values[:, :-1]
+    assert apart.cost.shots == 4000 * 50
+    assert_allclose(apart.values.mean(axis=0), together.mean(axis=0), atol=0.012)
+    assert_allclose(50 * np.cov(apart.values.T), 50 * np.cov(together.T), atol=0.1)
+
+
 def test_post_selection_that_never_passes():
     circuit = Circuit(2).x(1).postselect(1, 0)
     with pytest.raises(InputError, match="never passes for row 0"):

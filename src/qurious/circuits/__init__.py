@@ -17,7 +17,7 @@ from qurious.circuits._library import (
 from qurious.circuits._loading import expand_loads
 from qurious.circuits._observables import Basis, bases, eigenvalues, support
 from qurious.circuits._tables import AngleTable
-from qurious.circuits._transforms import defer, light_cone, prune, template
+from qurious.circuits._transforms import defer, entangled_groups, light_cone, prune, template
 
 __all__ = [
     "MOST_DENSE_QUBITS",
@@ -31,6 +31,7 @@ __all__ = [
     "bases",
     "defer",
     "eigenvalues",
+    "entangled_groups",
     "expand_loads",
     "feature",
     "from_qasm",

@@ -48,8 +48,8 @@ class Gate:
 
     def __post_init__(self) -> None:
         check_choice("A gate's name", self.name, _NAMES)
-        if len(set(self.touched)) < len(self.touched):
-            raise InputError(f"{self.name} needs distinct qubits, but it was given {self.touched}.")
+        if len(set(touched := self.touched)) < len(touched):
+            raise InputError(f"{self.name} needs distinct qubits, but it was given {touched}.")
         if (self.angle is not None) != (self.name in ANGLED):
             raise InputError(f"{self.name} {'takes no' if self.angle else 'needs an'} angle.")
         if any(value not in (0, 1) for _, value in self.controls):
@@ -69,7 +69,7 @@ class Gate:
     @property
     def touched(self) -> tuple[int, ...]:
         """The controls, then the targets."""
-        return (*(qubit for qubit, _ in self.controls), *self.qubits)
+        return (*[qubit for qubit, _ in self.controls], *self.qubits)
 
     @property
     def moved(self) -> tuple[int, ...]:
@@ -107,8 +107,6 @@ class Gate:
 
     def placed(self, qubits: dict[int, int]) -> Gate:
         """The same gate with each qubit q moved to `qubits[q]`."""
-        return replace(
-            self,
-            qubits=tuple(qubits[q] for q in self.qubits),
-            controls=tuple((qubits[q], value) for q, value in self.controls),
-        )
+        targets = tuple([qubits[q] for q in self.qubits])
+        controls = tuple([(qubits[q], value) for q, value in self.controls])
+        return Gate(self.name, targets, self.angle, controls, self.entries, self.features)

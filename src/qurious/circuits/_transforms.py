@@ -80,3 +80,15 @@ def prune(circuit: Circuit, measured: Iterable[int]) -> tuple[Circuit, list[int]
     qubits = sorted(wanted.union(*(gate.touched for gate in gates))) or [0]
     places = {old: new for new, old in enumerate(qubits)}
     return Circuit(len(qubits), tuple(gate.placed(places) for gate in gates)), qubits
+
+
+def entangled_groups(circuit: Circuit, links: Iterable[set[int]] = ()) -> list[tuple[int, ...]]:
+    """The sets of qubits that no gate joins to one another, so that the state is their product.
+
+    Each of `links` joins its qubits as a gate would.
+    """
+    groups = [{q} for q in range(circuit.n_qubits)]
+    for touched in [*{gate.touched for gate in circuit.gates}, *links]:
+        joined = set[int]().union(*(group for group in groups if not group.isdisjoint(touched)))
+        groups = [*(group for group in groups if group.isdisjoint(touched)), joined]
+    return sorted(tuple(sorted(group)) for group in groups)

@@ -1,6 +1,6 @@
 """The simulator: exact, or sampled like hardware."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 
@@ -8,16 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from qurious import engine
-from qurious.circuits import Basis, Circuit, bases, expand_loads, support
+from qurious.circuits import Basis, Circuit, bases, expand_loads
 from qurious.devices._device import Device, Generator
-from qurious.devices._estimates import Estimates, Job, readout
+from qurious.devices._estimates import Estimates, Job
 from qurious.devices._inputs import check_inputs
-from qurious.devices._ledger import Cost
+from qurious.devices._sampling import sample
 from qurious.errors import InputError
 
 _NEVER_KEPT = 1e-28  # amplitudes of 1e-14 are rounding error
-_SIGNS = np.array([[-1.0], [1.0]])
-_MOST_SHOTS = 10**18  # counts are 64-bit integers
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -125,50 +123,7 @@ class Simulator(Device):
         return joint, slopes
 
     def _run(self, job: Job, rng: Generator) -> Estimates:
-        if job.shots > _MOST_SHOTS:
-            raise InputError(
-                f"shots must be at most {_MOST_SHOTS:.0e}, but it was {job.shots:,}. "
-                "Leave shots out for exact values."
-            )
-        parts, columns = [], list(range(len(job.observables)))
-        for rows, chances, outcomes in self._chances(job):
-            counts = rng.multinomial(job.shots, chances / np.einsum("rk->r", chances)[:, None])
-            part = Estimates.from_counts(counts[:, : len(outcomes)], outcomes, job.shots, Cost())
-            parts.append((rows, columns, part))
-        whole = Estimates.assemble((len(job.settings), len(columns)), parts)
-        return Estimates(whole.joint, whole.kept, whole.variance, self._quote(job))
-
-    def _chances(self, job: Job) -> Iterator[tuple[slice, NDArray, NDArray]]:
-        """Rows, their chance of each kind of outcome and then of any discard, and the eigenvalues."""
-        noiseless = not (self.depolarizing or self.readout_error)
-        if noiseless and len(job.observables) == 1 and set(job.observables[0]) <= set("IZ"):
-            # One expectation fixes the chances of both signs, and needs no state to be stored.
-            joint, kept = engine.expectations(
-                job.circuit, job.observables, job.settings, np.empty(0)
-            )
-            discards = [2 - 2 * kept] if job.circuit.post_selects else []
-            yield slice(None), np.maximum([kept - joint, kept + joint, *discards], 0).T, _SIGNS
-            return
-        observed = tuple(sorted(support(job.observables))) or (0,)
-        # Without noise, the engine can drop post-selected qubits and the runs that fail.
-        drops = noiseless and engine.shares_prefix(job.circuit, observed, len(job.settings))
-        engine.require_qubits(len(observed) if drops else job.circuit.n_qubits)
-        if drops:
-            circuit = job.circuit
-            _, qubits, classes, outcomes = readout(Circuit(circuit.n_qubits), job.observables)
-        else:
-            circuit, qubits, classes, outcomes = readout(job.circuit, job.observables)
-        order = np.argsort(classes, kind="stable")
-        starts = np.unique(classes[order], return_index=True)[1]
-        for rows in engine.row_chunks(len(job.settings), 32 << len(qubits)):
-            chances = engine.probabilities(circuit, qubits, job.settings[rows], self.depolarizing)
-            for bit in range(len(qubits) if self.readout_error else 0):
-                sides = chances.reshape(-1, 2, 2**bit)
-                sides += self.readout_error * (sides[:, ::-1] - sides)
-            merged = np.add.reduceat(chances[:, order], starts, axis=1)
-            if drops:
-                merged = np.column_stack([merged, (1 - merged.sum(axis=1)).clip(min=0)])
-            yield rows, merged, outcomes
+        return sample(job, self.depolarizing, self.readout_error, self._quote(job), rng)
 
 
 def _check_kept(kept: NDArray) -> None:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
@@ -22,7 +22,7 @@ from qurious.models._bayes import posterior_of, suits_posterior, train_by_poster
 from qurious.models._memory import Memory
 from qurious.models._objective import GAINS, Objective
 from qurious.models._options import Options
-from qurious.models._pool import TakesGuesses
+from qurious.models._pool import TakesGuesses, check_pool
 from qurious.models._prediction import measure_scores
 from qurious.models._readout import Readout
 from qurious.models._training import Progress, train
@@ -188,9 +188,7 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
 
     @property
     def _pool(self) -> NDArray:
-        if self._memory.pool is None:
-            raise NotFittedError("This model has no pool yet. Call start_pool(X) first.")
-        return self._memory.pool
+        return check_pool(self._memory.pool)
 
     def _reset(self) -> None:
         super()._reset()

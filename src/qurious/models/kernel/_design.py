@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.fft import dct
 
 from qurious import circuits
-from qurious.circuits import Circuit
+from qurious.circuits import Circuit, entangled_groups
 from qurious.errors import InputError, check_choice, check_index, check_number
 from qurious.models._ansatz import takes_states
 from qurious.models._scaling import Scaler, Unscaled
-from qurious.models.kernel._encoding import Encoding, angle_register, entangled_groups
+from qurious.models.kernel._encoding import Encoding, angle_register
 from qurious.models.kernel._lssvm import spread_out
 from qurious.models.kernel._probes import circuits_for
 

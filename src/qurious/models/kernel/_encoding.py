@@ -72,12 +72,3 @@ def angle_register(n_qubits: int, entangle: bool) -> Circuit:
     for q in range(0, n_qubits - 1, 2):
         circuit = circuit.cz(q, q + 1)
     return circuit.then(turns)
-
-
-def entangled_groups(circuit: Circuit) -> list[tuple[int, ...]]:
-    """The sets of qubits that no gate joins to one another, so that the state is their product."""
-    groups = [{q} for q in range(circuit.n_qubits)]
-    for touched in {gate.touched for gate in circuit.gates}:
-        joined = set[int]().union(*(group for group in groups if not group.isdisjoint(touched)))
-        groups = [*(group for group in groups if group.isdisjoint(touched)), joined]
-    return sorted(tuple(sorted(group)) for group in groups)

@@ -14,10 +14,9 @@ from math import pi
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.circuits import Circuit, feature, per_circuit
+from qurious.circuits import Circuit, entangled_groups, feature, per_circuit
 from qurious.devices import Device, Estimates
 from qurious.errors import InputError
-from qurious.models.kernel._encoding import entangled_groups
 
 Generator = np.random.Generator
 LEAST_LANDMARKS = 11
