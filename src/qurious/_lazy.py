@@ -8,7 +8,7 @@ from qurious.errors import QuriousError
 
 
 def lazy_names(package: str, **homes: str) -> Callable[[str], Any]:
-    """Make a package's `__getattr__`, from each name's sub-package."""
+    """Make a package's `__getattr__`, from each name's sub-package or module."""
 
     def find(name: str) -> Any:
         if name not in homes:

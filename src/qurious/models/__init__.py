@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING
 
 from qurious._lazy import lazy_names
-from qurious.models._ansatz import Ansatz
-from qurious.models._pool import PoolModel, TakesGuesses
-from qurious.models._readout import Readout
 from qurious.models._scaling import Direction, Scaler, Unscaled
-from qurious.models._variational import VariationalClassifier
 
 if TYPE_CHECKING:
+    from qurious.models._ansatz import Ansatz
+    from qurious.models._pool import PoolModel, TakesGuesses
+    from qurious.models._readout import Readout
+    from qurious.models._variational import VariationalClassifier
     from qurious.models.hhl import HHLClassifier
     from qurious.models.kernel import KernelClassifier
 
@@ -26,4 +26,13 @@ __all__ = [
     "VariationalClassifier",
 ]
 
-__getattr__ = lazy_names(__name__, HHLClassifier="hhl", KernelClassifier="kernel")
+__getattr__ = lazy_names(
+    __name__,
+    Ansatz="_ansatz",
+    HHLClassifier="hhl",
+    KernelClassifier="kernel",
+    PoolModel="_pool",
+    Readout="_readout",
+    TakesGuesses="_pool",
+    VariationalClassifier="_variational",
+)

@@ -1,6 +1,8 @@
 """The least-squares support vector machine, solved by the HHL circuit."""
 
-from qurious.models.hhl._classifier import HHLClassifier, HHLResources
+from typing import TYPE_CHECKING
+
+from qurious._lazy import lazy_names
 from qurious.models.hhl._paper import (
     HANDWRITTEN_DIGITS,
     HANDWRITTEN_VECTORS,
@@ -15,6 +17,9 @@ from qurious.models.hhl._paper import (
 from qurious.models.hhl._parts import kernel_circuit
 from qurious.models.hhl._solver import EigenvalueClock, solver_circuit
 from qurious.models.hhl._system import PairSystem
+
+if TYPE_CHECKING:
+    from qurious.models.hhl._classifier import HHLClassifier, HHLResources
 
 __all__ = [
     "HANDWRITTEN_DIGITS",
@@ -33,3 +38,5 @@ __all__ = [
     "kernel_circuit",
     "solver_circuit",
 ]
+
+__getattr__ = lazy_names(__name__, HHLClassifier="_classifier", HHLResources="_classifier")

@@ -33,7 +33,7 @@ class Encoding:
 
     @cached_property
     def post_selects(self) -> bool:
-        return any(gate.post_selects for gate in self.circuit.gates)
+        return self.circuit.post_selects
 
     def features(self, X: NDArray) -> NDArray:
         """(n_rows, n_registers, n_features). A last register that is not full gets zeros."""
