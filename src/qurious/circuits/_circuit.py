@@ -47,6 +47,11 @@ class Circuit:
         return max(used, default=-1) + 1
 
     @cached_property
+    def loads(self) -> tuple[Gate, ...]:
+        """The gates that read a row as amplitudes."""
+        return tuple(gate for gate in self.gates if gate.features)
+
+    @cached_property
     def post_selects(self) -> bool:
         """Whether some runs may be discarded."""
         return any(gate.post_selects for gate in self.gates)

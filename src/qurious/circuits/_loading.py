@@ -11,7 +11,7 @@ from qurious.errors import InputError
 
 def expand_loads(circuit: Circuit, X: NDArray) -> tuple[Circuit, NDArray]:
     """Return an equal circuit without load gates, and the real rows that it takes."""
-    loads, is_complex = _loads(circuit), X.dtype.kind == "c"
+    loads, is_complex = circuit.loads, X.dtype.kind == "c"
     if is_complex and X[:, _angle_features(circuit)].imag.any():
         raise InputError(
             "X must be real where a column sets an angle, but it was complex. "
@@ -21,11 +21,6 @@ def expand_loads(circuit: Circuit, X: NDArray) -> tuple[Circuit, NDArray]:
         return circuit, np.ascontiguousarray(X.real) if is_complex else X
     trees = [_tree_angles(X[:, gate.features], len(gate.qubits)) for gate in loads]
     return _expanded(circuit, is_complex), np.hstack([X.real[:, : circuit.n_features], *trees])
-
-
-@per_circuit
-def _loads(circuit: Circuit) -> list[Gate]:
-    return [gate for gate in circuit.gates if gate.features]
 
 
 @per_circuit

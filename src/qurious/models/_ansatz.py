@@ -101,7 +101,7 @@ def design(
 def takes_states(choice: str | Circuit) -> bool:
     """Whether rows are amplitudes, and so may be complex and must not be scaled."""
     if isinstance(choice, Circuit):
-        return any(gate.features for gate in choice.gates)
+        return bool(choice.loads)
     return isinstance(choice, str) and choice == "amplitude"
 
 

@@ -91,7 +91,7 @@ class Response:
 
 def is_small(circuit: Circuit, observables: tuple[str, ...]) -> bool:
     """Whether the response can be measured: rows enter as angles, and there are few of those."""
-    if any(gate.features for gate in circuit.gates) or not template(circuit).positions:
+    if circuit.loads or not template(circuit).positions:
         return False
     return grid(circuit, observables).n_settings <= MOST_SETTINGS
 
