@@ -81,3 +81,14 @@ def test_a_table_is_written_the_same_in_parts(save):
     pd.testing.assert_frame_equal(pd.concat(table.frames(4)), table.cells)
     write_csv(table.frames(4), out := io.StringIO())
     assert out.getvalue() == content
+
+
+@pytest.mark.parametrize("n_rows", [20, N])
+def test_a_signed_nan_is_refused_at_any_length(save, n_rows):
+    with pytest.raises(InputError, match=r"\+nan"):
+        load_dataset(long_file(save, [*VALUES[:n_rows].tolist(), "+nan"]), "kind").features()
+
+
+def test_short_floats_are_written_with_their_own_digits():
+    write_csv(pd.DataFrame({"a": np.float32([0.1, np.nan]), "b": 1}), file := io.StringIO())
+    assert file.getvalue() == "a,b\n0.1,1\n,1\n"

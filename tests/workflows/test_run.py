@@ -61,7 +61,7 @@ def test_the_curve_is_the_accuracy_of_a_model_fitted_on_the_labels_so_far():
 def test_held_out_rows_shape_neither_the_preprocessing_nor_the_model():
     cells = IRIS.table.cells.copy()
     cells.iloc[split(IRIS).held_out, :4] = ["1e6", "", "-7", "0"]
-    clean, spoilt = split(IRIS), split(replace(IRIS, table=replace(IRIS.table, cells=cells)))
+    clean, spoilt = split(IRIS), split(replace(IRIS, table=IRIS.table.of("spoilt", cells)))
     assert clean.preprocessor == spoilt.preprocessor
     model = make_model("variational", clean.X, n_qubits=2)
     first, second = (run(data, model, max_labels=6, batch_size=3) for data in (clean, spoilt))

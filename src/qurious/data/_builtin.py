@@ -53,4 +53,4 @@ def _tabulate(
 ) -> tuple[Table, str, np.ndarray]:
     rows = [[*map(cell_text, row), str(known)] for row, known in zip(X.tolist(), y, strict=True)]
     cells = pd.DataFrame(rows, columns=[*map(str, columns), label], dtype=object)
-    return Table(name, cells, np.arange(len(y)) + 2), label, y
+    return Table.of(name, cells), label, y

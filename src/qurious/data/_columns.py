@@ -133,7 +133,7 @@ def _sample_is_free_text(table: Table, name: str, rows: np.ndarray, keep: bool) 
     n_present = int((words != "")[codes].sum())
     if 2 * n_present > len(drawn) and n_present - len(words) < 30:
         with suppress(InputError):  # the whole column shows which row is the first at fault
-            sample = replace(table, cells={name: text}, lines=table.lines[drawn])
+            sample = replace(table, texts={name: text}, lines=table.lines[drawn])
             return fit_column(sample, name, np.arange(len(drawn)), keep) == _FREE_TEXT
     return False
 

@@ -96,7 +96,8 @@ def plain_numbers(column: bytes) -> np.ndarray | None:
     with suppress(ValueError):
         if len(column) < _LONG:
             cells = column.split(b"\n")[:-1]
-            return np.fromiter(map(float, map(_NAN.get, cells, cells)), float)
+            values = np.fromiter(map(float, map(_NAN.get, cells, cells)), float)
+            return values if all(cells[i] in _NAN for i in np.isnan(values).nonzero()[0]) else None
         return pd.read_csv(
             io.BytesIO(column),
             names=["value"],

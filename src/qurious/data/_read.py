@@ -46,7 +46,7 @@ def read_table(
         notes.append("Numbers have decimal commas.")
     return Table(
         name=path.name,
-        cells=dict(zip(names, columns, strict=True)),
+        texts=dict(zip(names, columns, strict=True)),
         lines=grid.lines[rows],
         notes=tuple(notes),
         has_header=layout.header is not None,

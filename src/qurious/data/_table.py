@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from hashlib import sha256
@@ -18,38 +18,34 @@ from qurious.data._words import counted, listed, quoted, tidy
 from qurious.errors import InputError
 
 
-class _Packed:
-    """A field that is read as a DataFrame, but kept in its table's `texts`."""
-
-    def __get__(self, table: Table | None, kind: type) -> pd.DataFrame:
-        if table is None:
-            raise AttributeError("cells")  # it has no default
-        return next(table.frames(len(table)))
-
-    def __set__(self, table: Table, cells: pd.DataFrame | dict[str, Text]) -> None:
-        if isinstance(cells, pd.DataFrame):
-            cells = {name: Text(pack(column.tolist())) for name, column in cells.items()}
-        vars(table)["texts"] = cells
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """The data rows of a file.
 
-    `cells` gives them as stripped text under the header's names, `lines` their line numbers in
+    `texts` holds them as stripped text under the header's names, `lines` their line numbers in
     the file, and `notes` what was inferred. `decimal` and `day_first` are the user's word on
     numbers and dates that can be read in two ways.
     """
 
     name: str
-    cells: _Packed = _Packed()
-    lines: np.ndarray  # type: ignore[misc]
+    texts: dict[str, Text]
+    lines: np.ndarray
     notes: tuple[str, ...] = ()
     has_header: bool = True
     delimiter: str | None = ","
     decimal: str | None = None
     day_first: bool | None = None
-    texts: dict[str, Text] = field(init=False)
+
+    @staticmethod
+    def of(name: str, cells: pd.DataFrame) -> Table:
+        """The table that a file with this header and these rows of stripped text would give."""
+        texts = {str(title): Text(pack(column.tolist())) for title, column in cells.items()}
+        return Table(name, texts, np.arange(len(cells)) + 2)
+
+    @property
+    def cells(self) -> pd.DataFrame:
+        """A new frame of every cell's text."""
+        return next(self.frames(len(self)))
 
     def __len__(self) -> int:
         return len(self.lines)

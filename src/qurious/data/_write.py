@@ -37,7 +37,8 @@ def write_csv(
 
 
 def _cells(column: pd.Series) -> list[str]:
-    cells = column.tolist()
+    # As Python's floats, shorter ones would print digits that they never had.
+    cells = list(column.to_numpy()) if column.dtype == "float32" else column.tolist()
     with suppress(TypeError):  # if every cell is text, one look may clear them all
         lines = "\n".join([*cells, ""])
         if lines.count("\n") == len(cells) and _ALL_PLAIN.fullmatch(lines):

@@ -1,6 +1,7 @@
 """The classical yardstick."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
@@ -11,7 +12,7 @@ from qurious.workflows._split import Split
 def logistic_accuracy(data: Split, rows: NDArray[np.intp]) -> float:
     """Return the held-out accuracy of logistic regression, given the labels of `rows`."""
     X = np.hstack([data.X.real, data.X.imag]) if np.iscomplexobj(data.X) else data.X
-    classes, codes = np.unique(data.y[rows], return_inverse=True)
+    codes, classes = pd.factorize(data.y[rows], sort=True)
     guesses = np.zeros(len(data.held_out), dtype=int)
     if len(classes) > 1:
         X = StandardScaler().fit(X[data.pool]).transform(X)

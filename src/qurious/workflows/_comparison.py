@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from qurious.active import STRATEGIES, ActiveLearner
@@ -107,7 +108,7 @@ def _scores(data: Split, active: Run, random: Run) -> dict[str, Score]:
         "active": Score(_ACTIVE, active.accuracy, active.cost),
         "random": Score(_RANDOM, random.accuracy, random.cost),
         "logistic_same_labels": logistic("the same", active.queried),
-        "logistic_all_labels": logistic("all", np.setdiff1d(data.pool, data.unlabelled)),
+        "logistic_all_labels": logistic("all", data.pool[~np.isin(data.pool, data.unlabelled)]),
     }
 
 
@@ -125,7 +126,7 @@ def _caveats(data: Split, active: Run, device: Device) -> Iterator[str]:
             f"While labels were few, the model also learnt from up to {active.n_guessed:,} rows "
             "whose labels a classical guide guessed. Random selection uses no guesses."
         )
-    classes = np.unique(np.delete(data.y, data.unlabelled))
+    classes = np.sort(pd.unique(np.delete(data.y, data.unlabelled)))
     if len(unmet := np.setdiff1d(classes, data.y[active.queried])):
         yield f"Never met among the labels asked for, so never predicted: {listed(unmet)}."
     if len(unscored := np.setdiff1d(classes, data.y[data.held_out])):

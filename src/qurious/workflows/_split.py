@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from qurious.data import Dataset
@@ -37,7 +38,8 @@ def split(dataset: Dataset, seed: int = 0, held_out: float = 0.3) -> Split:
         raise InputError(f"seed must be from 0 to {2**32 - 1:,}, but it was {seed!r}.")
     y, everything = np.asarray(dataset.y), np.arange(len(dataset.y))
     labelled = np.random.default_rng(seed).permutation(everything[dataset.labelled])
-    classes, codes, counts = np.unique(y[labelled], return_inverse=True, return_counts=True)
+    codes, classes = pd.factorize(y[labelled], sort=True)
+    counts = np.bincount(codes)
     if counts.max(initial=0) < 2:
         raise InputError(
             f"The label column {dataset.label!r} must repeat some class, so that a row can be held "
@@ -48,6 +50,6 @@ def split(dataset: Dataset, seed: int = 0, held_out: float = 0.3) -> Split:
     quotas = np.minimum(np.rint(share * counts).astype(int), counts - 1)
     quotas[counts.argmax()] = max(quotas.max(), 1)
     aside = np.sort(np.concatenate([labelled[codes == c][:n] for c, n in enumerate(quotas)]))
-    pool = np.setdiff1d(everything, aside)
+    pool = np.delete(everything, aside)
     X, preprocessor = dataset.features(pool)
-    return Split(X, y, pool, aside, np.setdiff1d(everything, labelled), preprocessor, seed)
+    return Split(X, y, pool, aside, np.delete(everything, labelled), preprocessor, seed)

@@ -70,7 +70,7 @@ class Items:
         if (table := self.dataset.table) is None:
             return self._made.iloc[rows][self.columns]
         texts = {name: table.texts[name].take(np.array(rows)) for name in self.columns}
-        return replace(table, cells=texts, lines=table.lines[rows]).cells
+        return replace(table, texts=texts, lines=table.lines[rows]).cells
 
     def codes(self, columns: Sequence[str]) -> list[str]:
         """A name for each row that follows from its content, so it survives sorting and additions.
