@@ -222,3 +222,16 @@ def test_a_shot_budget_ends_the_loop_with_a_usable_model(strategy, holder):
 def test_the_models_own_limit_on_labels_holds_too():
     learner = make(model=VariationalClassifier(budget=Budget(labels=4))).fit(X, y, 9)
     assert (learner.cost_.labels, learner.model_.cost_.labels) == (4, 4)
+
+
+def test_a_fitted_default_learner_survives_pickling():
+    learner = ActiveLearner(random_state=0).fit(X, y, max_labels=12)
+    assert pickle.loads(pickle.dumps(learner)).ask(3).tolist() == learner.ask(3).tolist()
+
+
+def test_the_guide_keeps_both_classes_of_many_alternating_answers():
+    classes = np.arange(1500) % 2
+    rows = np.random.default_rng(0).normal(size=(1500, 2)) + 4 * classes[:, None]
+    learner = ActiveLearner(GaussianNB(), random_state=0).start(rows)
+    belief = learner.tell(np.arange(1100), classes[:1100])._pool.guide_belief()
+    assert (belief.mean.argmax(axis=1) == classes[belief.rows]).mean() > 0.95

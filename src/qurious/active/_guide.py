@@ -6,6 +6,7 @@ prior of Sindhwani, Niyogi and Belkin). So clusters count only while the answers
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -72,9 +73,13 @@ class Guide:
         """The mean is the average of all the priors, and the covariance that of the likeliest."""
         # Far more labels than the sample has rows add nothing but cubic work.
         stride = 1 << ((len(rows) - 1) // _MOST_LABELS).bit_length()
-        targets = np.where(y[::stride, None] == np.unique(y), 1.0, -1.0)
+        # One from each stride, at a place that follows no pattern in the order of the answers.
+        starts = np.arange(0, len(rows), stride)
+        places = np.random.default_rng(0).integers(stride, size=len(starts)) if stride > 1 else 0
+        some = np.minimum(starts + places, len(rows) - 1)
+        targets = np.where(y[some, None] == np.unique(y), 1.0, -1.0)
         with few_threads():
-            self._meet(rows[::stride])
+            self._meet(rows[some])
             fits = [prior.condition(targets) for prior in self._priors]
             evidence, scales, means = map(np.array, zip(*fits, strict=True))
             prior = self._priors[best := evidence.argmax()]
@@ -84,7 +89,7 @@ class Guide:
             self.sample,
             np.einsum("p,pcs->cs", shares / shares.sum(), means).T,
             np.maximum(prior.covariance.diagonal() - np.einsum("ij,ij->j", seen, seen), 1e-12),
-            lambda columns: (prior.covariance[columns] - seen[:, columns].T @ seen).T,
+            partial(_covariance, prior.covariance, seen),
             prior.noise,
             scales[best],
         )
@@ -149,6 +154,10 @@ class _Prior:
     def explained(self, n: int) -> NDArray:
         """v, such that the first `n` labels take v'v from the covariance on S."""
         return self._system.factor[:n, :n] @ (1 + self._gain * self._cross[:n])
+
+
+def _covariance(prior: NDArray, seen: NDArray, columns: Rows) -> NDArray:
+    return (prior[columns] - seen[:, columns].T @ seen).T
 
 
 def _laplacian(distances: NDArray) -> sparse.sparray:

@@ -55,7 +55,7 @@ def _is_opening(pool: Pool) -> bool:
 def cover(pool: Pool, n: int) -> Rows:
     """Choose rows that most lower the sum of squared distances to the nearest labelled row.
 
-    The first two labels of a run are random, so that all strategies share them.
+    The first two labels of a run are random, so that all strategies that open share them.
     """
     candidates, Z = pool.candidates, pool.features
     chosen = list(candidates[: min(n, max(_N_SHARED - len(pool.labels), 0))])
