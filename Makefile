@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: demo test lint bench setup
 
-demo: setup
+demo: .venv/core
 	$(BIN)/qurious learn breast-cancer --out demo --force
 
 test: setup
@@ -20,7 +20,11 @@ bench: setup
 
 setup: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed: .venv/core
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
