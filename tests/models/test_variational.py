@@ -15,6 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from qurious import Budget, Circuit, Cost, Simulator, VariationalClassifier, feature, weight
 from qurious.data import arc_pattern, spin_chain
+from qurious.devices import PhotonicBench
 from qurious.errors import BudgetExceededError, InputError, TooLargeError
 from qurious.models._objective import Objective
 
@@ -67,6 +68,22 @@ def test_newton_s_steps_reach_the_minimum_of_l_bfgs_with_fewer_circuits():
     assert newton.loss_curve_[-1] == pytest.approx(thorough.loss_curve_[-1], abs=1e-5)
     assert_allclose(newton.predict_proba(X), thorough.predict_proba(X), atol=0.01)
     assert newton.cost_.circuits < plain.cost_.circuits / 2
+
+
+def test_a_named_optimiser_can_curve_the_boundary_of_wide_rows():
+    rings, y = datasets.make_circles(600, noise=0.08, factor=0.4, random_state=0)
+    wide = np.column_stack([rings, np.random.default_rng(0).normal(size=(600, 6))])
+    assert held_out(model(optimizer="adam"), wide, y, 3) > 0.7
+
+
+@pytest.mark.parametrize("optimizer", ["auto", "lbfgs"])
+def test_weights_that_no_score_reads_add_nothing_to_the_loss(optimizer):
+    fitted = model(alpha=1e6, optimizer=optimizer).fit(X[50:], Y[50:])
+    assert fitted.loss_curve_[-1] == pytest.approx(np.log(2), abs=0.01)
+
+
+def test_the_default_width_fits_the_device():
+    assert model(device=PhotonicBench(), max_iter=1).fit(X, Y).circuit_.n_qubits == 1
 
 
 def test_a_boundary_curves_when_that_validates():

@@ -47,8 +47,9 @@ def design(
     n_layers: int | None,
     entangle: bool,
     scale: bool,
+    max_qubits: int | None,
 ) -> Ansatz:
-    """None for `n_qubits` or `n_layers` chooses them to suit the data."""
+    """None for `n_qubits` or `n_layers` chooses them to suit the data and `max_qubits`."""
     width = X.shape[1]
 
     def scaler(n_components: int | None, gain: float, shift: float = 0.0) -> Scaler | Unscaled:
@@ -64,7 +65,8 @@ def design(
     for name, value in (("n_qubits", n_qubits), ("n_layers", n_layers)):
         if value is not None:
             check_index(name, value, least=1)
-    n = n_qubits or min(max(n_classes, _LEAST_QUBITS), _MOST_QUBITS)
+    room = max(1, (max_qubits or 2 * _MOST_QUBITS) - (choice == "nevqc"))  # its filter takes one
+    n = n_qubits or min(max(n_classes, _LEAST_QUBITS), _MOST_QUBITS, room)
     require_qubits(n)
 
     if choice == "reuploading":

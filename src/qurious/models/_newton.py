@@ -25,7 +25,7 @@ def newton(objective: Objective, theta: NDArray, schedule: Schedule, report: Rep
     """Levenberg and Marquardt's method: damp more after a failed step, and less after a gain."""
     free, damping = objective.free, _FIRST_DAMPING
     stiffness, metric = objective.prior[1][free], objective.step_sizes[free] ** -2
-    here = objective.look(theta)
+    here = objective.look(theta := objective.settled(theta))
     while True:
         gradient, curvature = _quadratic(objective, here)
         while True:

@@ -52,7 +52,8 @@ class Objective:
 
     The parameters are the circuit's weights, then the read-out's scales and offsets if trained.
     Unless `curved`, the weights that would curve the boundary stay at zero, so that their gates
-    need not be run or shifted. With a `response`, that stands in for the device.
+    need not be run or shifted; if `pliant`, they are only held back, however many the rows.
+    With a `response`, that stands in for the device.
     """
 
     device: Device
@@ -66,6 +67,7 @@ class Objective:
     rng: np.random.Generator
     curved: bool = True
     response: Response | None = None
+    pliant: bool = False
 
     @property
     def exact(self) -> bool:
@@ -75,7 +77,7 @@ class Objective:
     @cached_property
     def held(self) -> NDArray:
         """A mask of the weights that stay at zero."""
-        return (self.ansatz.bends > 0) & (not self.curved)
+        return (self.ansatz.bends > 0) & (not self.curved and not self.pliant)
 
     @cached_property
     def circuit(self) -> Circuit:
@@ -88,6 +90,13 @@ class Objective:
         used = np.zeros(len(self.held))
         used[template(self.circuit).angles.trained] = 1
         return np.flatnonzero(self._with_readout(used, 1.0))
+
+    def settled(self, theta: NDArray) -> NDArray:
+        """The same, but with all that only the prior feels at its centre."""
+        centre, stiffness = self.prior
+        settled = np.where(stiffness > 0, centre, theta)
+        settled[self.free] = theta[self.free]
+        return settled
 
     def pack(self, weights: NDArray, readout: Readout) -> NDArray:
         if self.loss == "squared_error":
@@ -214,7 +223,7 @@ class Objective:
         start = self.readout.tuned(gain * signs, 0 * signs)
         pull = self.alpha / self.sample_weight.sum()
         stiffness = pull * _GAIN**2 * self.ansatz.stiffness
-        stiffness = _CURVED_EASE * stiffness if self.curved else stiffness
+        stiffness = _CURVED_EASE * stiffness if self.curved else stiffness + self.ansatz.bends
         centre = self.pack(self.ansatz.centre, start)
         return centre, self._with_readout(stiffness, pull * _READOUT_STIFFNESS)
 

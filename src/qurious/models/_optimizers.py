@@ -35,7 +35,7 @@ class Schedule(NamedTuple):
 
 def lbfgs(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
     """Limited-memory BFGS on all the rows, in units of the objective's step sizes."""
-    free = objective.free
+    free, theta = objective.free, objective.settled(theta)
     # The first step is one unit long; a long one would wrap angles round, into a poor minimum.
     units = 0.02 * objective.step_sizes[free]
 

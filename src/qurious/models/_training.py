@@ -64,8 +64,9 @@ def train(
             objective = replace(objective, response=memory.respond(objective, options.train_shots))
         schedule = options.schedule(objective, None if memory.pool is None else max(n_new, 0))
         validating = schedule.optimizer == "lbfgs" and objective.exact
-        if not validating and not objective.response and objective.ansatz.bends.sum() <= _FEW_BENDS:
-            objective = replace(objective, curved=True)
+        if not validating and not objective.response:
+            curved = objective.curved or bool(objective.ansatz.bends.sum() <= _FEW_BENDS)
+            objective = replace(objective, curved=curved, pliant=objective.device.exact)
         start = _best_start(objective, schedule) if fresh else theta.copy()
         start[np.flatnonzero(objective.held)] = 0
         if schedule.optimizer == "natural":

@@ -40,9 +40,9 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
     loss : "cross_entropy" or "squared_error"; "auto" is the first, but for two classes with
         "vqc" or "nevqc"
     alpha : the strength of the pull towards a linear boundary, like 1 / C in logistic regression
-    optimizer : "lbfgs", "natural", "adam", "spsa" or "rotosolve". "auto" is L-BFGS on an exact
-        device or on a small circuit's measured response, a posterior for up to four weights, and
-        else the natural gradient
+    optimizer : "lbfgs", "natural", "adam", "spsa" or "rotosolve". "auto" is L-BFGS or
+        Gauss-Newton on an exact device, L-BFGS on a small circuit's measured response, a posterior
+        for up to four weights, and else the natural gradient
     max_iter, tol, learning_rate, batch_size, train_shots : None suits them to the device
     device, budget : where circuits run, and hard limits on what training spends
     warm_start : `fit` continues from the last fit
@@ -164,7 +164,8 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
         features = self.ansatz_.scaler(self._pool[np.asarray(rows, int)])
         objective = replace(
             self._pool_objective(), X=features, readout=self.readout_, rng=self._generator(),
-            curved=self.curved_ or self._device.exact, response=self._memory.response(self.curved_),
+            curved=self.curved_,
+            pliant=self._device.exact, response=self._memory.response(self.curved_),
         )  # fmt: skip
         shots = self.train_shots or min(self._device.shots or 1, 8)
         with self._spending():
@@ -216,6 +217,7 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
             n_layers=self.n_layers,
             entangle=self.entangle,
             scale=self.scale,
+            max_qubits=self._device.max_qubits,
         )
 
     def _loss(self, n_classes: int) -> str:

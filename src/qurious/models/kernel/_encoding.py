@@ -31,10 +31,6 @@ class Encoding:
     def shares_weights(self) -> bool:
         return bool((self.weights == self.weights[0]).all())
 
-    @cached_property
-    def post_selects(self) -> bool:
-        return self.circuit.post_selects
-
     def features(self, X: NDArray) -> NDArray:
         """(n_rows, n_registers, n_features). A last register that is not full gets zeros."""
         scaled = self.scaler(X)

@@ -131,7 +131,7 @@ class QuantumKernel:
         else:
             circuit, settings = encoding.settings(features)
             states = self.device.states(circuit, settings.reshape(-1, settings.shape[2]))
-        if encoding.post_selects:
+        if encoding.circuit.post_selects:
             states /= np.maximum(np.linalg.norm(states, axis=1, keepdims=True), 1e-150)
         # Real states take a quarter of the arithmetic. One row shows up most that are not.
         if all(max(s.max(), -s.min()) < _ROUNDING for s in (states[0].imag, states.imag)):
