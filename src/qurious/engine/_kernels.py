@@ -381,7 +381,7 @@ def run(
 
         for s in range(last + 1):
             local, tiles, lanes = stages[s, 2], stages[s, 3], stages[s, 4]
-            start, some = 0, ops[stages[s, 0] : stages[s, 1]]
+            start, some = np.int64(0), ops[stages[s, 0] : stages[s, 1]]
             for tile in range(stages[s, 5]):
                 if not in_cache:
                     _gather(state, origin + start, local, lanes, size, psi)
@@ -415,7 +415,7 @@ def run(
         for s in range(last, -1, -1):
             local, tiles, lanes = stages[s, 2], stages[s, 3], stages[s, 4]
             first = stages[s, 0] if stages[s, 0] > first_trained else first_trained
-            start, some = 0, ops[first : stages[s, 1]]
+            start, some = np.int64(0), ops[first : stages[s, 1]]
             for tile in range(stages[s, 5]):
                 if not in_cache:
                     _gather(state, start, local, lanes, size, psi)
