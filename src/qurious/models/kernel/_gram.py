@@ -32,13 +32,15 @@ def products(a: NDArray, b: NDArray, squared: bool = False) -> NDArray:
     rows = np.ascontiguousarray(a.swapaxes(0, 1), dtype)
     columns = rows if same else np.ascontiguousarray(b.swapaxes(0, 1), dtype)
     result, strip = np.empty((n, m)), complex_strip if dtype.kind == "c" else real_strip
-    starts = range(0, m, SIDE)
-    n_shares = min(n_threads(), len(starts), 1 + m * rows.size // _WORK_PER_THREAD)
+    n_shares = min(n_threads(), 1 + m * rows.size // _WORK_PER_THREAD)
+    # Few columns go in narrow strips, so that each thread has several. The longest come first.
+    width = min(SIDE, PANEL * -(-m // (PANEL * (1 if n_shares == 1 else 8 * n_shares))))
+    starts = iter(range(0, m, width)[::-1])
 
-    def work(share: int) -> None:
-        scratch = scratch_for(columns)
-        for begin in starts[share::n_shares]:
-            strip(rows, columns, begin, same, squared, result, scratch)
+    def work(_: int) -> None:
+        scratch = scratch_for(columns, width)
+        for begin in starts:
+            strip(rows, columns, begin, min(begin + width, m), same, squared, result, scratch)
 
     in_parallel(work, n_shares)
     return result
@@ -52,8 +54,9 @@ def _own_fidelities(states: NDArray) -> NDArray:
     if not np.iscomplexobj(states):
         return (states @ states.T) ** 2
     mixed, real = np.zeros((2, len(states), len(states)))
-    for start in range(0, states.shape[1], _LONG):
-        block = states[:, start : start + _LONG]
+    step = min(max(8 * len(states), 512), _LONG)  # with few rows, the copies then stay in cache
+    for start in range(0, states.shape[1], step):
+        block = states[:, start : start + step]
         p, q = block.real.copy(), block.imag.copy()
         mixed += p @ q.T
         p += q

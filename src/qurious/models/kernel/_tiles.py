@@ -13,9 +13,9 @@ from qurious.engine.lanes import WIDTH, Lanes, as_complexes, as_floats, as_reals
 SIDE, PANEL = 128, 2 * WIDTH
 
 
-def scratch_for(rows: NDArray) -> NDArray:
+def scratch_for(rows: NDArray, width: int) -> NDArray:
     """Room for one block of results, then for one strip of columns, and to align them."""
-    return np.zeros(WIDTH * 17 + min(SIDE, len(rows) + PANEL) * rows[0].nbytes // 8)
+    return np.zeros(WIDTH * 17 + width * rows[0].nbytes // 8)
 
 
 @subroutine
@@ -42,6 +42,7 @@ def _strip(
     a: NDArray,
     b: NDArray,
     begin: int,
+    end: int,
     same: bool,
     squared: bool,
     result: NDArray,
@@ -50,8 +51,8 @@ def _strip(
     out: Lanes,
     depth: int,
 ) -> None:
-    """Columns `begin` to `begin + SIDE`. `depth` is 2 for complex numbers, and 1 for real ones."""
-    end, length = min(begin + SIDE, len(b)), b.shape[1] * b.shape[2]
+    """Columns `begin` to `end`. `depth` is 2 for complex numbers, and 1 for real ones."""
+    length = b.shape[1] * b.shape[2]
     packed, found, flat = as_floats(scratch, 16), as_floats(scratch, 0), b.reshape(len(b), length)
     for j in range(end - begin):
         for k in range(length):
@@ -77,15 +78,29 @@ def _strip(
 
 @compiled_bare
 def real_strip(
-    a: NDArray, b: NDArray, begin: int, same: bool, squared: bool, result: NDArray, scratch: NDArray
+    a: NDArray,
+    b: NDArray,
+    begin: int,
+    end: int,
+    same: bool,
+    squared: bool,
+    result: NDArray,
+    scratch: NDArray,
 ) -> None:
     panel, out = as_reals(scratch, 16), as_reals(scratch, 0)
-    _strip(a, b, begin, same, squared, result, scratch, panel, out, 1)
+    _strip(a, b, begin, end, same, squared, result, scratch, panel, out, 1)
 
 
 @compiled_bare
 def complex_strip(
-    a: NDArray, b: NDArray, begin: int, same: bool, squared: bool, result: NDArray, scratch: NDArray
+    a: NDArray,
+    b: NDArray,
+    begin: int,
+    end: int,
+    same: bool,
+    squared: bool,
+    result: NDArray,
+    scratch: NDArray,
 ) -> None:
     panel, out = as_complexes(scratch, 16), as_complexes(scratch, 0)
-    _strip(a, b, begin, same, squared, result, scratch, panel, out, 2)
+    _strip(a, b, begin, end, same, squared, result, scratch, panel, out, 2)
