@@ -89,17 +89,18 @@ def phase_estimation(matrix: NDArray, clock: Circuit, step: float) -> Circuit:
     """Write each eigenvalue / `step` of a symmetric matrix on a clock, modulo its size.
 
     The clock's qubits come first, and `clock` prepares them. The exponentials are computed
-    classically, and enter as dense gates.
+    classically, and enter as dense gates. The matrix's register may be left in its eigenbasis,
+    which the inverse of this circuit undoes.
     """
     m, n = clock.n_qubits, qubits_for(len(matrix))
     values, vectors = np.linalg.eigh(matrix)
     angles = np.pi * np.outer(0.5 ** np.arange(m), values) / step
     unusual = abs(values - values[len(values) // 2]) > 1e-12 * abs(values).max()
     if n > BLOCK_QUBITS and qubits_for(int(unusual.sum())) < n:
-        before, powers, after = _in_eigenbasis(vectors, angles, unusual)
+        before, powers = _in_eigenbasis(vectors, angles, unusual)
     else:
-        before, powers, after = [], _exponentials(vectors, angles), []
-    return Circuit(m + n, (*before, *clock.gates, *powers, *_inverse_fourier(m).gates, *after))
+        before, powers = [], _exponentials(vectors, angles)
+    return Circuit(m + n, (*before, *clock.gates, *powers, *_inverse_fourier(m).gates))
 
 
 def _exponentials(vectors: NDArray, angles: NDArray) -> list[Gate]:
@@ -114,7 +115,7 @@ def _exponentials(vectors: NDArray, angles: NDArray) -> list[Gate]:
 
 
 def _in_eigenbasis(vectors: NDArray, angles: NDArray, unusual: NDArray) -> tuple[list[Gate], ...]:
-    """The gates into that basis, the exponentials there, and the gates back.
+    """The gates into that basis, and the exponentials there.
 
     A kernel of few features leaves most eigenvalues equal. With the others numbered first, an
     exponential is one phase and a small gate.
@@ -127,7 +128,7 @@ def _in_eigenbasis(vectors: NDArray, angles: NDArray, unusual: NDArray) -> tuple
         small = np.diag(np.exp(1j * (turns[: 2**few] - turns[-1])))
         powers += Circuit(m).p(q, turns[-1]).gates
         powers.append(_dense(range(m + n - few, m + n), small, ((q, 1), *first)))
-    return [_dense(range(m, m + n), basis.T)], powers, [_dense(range(m, m + n), basis)]
+    return [_dense(range(m, m + n), basis.T)], powers
 
 
 @cache

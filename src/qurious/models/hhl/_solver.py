@@ -106,10 +106,13 @@ def invert(
     flag = estimation.n_qubits
     # Estimation and uncomputation cancel by themselves, so only the rotation needs the control.
     circuit = circuit.then(clock.rotation(flag, test)).postselect(flag, 1)
-    circuit = circuit.then(estimation.inverse())
+    # What came before the clock started is undone after it has gone, on a far smaller state.
+    gates, n = estimation.gates, estimation.n_qubits
+    start = next(i for i, gate in enumerate(gates) if min(gate.touched) < clock.n_qubits)
+    circuit = circuit.then(Circuit(n, gates[start:]).inverse())
     for q in range(clock.n_qubits):
         circuit = circuit.postselect(q, 0)
-    return circuit
+    return circuit.then(Circuit(n, gates[:start]).inverse())
 
 
 def _top(n_qubits: int) -> float:
