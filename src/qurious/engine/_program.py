@@ -129,18 +129,14 @@ class _Tables:
         n_values, n_spare = circuit.n_weights + circuit.n_features + 1, size + self._n_taped
         work = self.work + n_observables * size * self.stages[-1][-1] / 4
         work += 3 * max(self._n_taped - _CACHED_AMPLITUDES, 0)
+        setting_up = (circuit.n_features + len(table.symbols)) / 2
+        setting_up += 3 * len(angles) + 2 * len(self.factors)
         return Program(
             arrays,
             self.n_qubits,
             n_observables,
             WIDTH if size == 2**self.n_qubits else 1,
-            int(
-                work
-                + circuit.n_features / 2
-                + 3 * len(angles)
-                + 2 * len(self.factors)
-                + len(table.symbols) / 2
-            ),
+            int(work + setting_up),
             workspace_size(n_values, len(angles), len(self.factors), n_observables, size, n_spare),
         )
 

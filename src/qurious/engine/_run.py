@@ -5,6 +5,7 @@ enough, and observables are diagonal. `qurious.devices` sees to all that.
 """
 
 import threading
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -57,7 +58,7 @@ def states(circuit: Circuit, X: NDArray, w: NDArray, initial: NDArray | None = N
 
 
 def measure_whole(circuit: Circuit, diagonals: tuple[str, ...], X: NDArray, w: NDArray) -> NDArray:
-    """`expectations`, by running the whole circuit for each row."""
+    """`expectations`, with no gates shared between the rows."""
     return _measure(VALUES, circuit, diagonals, X, w, _NOTHING)[0]
 
 
@@ -121,9 +122,8 @@ def _run(
 
     n_scratch = 0 if task == STATES or block > 1 else (1 if task == VALUES else 2) << n_qubits
     room = require_memory(16 * n_scratch + 8 * size, f"Simulating {n_qubits} qubits")
-    chunks = iter(range(n_chunks))  # shared, so that a thread that is held up delays no other
 
-    def work(_: int) -> None:
+    def work(chunks: Iterator[int]) -> None:
         scratch = np.zeros(n_scratch, np.complex128) if n_scratch else state
         own = _kept.workspace if size <= len(_kept.workspace) else np.empty(size)
         for chunk in chunks:
@@ -131,7 +131,7 @@ def _run(
             begin, end = bounds[chunk : chunk + 2]
             run(task, begin, end, X, w, cotangents, joint, out, scratch, own, *arrays)
 
-    in_parallel(work, min(n_chunks, n_threads(), room))
+    in_parallel(work, range(n_chunks), min(n_chunks, n_threads(), room))
     return joint, slopes.sum(axis=0) if task == GRADIENT else slopes
 
 

@@ -1,7 +1,7 @@
 """One level of parallelism: serial kernels that release the GIL, under a thread pool."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
@@ -14,10 +14,14 @@ def n_threads() -> int:
     return max(1, min(config.NUMBA_NUM_THREADS, int(cap) if cap.isdigit() else 1 << 16))
 
 
-def in_parallel(work: Callable[[int], None], n_shares: int) -> None:
-    """Call `work(share)` for each share, the first in this thread."""
-    others = [_pool().submit(work, share) for share in range(1, n_shares)]
-    work(0)
+def in_parallel(work: Callable[[Iterator[int]], None], items: range, n_workers: int) -> None:
+    """Call `work(queue)` in this thread and in others.
+
+    They all draw `items` from one queue, so a thread that is held up delays no other.
+    """
+    queue = iter(items)
+    others = [_pool().submit(work, queue) for _ in range(1, n_workers)]
+    work(queue)
     for other in others:
         other.result()
 

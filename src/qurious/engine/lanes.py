@@ -168,9 +168,10 @@ def total(_: Any, value: Any) -> Any:
     return types.float64(REAL), emit
 
 
-def _view(element: Any) -> Any:
+def _view(element: Any = None) -> Any:
     """Make `view(array, skip)`: a pointer to `element`s in the array, `skip` vectors along.
 
+    With no `element`, they are lanes of the array's own kind of number.
     The array needs one spare vector for alignment, and the pointer does not keep it alive.
     """
 
@@ -185,12 +186,14 @@ def _view(element: Any) -> Any:
                 builder, data, offset, context.get_value_type(signature.return_type)
             )
 
-        return types.CPointer(element)(array, types.int64), emit
+        own = COMPLEX if array.dtype == types.complex128 else REAL
+        return types.CPointer(element or own)(array, types.int64), emit
 
     return view
 
 
 as_floats, as_reals, as_complexes = _view(types.float64), _view(REAL), _view(COMPLEX)
+as_lanes = _view()
 
 
 @intrinsic

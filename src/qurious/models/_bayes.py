@@ -57,7 +57,7 @@ def train_by_posterior(
     (weights,), (threshold,), (sign,) = hypotheses.unpack(point[None], usable=True)
     # The posterior fixes the boundary. The loss only chooses how sharp the probabilities are.
     choices = [
-        objective.pack(weights, replace(readout, scale=scale, offset=-scale * threshold))
+        objective.pack(weights, readout.tuned(scale, -scale * threshold))
         for scale in np.outer(_SCALES if hypotheses.free_readout else 1, sign * readout.signs)
     ]
     losses = list(map(replace(objective, response=hypotheses.response).value, choices))

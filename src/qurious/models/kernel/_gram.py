@@ -1,5 +1,6 @@
 """Kernel matrices from embedded rows (n_parts, n_rows, dimension); and their repair."""
 
+from collections.abc import Iterator
 from functools import reduce
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from qurious.engine import in_parallel, n_threads
 from qurious.errors import InputError
-from qurious.models.kernel._tiles import PANEL, SIDE, complex_strip, real_strip, scratch_for
+from qurious.models.kernel._tiles import PANEL, SIDE, scratch_for, strip
 
 _LONG = 4096  # longer vectors overflow the cache of the compiled loop, and BLAS is quicker
 _WORK_PER_THREAD = 4_000_000
@@ -31,18 +32,17 @@ def products(a: NDArray, b: NDArray, squared: bool = False) -> NDArray:
     dtype = np.result_type(a, b)
     rows = np.ascontiguousarray(a.swapaxes(0, 1), dtype)
     columns = rows if same else np.ascontiguousarray(b.swapaxes(0, 1), dtype)
-    result, strip = np.empty((n, m)), complex_strip if dtype.kind == "c" else real_strip
+    result = np.empty((n, m))
     n_shares = min(n_threads(), 1 + m * rows.size // _WORK_PER_THREAD)
     # Few columns go in narrow strips, so that each thread has several. The longest come first.
     width = min(SIDE, PANEL * -(-m // (PANEL * (1 if n_shares == 1 else 8 * n_shares))))
-    starts = iter(range(0, m, width)[::-1])
 
-    def work(_: int) -> None:
+    def work(starts: Iterator[int]) -> None:
         scratch = scratch_for(columns, width)
         for begin in starts:
             strip(rows, columns, begin, min(begin + width, m), same, squared, result, scratch)
 
-    in_parallel(work, n_shares)
+    in_parallel(work, range(0, m, width)[::-1], n_shares)
     return result
 
 

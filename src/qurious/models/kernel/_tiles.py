@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.engine.jit import compiled_bare, subroutine
-from qurious.engine.lanes import WIDTH, Lanes, as_complexes, as_floats, as_reals, spread
+from qurious.engine.lanes import WIDTH, Lanes, as_floats, as_lanes, spread
 
 SIDE, PANEL = 128, 2 * WIDTH
 
 
 def scratch_for(rows: NDArray, width: int) -> NDArray:
     """Room for one block of results, then for one strip of columns, and to align them."""
-    return np.zeros(WIDTH * 17 + width * rows[0].nbytes // 8)
+    return np.zeros(WIDTH * 17 + width * rows[0].size, rows.dtype)
 
 
 @subroutine
@@ -37,8 +37,8 @@ def _block(a: NDArray, first: int, panel: Lanes, start: int, out: Lanes) -> None
         out[4], out[5], out[6], out[7] = out[4] * s4, out[5] * s5, out[6] * s6, out[7] * s7
 
 
-@subroutine
-def _strip(
+@compiled_bare
+def strip(
     a: NDArray,
     b: NDArray,
     begin: int,
@@ -47,11 +47,10 @@ def _strip(
     squared: bool,
     result: NDArray,
     scratch: NDArray,
-    panel: Lanes,
-    out: Lanes,
-    depth: int,
 ) -> None:
-    """Columns `begin` to `end`. `depth` is 2 for complex numbers, and 1 for real ones."""
+    """Fill columns `begin` to `end`. Real and complex rows each compile their own form."""
+    depth = 2 if np.iscomplexobj(a) else 1
+    panel, out = as_lanes(scratch, 16), as_lanes(scratch, 0)
     length = b.shape[1] * b.shape[2]
     packed, found, flat = as_floats(scratch, 16), as_floats(scratch, 0), b.reshape(len(b), length)
     for j in range(end - begin):
@@ -74,33 +73,3 @@ def _strip(
         for j in range(begin, end if same else begin):
             for i in range(top, min(bottom, j)):
                 result[np.uint64(j), np.uint64(i)] = result[np.uint64(i), np.uint64(j)]
-
-
-@compiled_bare
-def real_strip(
-    a: NDArray,
-    b: NDArray,
-    begin: int,
-    end: int,
-    same: bool,
-    squared: bool,
-    result: NDArray,
-    scratch: NDArray,
-) -> None:
-    panel, out = as_reals(scratch, 16), as_reals(scratch, 0)
-    _strip(a, b, begin, end, same, squared, result, scratch, panel, out, 1)
-
-
-@compiled_bare
-def complex_strip(
-    a: NDArray,
-    b: NDArray,
-    begin: int,
-    end: int,
-    same: bool,
-    squared: bool,
-    result: NDArray,
-    scratch: NDArray,
-) -> None:
-    panel, out = as_complexes(scratch, 16), as_complexes(scratch, 0)
-    _strip(a, b, begin, end, same, squared, result, scratch, panel, out, 2)
