@@ -6,12 +6,10 @@ from qurious._lazy import lazy_names
 from qurious.models._scaling import Direction, Scaler, Unscaled
 
 if TYPE_CHECKING:
-    from qurious.models._ansatz import Ansatz
     from qurious.models._pool import PoolModel, TakesGuesses
-    from qurious.models._readout import Readout
-    from qurious.models._variational import VariationalClassifier
     from qurious.models.hhl import HHLClassifier
     from qurious.models.kernel import KernelClassifier
+    from qurious.models.variational import Ansatz, Readout, VariationalClassifier
 
 __all__ = [
     "Ansatz",
@@ -28,11 +26,11 @@ __all__ = [
 
 __getattr__ = lazy_names(
     __name__,
-    Ansatz="_ansatz",
+    Ansatz="variational",
     HHLClassifier="hhl",
     KernelClassifier="kernel",
     PoolModel="_pool",
-    Readout="_readout",
+    Readout="variational",
     TakesGuesses="_pool",
-    VariationalClassifier="_variational",
+    VariationalClassifier="variational",
 )

@@ -7,8 +7,8 @@ from qurious.circuits import Circuit
 from qurious.devices import Device, Estimates
 from qurious.models._allowance import affordable_shots
 from qurious.models._doubt import measure_until_sure, undecided
-from qurious.models._lean import lean
-from qurious.models._readout import Readout
+from qurious.models.variational._lean import lean
+from qurious.models.variational._readout import Readout
 
 _SCAN_FIRST, _SCAN_MOST = 8, 64
 _SCAN_SHARE = 1 / 10  # of the budget that is left, if every row were in doubt

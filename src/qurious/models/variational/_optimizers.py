@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import OptimizeResult, minimize
 
-from qurious.models._objective import ALL, Objective, Rows
+from qurious.models.variational._objective import ALL, Objective, Rows
 
 Report = Callable[[NDArray, float], None]
 

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from qurious.circuits import Circuit, template
 from qurious.devices import Device, Estimates
 from qurious.errors import InputError
-from qurious.models._ansatz import Ansatz
-from qurious.models._lean import lean
-from qurious.models._readout import Readout
-from qurious.models._response import Response
+from qurious.models.variational._ansatz import Ansatz
+from qurious.models.variational._lean import lean
+from qurious.models.variational._readout import Readout
+from qurious.models.variational._response import Response
 
 # The read-out's starting scale. Scores of cross-entropy are logits; those of squared error are
 # the expectations themselves, with targets of -1 and 1, and their read-out is not trained.

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.lapack import dposv
 
-from qurious.models._objective import ALL, Objective, Point
-from qurious.models._optimizers import Report, Schedule
+from qurious.models.variational._objective import ALL, Objective, Point
+from qurious.models.variational._optimizers import Report, Schedule
 
 # With more parameters, or more of them times rows, L-BFGS's many cheap steps are quicker.
 _MOST_FREE, _MOST_SLOPES = 150, 40_000

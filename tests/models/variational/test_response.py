@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from qurious import Budget, Circuit, Simulator, circuits, feature, weight
-from qurious.models._lean import lean
-from qurious.models._response import is_small, measure_response
+from qurious.models.variational._lean import lean
+from qurious.models.variational._response import is_small, measure_response
 
 x, (a, b) = feature(0), map(weight, range(2))
 CASES = {

@@ -18,7 +18,7 @@ from qurious.circuits import AngleTable, Circuit, Gate, bases, per_circuit, temp
 from qurious.devices import Cost, Device, Estimates
 from qurious.models._allowance import affordable_shots
 from qurious.models._doubt import pool_rounds
-from qurious.models._lean import cone
+from qurious.models.variational._lean import cone
 
 MOST_SETTINGS = 3**6
 _FULL_SHOT_SETTINGS = 27

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.errors import BudgetExceededError
-from qurious.models._memory import Memory
-from qurious.models._natural import natural
-from qurious.models._newton import newton, suits_newton
-from qurious.models._objective import Objective
-from qurious.models._optimizers import Schedule, adam, lbfgs, spsa
-from qurious.models._options import Options
-from qurious.models._response import MOST_SETTINGS
-from qurious.models._rotosolve import rotosolve
+from qurious.models.variational._memory import Memory
+from qurious.models.variational._natural import natural
+from qurious.models.variational._newton import newton, suits_newton
+from qurious.models.variational._objective import Objective
+from qurious.models.variational._optimizers import Schedule, adam, lbfgs, spsa
+from qurious.models.variational._options import Options
+from qurious.models.variational._response import MOST_SETTINGS
+from qurious.models.variational._rotosolve import rotosolve
 
 _OPTIMIZERS = {f.__name__: f for f in (lbfgs, natural, adam, spsa, rotosolve)}
 _FOLDS = 3

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.models._objective import Objective
+from qurious.models.variational._objective import Objective
 
 _ROWS = 128
 _GROWTH = 1.5

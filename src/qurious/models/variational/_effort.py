@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.models._allowance import affordable_shots
-from qurious.models._objective import Objective
-from qurious.models._optimizers import Schedule
+from qurious.models.variational._objective import Objective
+from qurious.models.variational._optimizers import Schedule
 
 _LEAST_GRADIENTS, _MOST_GRADIENTS = 3, 32
 _ROWS_PER_GRADIENT = 3

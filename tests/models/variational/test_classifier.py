@@ -17,7 +17,7 @@ from qurious import Budget, Circuit, Cost, Simulator, VariationalClassifier, fea
 from qurious.data import arc_pattern, spin_chain
 from qurious.devices import PhotonicBench
 from qurious.errors import BudgetExceededError, InputError, TooLargeError
-from qurious.models._objective import Objective
+from qurious.models.variational._objective import Objective
 
 X, Y = datasets.load_iris(return_X_y=True)
 

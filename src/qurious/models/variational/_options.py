@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from qurious.errors import check_choice, check_index, check_number
-from qurious.models._natural import MOST_PARAMETERS
-from qurious.models._objective import Objective
-from qurious.models._optimizers import Schedule
-from qurious.models._rotosolve import BATCH_SIZE, suits_rotosolve
+from qurious.models.variational._natural import MOST_PARAMETERS
+from qurious.models.variational._objective import Objective
+from qurious.models.variational._optimizers import Schedule
+from qurious.models.variational._rotosolve import BATCH_SIZE, suits_rotosolve
 
 _STEPS = {"lbfgs": 400, "natural": 300, "adam": 200, "spsa": 1000, "rotosolve": 1000}
 _PARTIAL_STEPS = 10

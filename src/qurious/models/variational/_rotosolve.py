@@ -16,11 +16,11 @@ from scipy.optimize import minimize
 from qurious.circuits import Angle, AngleTable, Circuit, feature
 from qurious.errors import InputError
 from qurious.models._allowance import affordable_shots
-from qurious.models._lean import cone
-from qurious.models._objective import Objective
-from qurious.models._optimizers import Report, Schedule, batches
-from qurious.models._response import Response, wave
-from qurious.models._watch import Watch
+from qurious.models.variational._lean import cone
+from qurious.models.variational._objective import Objective
+from qurious.models.variational._optimizers import Report, Schedule, batches
+from qurious.models.variational._response import Response, wave
+from qurious.models.variational._watch import Watch
 
 BATCH_SIZE = 16
 _SHOTS = 16

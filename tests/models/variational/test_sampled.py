@@ -15,10 +15,10 @@ from qurious import (
 )
 from qurious.devices import Timing
 from qurious.errors import InputError
-from qurious.models._effort import Effort
-from qurious.models._natural import _sample
-from qurious.models._objective import Objective
-from qurious.models._optimizers import Schedule
+from qurious.models.variational._effort import Effort
+from qurious.models.variational._natural import _sample
+from qurious.models.variational._objective import Objective
+from qurious.models.variational._optimizers import Schedule
 
 X, X_TEST, Y, Y_TEST = train_test_split(
     *datasets.load_breast_cancer(return_X_y=True), random_state=0

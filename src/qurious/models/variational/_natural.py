@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.devices import Estimates
-from qurious.models._effort import Effort
-from qurious.models._objective import Objective
-from qurious.models._optimizers import Report, Schedule
-from qurious.models._watch import Watch
+from qurious.models.variational._effort import Effort
+from qurious.models.variational._objective import Objective
+from qurious.models.variational._optimizers import Report, Schedule
+from qurious.models.variational._watch import Watch
 
 MOST_PARAMETERS = 600  # the curvature is a dense matrix
 _DAMPING = 8.0

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from qurious.errors import BudgetExceededError
-from qurious.models._ansatz import Ansatz
-from qurious.models._lean import lean
-from qurious.models._memory import Memory
-from qurious.models._objective import Objective
-from qurious.models._posterior import MOST_WEIGHTS, Hypotheses, Posterior, infer
-from qurious.models._readout import Readout
-from qurious.models._response import is_small
-from qurious.models._training import Progress
+from qurious.models.variational._ansatz import Ansatz
+from qurious.models.variational._lean import lean
+from qurious.models.variational._memory import Memory
+from qurious.models.variational._objective import Objective
+from qurious.models.variational._posterior import MOST_WEIGHTS, Hypotheses, Posterior, infer
+from qurious.models.variational._readout import Readout
+from qurious.models.variational._response import is_small
+from qurious.models.variational._training import Progress
 
 _SCALES = np.geomspace(0.5, 64, 15)
 

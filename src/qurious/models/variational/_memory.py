@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.models._objective import Objective
-from qurious.models._posterior import Posterior
-from qurious.models._response import Response, is_small, measure_response, n_circuits
+from qurious.models.variational._objective import Objective
+from qurious.models.variational._posterior import Posterior
+from qurious.models.variational._response import Response, is_small, measure_response, n_circuits
 
 
 @dataclass

@@ -15,7 +15,7 @@ from scipy.special import logit, ndtr, ndtri, softmax
 from scipy.stats import qmc
 
 from qurious.engine import row_chunks
-from qurious.models._response import Response
+from qurious.models.variational._response import Response
 
 MOST_WEIGHTS = 4
 _N_PARTICLES = 4096

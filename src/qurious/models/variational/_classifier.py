@@ -16,16 +16,16 @@ from qurious._blas import few_threads
 from qurious.circuits import Circuit
 from qurious.devices import Budget, Device
 from qurious.errors import check_choice, check_number
-from qurious.models._ansatz import design, takes_states
 from qurious.models._base import QuantumClassifier, check_labels
-from qurious.models._bayes import posterior_of, suits_posterior, train_by_posterior
-from qurious.models._memory import Memory
-from qurious.models._objective import GAINS, Objective
-from qurious.models._options import Options
 from qurious.models._pool import TakesGuesses, check_pool
-from qurious.models._prediction import measure_scores
-from qurious.models._readout import Readout
-from qurious.models._training import Progress, train
+from qurious.models.variational._ansatz import design, takes_states
+from qurious.models.variational._bayes import posterior_of, suits_posterior, train_by_posterior
+from qurious.models.variational._memory import Memory
+from qurious.models.variational._objective import GAINS, Objective
+from qurious.models.variational._options import Options
+from qurious.models.variational._prediction import measure_scores
+from qurious.models.variational._readout import Readout
+from qurious.models.variational._training import Progress, train
 
 
 class VariationalClassifier(TakesGuesses, QuantumClassifier):
