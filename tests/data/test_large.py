@@ -41,10 +41,16 @@ def test_a_slip_far_down_is_named(save, slip):
 @pytest.mark.parametrize(
     ("cell", "note"),
     [
-        (lambda at: f"remark {at}", "Left out as an identifier or free text"),
+        (
+            lambda at: f"remark {at}",
+            "Left out as an identifier or free text (--keep COLUMN uses one)",
+        ),
         (lambda at: f"site {at // 2}", "Read as categories"),
         (lambda at: f"site {at % 6000}", "Read as categories"),
-        (lambda at: np.datetime64("2024-01-01T00:00") + at, "Read as dates"),
+        (
+            lambda at: np.datetime64("2024-01-01T00:00") + at,
+            "Left out as a time stamp (--keep COLUMN uses one)",
+        ),
         (lambda at: at % 3 == 0, "Read as yes or no"),
     ],
 )

@@ -53,7 +53,7 @@ def encode(save):
     ],
 )
 def test_values(encode, cells, expected):
-    np.testing.assert_array_equal(encode(cells)[:, 0], expected)
+    np.testing.assert_array_equal(encode(cells, keep=["v"])[:, 0], expected)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_values(encode, cells, expected):
 def test_an_ambiguous_column_needs_its_option(encode, cells, delimiter, option, expected):
     with pytest.raises(InputError, match=rf"row 3, column 'v'.*{next(iter(option))}"):
         encode(cells, delimiter=delimiter)
-    assert encode(cells, delimiter=delimiter, **option)[:, 0].tolist() == expected
+    assert encode(cells, delimiter=delimiter, keep=["v"], **option)[:, 0].tolist() == expected
 
 
 def test_another_column_settles_the_decimal_mark(save):
@@ -78,7 +78,7 @@ def test_another_column_settles_the_decimal_mark(save):
 
 def test_an_impossible_date_is_reported(encode):
     with pytest.raises(InputError, match="row 3, column 'v': '2024-02-31' is not a date"):
-        encode(["2024-02-01", "2024-02-31"])
+        encode(["2024-02-01", "2024-02-31"], keep=["v"])
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_a_file_that_cannot_be_predicted(save, fitted, content, message):
 
 def test_a_lone_date_follows_training_only_in_the_same_notation(save):
     def predict(training):
-        fitted = Preprocessor.fit(read_table(save(f"d\n{training}\n")), None)
+        fitted = Preprocessor.fit(read_table(save(f"d\n{training}\n")), None, keep=["d"])
         return fitted.transform(read_table(save("d\n01/02/1970\n"))).item()
 
     assert (predict("13/01/1970"), predict("01/13/1970")) == (31, 1)

@@ -37,7 +37,7 @@ def saved(book, folder):
 
 @pytest.mark.parametrize("decimal", [None, ","])
 def test_typed_and_text_cells_below_a_title_behind_a_cover_sheet(book, tmp_path, decimal):
-    data = load_dataset(saved(book, tmp_path), "kind", decimal=decimal)
+    data = load_dataset(saved(book, tmp_path), "kind", decimal=decimal, keep=["seen"])
     expected = [[1.234, 1, 1], [2.5, 31, 0], [2.5, 365, 1], [4.125, 0, 0]]
     np.testing.assert_array_equal(data.features()[0], expected)
     assert data.y.tolist() == [3, 8, 3, 8]

@@ -28,7 +28,8 @@ MaxDeviceSeconds = Annotated[
 Qubits = Annotated[int | None, Option(min=1, metavar="N", help="The circuit's width.")]
 
 Keep = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="Use a column that looks like an ID.")
+    list[str] | None,
+    Option(metavar="COLUMN", help="Use a column that looks like an ID or a time stamp."),
 ]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
 Delimiter = Annotated[str | None, Option(metavar="CHAR", help="What separates cells, or 'tab'.")]

@@ -9,14 +9,20 @@ import numpy as np
 import pandas as pd
 
 from qurious.data._dates import is_date
-from qurious.data._identifiers import is_index_name, numbers_name_rows, text_names_rows
+from qurious.data._identifiers import (
+    MAX_CATEGORIES,
+    dates_are_time_stamps,
+    is_index_name,
+    numbers_are_identifier,
+    numbers_are_time_stamps,
+    text_is_identifier,
+)
 from qurious.data._numbers import is_measurement, shared_unit
 from qurious.data._table import Table
 from qurious.data._text import Text
 from qurious.data._words import TRUTH, is_gap
 from qurious.errors import InputError
 
-MAX_CATEGORIES = 32
 _MANY_ROWS = 10_000
 _FREE_TEXT = "an identifier or free text"
 
@@ -111,13 +117,14 @@ def fit_column(table: Table, name: str, rows: np.ndarray, keep: bool) -> Column 
                 return _fit_categories(name, *text.words(rows), keep)
             column, values = found, found.values(table, name, rows)
     known = ~np.isnan(values)
-    unnamed = name == "column 1" and table.has_header
-    if (
-        column.kind == "number"
-        and not keep
-        and numbers_name_rows(name, values[known], rows[known], unnamed)
-    ):
-        return "an identifier"
+    if not keep and known.any() and np.isfinite(present := values[known]).all():
+        if column.kind == "date" and dates_are_time_stamps(name, present):
+            return "a time stamp"
+        if column.kind == "number" and numbers_are_time_stamps(name, present):
+            return "a time stamp"
+        title = "id" if name == "column 1" and table.has_header else name  # an unnamed index
+        if column.kind == "number" and numbers_are_identifier(title, present, rows[known]):
+            return "an identifier"
     column.checked(table, name, rows, values)
     return replace(column, fill=float(np.median(values[known])), n_filled=int((~known).sum()))
 
@@ -148,7 +155,9 @@ def _other_kind(
         # Dotted dates always start with the day, so they say nothing about a later file's 1/2/24.
         dotted = sample[0].count(".") > 1
         return Column(name, "date", day_first=None if dotted else table.day_order(name))
-    if sample[0].casefold() in TRUTH and _is_boolean(values, {*map(str.casefold, set(strays))}):
+    # Beside "yes", a word such as "none" or "unknown" is an answer, and so a category.
+    answers = {word.casefold() for word in table.texts[name].words(rows)[1] if word[:1].isalpha()}
+    if sample[0].casefold() in TRUTH and _is_boolean(values, answers):
         return Column(name, "boolean")
     unit = shared_unit(sample)
     if (
@@ -193,7 +202,7 @@ def _is_boolean(values: np.ndarray, spellings: set[str]) -> bool:
 def _fit_categories(name: str, codes: np.ndarray, words: np.ndarray, keep: bool) -> Column | str:
     counts = dict(zip(words, np.bincount(codes).tolist(), strict=True))
     n_gaps = counts.pop("", 0)
-    if not keep and text_names_rows(name, len(counts), len(codes) - n_gaps):
+    if not keep and text_is_identifier(name, list(counts), len(codes) - n_gaps):
         return _FREE_TEXT
     # One word and gaps is a column of ticks; one word once is a remark.
     if len(counts) < 2 and not (n_gaps and len(codes) - n_gaps > 1):

@@ -91,6 +91,7 @@ def load_dataset(
         return _load_images(Path(source).expanduser(), label, require_labels)
     elif Path(source).expanduser().exists():
         table = read_table(source, **read_options)
+        label = label or table.label
     else:
         nearest = get_close_matches(str(source), BUILT_IN, n=1)
         raise InputError(

@@ -1,22 +1,47 @@
-"""Columns that only name the rows. In a file sorted by class they would give the label away."""
+"""Recognise identifiers and time stamps, without looking at the labels.
+
+Rows are often numbered or recorded one class after another. A model that saw such a column would
+score well on held-out rows and learn nothing that holds for new ones.
+"""
 
 import re
 
 import numpy as np
 
+# Fewer rows than this can look ordered, or alike in length, by chance.
+_MIN_ROWS = 15
+# A column with more distinct values than this is no set of categories.
+MAX_CATEGORIES = 32
+# Real files repeat a few codes, and hold a few rows that were added out of order.
+_NEARLY_ALL = 0.8
+# Seconds since 1970, from the year 2000 to 2040.
+_EPOCH_SECONDS = (946_684_800, 2_208_988_800)
+
+
+def _any_word(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])({'|'.join(words.split())})(?![a-z])")
+
+
 _INDEX_NAME = re.compile(r"id|unnamed: \d+|level_0|row ?names?|\.\.\.1|#", re.I)
 _ID_NAME = re.compile(
-    r"(.*[\W_])?(id|uuid|idx)([\W_].*)?|index|(?-i:.*[a-z]I[dD])|.*\b(no|nr)\.?|"
-    r"(row|line|case|sample|specimen|subject|patient|participant|record|serial|run|trial|entry|"
-    r"customer|obs|observation|item|key)([\W_]*(code[\W_]*)?(no\.?|nr\.?|num|number|id|code|#)?)",
+    r"(.*[\W_])?(id|uuid|idx|accession|barcode|identifier|mrn)([\W_].*)?|index|(?-i:.*[a-z]I[dD])|"
+    r".*\b(no|nr)\.?|(row|line|case|sample|specimen|subject|patient|participant|record|serial|run|"
+    r"trial|entry|customer|obs|observation|item|key|ref|reference|ticket|invoice|account)"
+    r"([\W_]*(code[\W_]*)?(no\.?|nr\.?|num|number|id|code|#)?)",
     re.I,
 )
-# A sweep in steps of one looks like a numbering, so a quantity's name or a [unit] decides.
-_QUANTITY_NAME = re.compile(
-    r"(.*[\W_])?(age|year|days?|dose|count|size|length|width|height|weight|mass|depth|distance|"
-    r"angle|temp|temperature|voltage|power|wavelength|score|rank)([\W_].*)?|.*[(\[].+[)\]]",
-    re.I,
+_CODE_NAME = _any_word("code number num lot batch")
+_QUANTITY_NAME = _any_word(
+    "age years? days? dose counts? size length width height weight mass depth distance area volume "
+    "angle temp temperature pressure voltage power energy intensity frequency wavelength score "
+    "rank income salary price cost amount value balance revenue sales total population duration "
+    "altitude elevation easting northing mileage bytes hz pa of"
 )
+_UNIT_IN_NAME = re.compile(r"[(\[].+[)\]]$")
+_STAMP_NAME = _any_word("date datum datetime timestamp stamp unixtime created recorded jd mjd")
+_TIME_NAME = _any_word("time t ts zeit epoch elapsed")
+_BIRTH_NAME = _any_word(r"birth\w* born dob")
+_PREFIXED_CODE = re.compile(r"[A-Za-z#]+[-_]?\d{3,}")
 
 
 def is_index_name(name: str) -> bool:
@@ -24,23 +49,99 @@ def is_index_name(name: str) -> bool:
     return _INDEX_NAME.fullmatch(name) is not None
 
 
-def text_names_rows(name: str, n_distinct: int, n_present: int) -> bool:
-    """Whether a text column has too few repeats to be categories."""
-    varied = 2 * n_distinct > n_present and (n_distinct > 10 or _ID_NAME.fullmatch(name))
-    return bool(varied) or n_distinct == n_present > 2
-
-
-def numbers_name_rows(name: str, values: np.ndarray, rows: np.ndarray, unnamed: bool) -> bool:
-    """Whether `values`, found in the ascending `rows`, are a numbering and not a measurement."""
-    if not np.isfinite(values).all() or (values != values.round()).any():
-        return False
-    if unnamed or is_index_name(name):
+def text_is_identifier(name: str, distinct: list[str], n_cells: int) -> bool:
+    """Whether `n_cells` of text, with these `distinct` words, are not categories."""
+    named = _ID_NAME.fullmatch(name)
+    if len(distinct) > MAX_CATEGORIES and (named or all(map(_PREFIXED_CODE.fullmatch, distinct))):
         return True
-    distinct = np.unique(values)
-    if _ID_NAME.fullmatch(name):
-        return 2 * len(distinct) > len(values) or len(distinct) > 32
-    if len(distinct) < len(values) or _QUANTITY_NAME.fullmatch(name):
+    varied = 2 * len(distinct) > n_cells and (len(distinct) > 10 or named)
+    return bool(varied) or len(distinct) == n_cells > 2
+
+
+def dates_are_time_stamps(name: str, days: np.ndarray) -> bool:
+    """True of dates other than birthdays, and of times of day that follow the rows' order."""
+    if ((days >= 0) & (days < 1)).all():
+        return _in_order(days)
+    return not _BIRTH_NAME.search(_words(name))
+
+
+def numbers_are_time_stamps(name: str, values: np.ndarray) -> bool:
+    """Whether `values`, in the rows' order, count time since 1970 or since the first row."""
+    words = _words(name)
+    if _TIME_NAME.search(words) and words != "t" and _in_order(values):
+        return True
+    if _QUANTITY_NAME.search(words) or values.min() == values.max():
         return False
-    in_step = len(values) >= 5 and 0 in (np.ptp(values - rows), np.ptp(values + rows))
-    # Measured counts that crowd this closely would repeat; a numbering, even shuffled, does not.
-    return bool(in_step or (len(values) >= 15 and np.mean(np.diff(distinct) == 1) >= 0.4))
+    if _STAMP_NAME.search(words) and values.min() > 10_000:  # days since 1900 or the like
+        return True
+    if len(values) < _MIN_ROWS:
+        return False
+    first, last = _EPOCH_SECONDS
+    return _are_compact_dates(values) or any(
+        first <= values.min() / per_second and values.max() / per_second < last
+        for per_second in (1, 1e3, 1e6, 1e9)
+    )
+
+
+def numbers_are_identifier(name: str, values: np.ndarray, rows: np.ndarray) -> bool:
+    """Whether `values`, found in the ascending `rows`, are codes and not measurements."""
+    if (values != values.round()).any():
+        return False
+    distinct = np.unique(values)
+    if is_index_name(name):
+        return True
+    if _ID_NAME.fullmatch(name):
+        return 2 * len(distinct) > len(values) or len(distinct) > MAX_CATEGORIES
+    # A sweep in steps of one looks like a numbering, so here the name decides.
+    if _QUANTITY_NAME.search(_words(name)) or _UNIT_IN_NAME.search(name):
+        return False
+    return _count_rows(values, rows, distinct) or _look_like_codes(name, values, distinct)
+
+
+def _count_rows(values: np.ndarray, rows: np.ndarray, distinct: np.ndarray) -> bool:
+    """Whether `values` are a running number, which may restart or have been shuffled."""
+    in_step = np.abs(np.diff(values)) == np.diff(rows)
+    if len(distinct) < len(values):
+        return len(distinct) > MAX_CATEGORIES and in_step.mean() >= _NEARLY_ALL
+    # Measurements repeat about half as often as they differ by one. A numbering never repeats.
+    neighbours = np.diff(distinct) == 1
+    crowded = neighbours.sum() >= _MIN_ROWS or (
+        len(values) >= _MIN_ROWS and neighbours.mean() >= 0.4
+    )
+    return bool(crowded or (len(values) >= 5 and in_step.all()))
+
+
+def _look_like_codes(name: str, values: np.ndarray, distinct: np.ndarray) -> bool:
+    """Whether `values` are long, hardly repeat, and are in order or all of one length."""
+    if len(distinct) < max(_MIN_ROWS, _NEARLY_ALL * len(values)) or distinct[0] < 100:
+        return False
+    # A measurement that the file was sorted by may begin near zero. Codes begin far from it.
+    if _in_order(values) and distinct[0] > 10 * np.median(np.diff(distinct)):
+        return True
+    shortest, longest = (len(f"{value:.0f}") for value in distinct[[0, -1]])
+    if name == "column 1" or _CODE_NAME.search(_words(name)):
+        return shortest >= 5 or (shortest == longest and name != "column 1")
+    return shortest == longest >= 6
+
+
+def _in_order(values: np.ndarray) -> bool:
+    """Whether many different `values` nearly always rise from row to row, or nearly always fall."""
+    steps = np.diff(values)
+    n_up, n_down = int((steps > 0).sum()), int((steps < 0).sum())
+    few = len(np.unique(values)) < _MIN_ROWS
+    return (
+        not few and max(n_up, n_down) >= _NEARLY_ALL * (n_up + n_down) + np.sqrt(n_up + n_down) / 2
+    )
+
+
+def _are_compact_dates(values: np.ndarray) -> bool:
+    """Whether all `values` read as dates such as 20241231."""
+    if not 19_000_000 < values.min() <= values.max() < 21_000_000:
+        return False
+    months, days = values // 100 % 100, values % 100
+    return bool(((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
+
+
+def _words(name: str) -> str:
+    """`name` in lower case, with camelCase split into words."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower()

@@ -51,7 +51,7 @@ class Preprocessor:
         """Learn kinds, categories and fill values from `rows` (positions or a mask) alone.
 
         The `label` column, which need not exist, is never read. Columns in `ignore` are left out,
-        and those in `keep` are used even if they look like identifiers.
+        and those in `keep` are used even if they look like identifiers or time stamps.
         """
         fit_rows = np.arange(len(table))
         if rows is not None:
@@ -66,7 +66,8 @@ class Preprocessor:
                 continue
             column = fit_column(table, name, fit_rows, name in kept)
             if isinstance(column, str):
-                remarks[f"Left out as {column}"].append(name)
+                hint = "" if column in ("empty", "constant") else " (--keep COLUMN uses one)"
+                remarks[f"Left out as {column}{hint}"].append(name)
                 continue
             columns.append(column)
             if column.kind in _KIND_NOTES:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from qurious.data._delimited import decode, read_delimited
+from qurious.data._formats import read_text_format
 from qurious.data._grid import MAX_BYTES, Grid
 from qurious.data._layout import Layout
 from qurious.data._table import Table, shown_marks
@@ -35,6 +36,8 @@ def read_table(
         raise InputError(f"delimiter must be one character, such as ';', but it was {delimiter!r}.")
     path = Path(path).expanduser()
     grid = _read_grid(path, sheet, encoding, delimiter)
+    if isinstance(grid, Table):
+        return grid
     layout = Layout(path.name, grid, header)
     rows, notes = layout.rows, [*grid.notes, *layout.notes]
     wanted = grid.filled[rows].any(axis=0) | (layout.titles != "")
@@ -56,13 +59,15 @@ def read_table(
     )
 
 
-def _read_grid(path: Path, sheet: str | None, encoding: str | None, delimiter: str | None) -> Grid:
+def _read_grid(
+    path: Path, sheet: str | None, encoding: str | None, delimiter: str | None
+) -> Grid | Table:
     raw = _read_bytes(path)
     if raw.startswith(WORKBOOK_STARTS):
         return read_workbook(path.name, raw, sheet)
     text, notes = decode(path.name, raw, encoding)
     del raw  # it is as large as the text
-    return read_delimited(path.name, text, notes, delimiter)
+    return read_text_format(path.name, text) or read_delimited(path.name, text, notes, delimiter)
 
 
 def _read_bytes(path: Path) -> bytes:

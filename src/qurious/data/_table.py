@@ -24,7 +24,8 @@ class Table:
 
     `texts` holds them as stripped text under the header's names, `lines` their line numbers in
     the file, and `notes` what was inferred. `decimal` and `day_first` are the user's word on
-    numbers and dates that can be read in two ways.
+    numbers and dates that can be read in two ways. `label` is the column of classes, in a format
+    that says which that is.
     """
 
     name: str
@@ -35,12 +36,13 @@ class Table:
     delimiter: str | None = ","
     decimal: str | None = None
     day_first: bool | None = None
+    label: str | None = None
 
     @staticmethod
-    def of(name: str, cells: pd.DataFrame) -> Table:
+    def of(name: str, cells: pd.DataFrame, label: str | None = None) -> Table:
         """The table that a file with this header and these rows of stripped text would give."""
         texts = {str(title): Text(pack(column.tolist())) for title, column in cells.items()}
-        return Table(name, texts, np.arange(len(cells)) + 2)
+        return Table(name, texts, np.arange(len(cells)) + 2, label=label)
 
     @property
     def cells(self) -> pd.DataFrame:
