@@ -13,7 +13,8 @@ import numpy as np
 from numpy.random import MT19937, PCG64, PCG64DXSM, SFC64, Generator, Philox, RandomState
 
 from qurious.errors import InputError
-from qurious.store._classes import is_ours, put_together, take_apart
+from qurious.store._catalogue import CATALOGUE
+from qurious.store._instances import put_together, tag_of, take_apart
 
 _COLLECTIONS = {cls.__name__: cls for cls in (tuple, set, frozenset)}
 _BIT_GENERATORS = {cls.__name__: cls for cls in (MT19937, PCG64, PCG64DXSM, Philox, SFC64)}
@@ -57,8 +58,8 @@ class Encoder:
             return {"random_state": self.encode(value.get_state(legacy=False), where)}
         if kind is Generator:
             return {"generator": self.encode(value.bit_generator.state, where)}
-        if is_ours(value):
-            return self._instance(value, where)
+        if tag := tag_of(value):
+            return self._instance(tag, value, where)
         raise InputError(
             f"{where} must be plain data or one of qurious's own classes to go in a model file, "
             f"but it was a {kind.__module__}.{kind.__qualname__}. "
@@ -72,13 +73,15 @@ class Encoder:
         self.arrays.append(array)
         return self._remember(array, {"array": len(self.arrays) - 1})
 
-    def _instance(self, instance: Any, where: str) -> dict[str, int]:
+    def _instance(self, tag: str, instance: Any, where: str) -> dict[str, int]:
         parameters, fitted = (
             {name: self.encode(value, f"{where}.{name}") for name, value in part.items()}
             for part in take_apart(instance)
         )
-        name = type(instance).__name__
-        self.instances.append({"class": name, "parameters": parameters, "fitted": fitted})
+        version = len(CATALOGUE[tag].migrations)
+        self.instances.append(
+            {"class": tag, "version": version, "parameters": parameters, "fitted": fitted}
+        )
         return self._remember(instance, {"instance": len(self.instances) - 1})
 
     def _remember(self, value: Any, reference: dict[str, int]) -> dict[str, int]:
@@ -97,7 +100,8 @@ class Decoder:
                 {name: self.decode(data) for name, data in entry[part].items()}
                 for part in ("parameters", "fitted")
             )
-            self._instances.append(put_together(entry["class"], parameters, fitted))
+            version = entry.get("version", 0)  # format 1 had no versions
+            self._instances.append(put_together(entry["class"], version, parameters, fitted))
 
     def decode(self, data: Any) -> Any:
         """The value that `Encoder.encode` turned into `data`."""

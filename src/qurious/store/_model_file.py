@@ -12,10 +12,10 @@ import numpy as np
 
 from qurious._atomic import write_atomically
 from qurious.errors import InputError, QuriousError, TooLargeError
-from qurious.store._classes import is_ours
 from qurious.store._codec import Decoder, Encoder
+from qurious.store._instances import tag_of
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 4 * 2**30
 MAX_JSON_BYTES = 256 * 2**20  # lower, since parsed JSON takes many times its size
 
@@ -37,7 +37,7 @@ def save(
 
     The file holds data only, so both must be made of qurious's own classes.
     """
-    if not is_ours(model):
+    if not tag_of(model):
         raise InputError(
             f"model must be one of qurious's own, but it was a {type(model).__name__}. "
             "Save other models with their library's tools, such as joblib."
@@ -110,7 +110,7 @@ def _read(file: BinaryIO) -> Bundle:
         arrays = [np.lib.format.read_array(BytesIO(data), allow_pickle=False) for data in members]
     decoder = Decoder(arrays, document["instances"])
     model = decoder.decode(document["model"])
-    if not is_ours(model):
+    if not tag_of(model):
         raise InputError(_FOREIGN)
     return Bundle(model, decoder.decode(document["preprocessor"]))
 

@@ -1,0 +1,104 @@
+"""The classes that a file may hold, and how their stored form has changed.
+
+A file names a class by its tag, the key in `CATALOGUE`. A tag never changes, so a class may be
+renamed or moved by editing its entry. When its arguments or fitted attributes change, append a
+migration to the entry, such as `renamed("old", "new")` or `added("name_", value)`. A file records
+how many migrations each class had when it was written, and loading applies the later ones.
+"""
+
+from collections.abc import Callable
+from copy import deepcopy
+from importlib import import_module
+from typing import Any
+
+# Changes, in place, an instance's constructor arguments and fitted attributes (those ending in _).
+Migration = Callable[[dict[str, Any]], object]
+
+
+class Stored:
+    """The class at `path` inside the package, and its migrations, oldest first."""
+
+    def __init__(self, path: str, *migrations: Migration) -> None:
+        self.module, _, self.name = f"qurious.{path}".rpartition(".")
+        self.migrations = migrations
+
+    @property
+    def cls(self) -> type:
+        return getattr(import_module(self.module), self.name)
+
+
+def renamed(old: str, new: str) -> Migration:
+    """An argument or a fitted attribute has a new name."""
+    return lambda state: old in state and state.update({new: state.pop(old)})
+
+
+def added(name: str, value: Any) -> Migration:
+    """An argument or a fitted attribute is new, and `value` makes an older model act as it did."""
+
+    def add(state: dict[str, Any]) -> None:
+        # scikit-learn takes any fitted attribute as a sign that the estimator was fitted.
+        if not name.endswith("_") or any(key.endswith("_") for key in state):
+            state.setdefault(name, deepcopy(value))
+
+    return add
+
+
+def dropped(name: str) -> Migration:
+    """An argument or a fitted attribute is gone."""
+    return lambda state: state.pop(name, None)
+
+
+CATALOGUE = {
+    # Circuits
+    "Angle": Stored("circuits.Angle"),
+    "Circuit": Stored("circuits.Circuit"),
+    "Gate": Stored("circuits.Gate"),
+    # Devices
+    "Budget": Stored("devices.Budget"),
+    "Cost": Stored("devices.Cost"),
+    "Simulator": Stored("devices.Simulator"),
+    "Timing": Stored("devices.Timing"),
+    # The photonic bench
+    "Detectors": Stored("devices.photonic.Detectors"),
+    "Imperfections": Stored("devices.photonic.Imperfections"),
+    "Motion": Stored("devices.photonic.Motion"),
+    "PhotonicBench": Stored("devices.PhotonicBench"),
+    "Plate": Stored("devices.photonic.Plate"),
+    # NMR
+    "Molecule": Stored("devices.nmr.Molecule"),
+    "NMRProcessor": Stored("devices.NMRProcessor"),
+    "Pulse": Stored("devices.nmr.Pulse"),
+    "PulseSequence": Stored("devices.nmr.PulseSequence"),
+    "Spectrum": Stored("devices.nmr.Spectrum"),
+    "Spin": Stored("devices.nmr.Spin"),
+    # Qiskit
+    "QiskitDevice": Stored("devices.QiskitDevice"),
+    "StandIn": Stored("devices.qiskit.StandIn"),
+    # Scaling
+    "Direction": Stored("models.Direction"),
+    "Scaler": Stored("models.Scaler"),
+    "Unscaled": Stored("models.Unscaled"),
+    # The variational model
+    "Ansatz": Stored("models.Ansatz"),
+    "Readout": Stored("models.Readout"),
+    "VariationalClassifier": Stored("models.VariationalClassifier"),
+    # The kernel model
+    "Encoding": Stored("models.kernel.Encoding"),
+    "KernelClassifier": Stored("models.KernelClassifier"),
+    "Overlaps": Stored("models.kernel.Overlaps"),
+    "QuantumKernel": Stored("models.kernel.QuantumKernel"),
+    "Tomography": Stored("models.kernel.Tomography"),
+    # The HHL model
+    "EigenvalueClock": Stored("models.hhl.EigenvalueClock"),
+    "HHLClassifier": Stored("models.HHLClassifier"),
+    "HHLResources": Stored("models.hhl.HHLResources"),
+    "PairSystem": Stored("models.hhl.PairSystem"),
+    # Active learning
+    "ActiveLearner": Stored("active.ActiveLearner"),
+    # Tables
+    "Column": Stored("data.Column"),
+    "Preprocessor": Stored("data.Preprocessor"),
+    # Images
+    "GlyphFeatures": Stored("data.images.GlyphFeatures"),
+    "InkRatios": Stored("data.images.InkRatios"),
+}
