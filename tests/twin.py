@@ -41,11 +41,16 @@ def state(circuit, x=(), w=()):
     return psi
 
 
-def expectation(circuit, observable, x=(), w=()):
-    psi = image = state(circuit, x, w)
+def measure(psi, observable):
+    image = psi
     for qubit, letter in enumerate(observable):
-        image = apply(image, LETTERS[letter], [qubit])
+        if letter != "I":
+            image = apply(image, LETTERS[letter], [qubit])
     return np.vdot(psi, image).real / np.vdot(psi, psi).real
+
+
+def expectation(circuit, observable, x=(), w=()):
+    return measure(state(circuit, x, w), observable)
 
 
 def gradient(circuit, observable, x, w, step=1e-6):

@@ -32,8 +32,8 @@ def with_prefix(problem, seed):
     return bound(start, X[0], w).then(circuit), observable, X, w
 
 
-def always():
-    return patch("qurious.engine._outcomes.shares_prefix", return_value=True)
+def always(module):
+    return patch(f"qurious.engine.{module}.shares_prefix", return_value=True)
 
 
 def relay(n_qubits):
@@ -47,7 +47,7 @@ def relay(n_qubits):
 @given(twin.problems(9, 10, most_gates=12, most_checks=1), st.integers(0, 2**32))
 def test_expectations_match_the_twin(problem, seed):
     circuit, observable, X, w = with_prefix(problem, seed)
-    with always():
+    with always("_methods"):
         measured = Simulator().measure(circuit, [observable], X[:3], w)
     assert_allclose(
         measured.values[:, 0], [twin.expectation(circuit, observable, x, w) for x in X[:3]], 0, 1e-9
@@ -59,7 +59,7 @@ def test_expectations_match_the_twin(problem, seed):
 def test_probabilities_match_the_twin(problem, seed):
     circuit, _, X, w = with_prefix(problem, seed)
     circuit = bound(circuit, X[0], w).rx(3, feature(1)).cx(3, 7)
-    with always():
+    with always("_outcomes"):
         chances = engine.probabilities(circuit, (0, 3, 7), X[:2])
     unread = tuple(set(range(circuit.n_qubits)) - {0, 3, 7})
     expected = [(abs(twin.state(circuit, x)) ** 2).sum(unread).ravel() for x in X[:2]]
@@ -128,7 +128,7 @@ def test_refusals_are_the_same():
     with pytest.raises(InputError, match="never passes"):
         Simulator().expectation(Circuit(30).postselect(0, 1).then(relay(30)), "I" * 30, [[0.0]])
     wide = Circuit(60).h(0)
-    for q in range(59):
-        wide = wide.cx(q, q + 1)
+    for q in [*range(59)] * 12:
+        wide = wide.ry(q, 1.0).cx(q, q + 1)
     with pytest.raises(TooLargeError, match="qubits"):
         Simulator().expectation(wide, "I" * 59 + "Z")

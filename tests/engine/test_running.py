@@ -11,7 +11,7 @@ import twin
 from numpy.testing import assert_allclose, assert_array_equal
 
 from qurious import Circuit, Simulator, feature
-from qurious.circuits import layered, reuploading
+from qurious.circuits import reuploading
 from qurious.engine import _kernels, _run
 from qurious.errors import TooLargeError
 
@@ -84,9 +84,9 @@ def test_what_the_workspace_held_before_changes_nothing(n_qubits, n_layers):
     results = []
     for litter in (0, np.nan):
         with with_threads(1):
-            _run._kept.workspace[:] = litter
+            _run._thread.workspace[:] = litter
             at = device.measure(circuit, [observable], X[:19], w)
-            _run._kept.workspace[:] = litter
+            _run._thread.workspace[:] = litter
             results.append(
                 [*at.values.flat, *device.pull_back(circuit, [observable], X[:19], w, at, 1)]
             )
@@ -98,13 +98,6 @@ def test_sines_are_accurate_for_small_and_large_angles():
     angles = np.concatenate([np.linspace(-20, 20, 4001), np.geomspace(1e-12, 1e8, 500)])
     states = Simulator().states(Circuit(1).ry(0, 2 * feature(0)), angles[:, None])
     assert_allclose(states, np.transpose([np.cos(angles), np.sin(angles)]), rtol=0, atol=1e-15)
-
-
-@pytest.mark.parametrize("device", [Simulator(), Simulator(shots=10)])
-def test_forty_qubits_are_refused_with_their_size(device):
-    with pytest.raises(TooLargeError, match="40 qubits needs 32 TiB"):
-        device.expectation(layered(40), "Z" * 40, w=np.ones(160))
-    assert device.cost.circuits == 0
 
 
 def test_noise_on_twenty_qubits_is_refused():

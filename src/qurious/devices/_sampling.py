@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious import engine
-from qurious.circuits import Circuit, entangled_groups, per_circuit, support
+from qurious.circuits import Circuit, defer, entangled_groups, per_circuit, support
 from qurious.devices._estimates import Estimates, Job, readout
 from qurious.devices._ledger import Cost
 from qurious.errors import InputError
@@ -71,7 +71,7 @@ def _chances(
     observed = tuple(sorted(support(observables))) or (0,)
     # Without noise, the engine can drop post-selected qubits and the runs that fail.
     drops = noiseless and engine.shares_prefix(circuit, observed, len(settings))
-    engine.require_qubits(len(observed) if drops else circuit.n_qubits)
+    engine.require_qubits(len(observed if drops else support([*observables, defer(circuit).keep])))
     if drops:
         _, qubits, classes, outcomes = readout(Circuit(circuit.n_qubits), observables)
     else:

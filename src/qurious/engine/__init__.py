@@ -1,9 +1,10 @@
 """Fast simulation: circuits compiled to arrays and run by one Numba kernel."""
 
 from qurious.engine._memory import require_memory, require_qubits, row_chunks
-from qurious.engine._outcomes import expectations, probabilities
+from qurious.engine._methods import expectations, gradients
+from qurious.engine._outcomes import probabilities
 from qurious.engine._prefix import shares_prefix
-from qurious.engine._run import gradients, states
+from qurious.engine._run import states
 from qurious.engine._threads import in_parallel, n_threads
 
 __all__ = [

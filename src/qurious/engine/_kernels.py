@@ -2,7 +2,7 @@
 
 States rest in memory as ordinary complex vectors. A stage gathers a tile of them into lanes,
 applies its operations in cache, and scatters it back. The lanes are eight rows of a small state,
-or three qubits of a large one. A folded state (see `_folding`) always stays in lanes, and its
+or three qubits of a large one. A contraction (see `_contraction`) always stays in lanes, and its
 result is its first amplitude. `i = (i - mask) & mask` counts through the bits of a mask.
 """
 
@@ -330,7 +330,7 @@ def run(
     cotangents . (joint / kept) in `derivatives`; GRADIENT writes their sum in its one row.
     """
     n_qubits, n_weights, n_features, n_angles = sizes[0], sizes[1], sizes[2], sizes[3]
-    n_fixed, first_trained, folded = sizes[4], sizes[5], sizes[6]
+    n_fixed, first_trained, contracted = sizes[4], sizes[5], sizes[6]
     n_observables, size = inner.shape
     n_values, last = n_weights + n_features + 1, len(stages) - 1
     step = 1 if size == 1 << n_qubits else 0  # rows between one lane and the next
@@ -386,7 +386,7 @@ def run(
                 if not in_cache:
                     _gather(state, origin + start, local, lanes, size, psi)
                 _forward(some, entries, patterns, sources, axes, turns, fused, psi, spare)
-                if folded:
+                if contracted:
                     sums[0], sums[1] = psi[0].real, spread(1.0)
                 elif s == last and task != STATES:
                     _measure(inner, outer, tile, psi, sums)
@@ -423,7 +423,7 @@ def run(
                     _seed(inner, outer, tile, mix, psi, lam)
                 else:
                     _gather(state, adjoint + start, local, lanes, size, lam)
-                if folded:  # the value is linear in this state, where others are quadratic
+                if contracted:  # the value is linear in this state, where others are quadratic
                     lam[0] = pair(0.5 * mix[0], spread(0.0))
                 _backward(
                     some, entries, patterns, sources, axes, turns, fused, psi, lam, spare, slopes

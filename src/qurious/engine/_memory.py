@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from qurious.errors import TooLargeError
 
-CHUNK_BYTES = 32 << 20
+CHUNK_BYTES = 32 << 20  # too little to need a check, and enough to make Python's overhead small
 _UNITS = ["MiB", "GiB", "TiB", "PiB", "EiB"]
 
 

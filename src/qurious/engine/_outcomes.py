@@ -1,4 +1,4 @@
-"""Expectations and probabilities, from a state vector or, under noise, a density matrix."""
+"""Probabilities of outcomes, from a state vector or, under noise, a density matrix."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,25 +6,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.circuits import Circuit, Gate, eigenvalues, per_circuit, prune, support
-from qurious.engine._memory import require_memory, require_qubits, row_chunks
-from qurious.engine._prefix import LEAST_QUBITS, remainder, shares_prefix
-from qurious.engine._run import measure_whole, states
+from qurious.circuits import Circuit, Gate, per_circuit, prune
+from qurious.engine._memory import require_memory, row_chunks
+from qurious.engine._prefix import chances_after_prefix, marginal, shares_prefix
+from qurious.engine._run import states
 
 _NO_WEIGHTS = np.empty(0)
-
-
-def expectations(circuit: Circuit, diagonals: tuple[str, ...], X: NDArray, w: NDArray) -> NDArray:
-    """Each observable's weight jointly with being kept, then the kept weight: (m + 1, n_rows)."""
-    if circuit.n_qubits < LEAST_QUBITS or not shares_prefix(
-        circuit, qubits := _measured(circuit, diagonals), len(X)
-    ):
-        return measure_whole(circuit, diagonals, X, w)
-    table = np.array([eigenvalues(d, qubits) for d in (*diagonals, "I" * circuit.n_qubits)])
-    result = np.empty((len(diagonals) + 1, len(X)))
-    for rows, chances in _after_prefix(circuit, qubits, X, w):
-        result[:, rows] = table @ chances.T
-    return result
 
 
 def probabilities(
@@ -36,22 +23,13 @@ def probabilities(
     Without that noise the circuit may post-select, and a row then sums to its chance of passing.
     """
     if not depolarizing and shares_prefix(circuit, qubits, len(X)):
-        parts = _after_prefix(circuit, qubits, X, _NO_WEIGHTS)
+        parts = chances_after_prefix(circuit, qubits, X, _NO_WEIGHTS)
     else:
         parts = _from_zero(circuit, qubits, X, depolarizing)
     result = np.empty((len(X), 2 ** len(qubits)))
     for rows, chances in parts:
         result[rows] = chances
     return result
-
-
-def _after_prefix(
-    circuit: Circuit, qubits: tuple[int, ...], X: NDArray, w: NDArray
-) -> Iterator[tuple[slice, NDArray]]:
-    rest, initial, present = remainder(circuit, qubits)
-    for rows in row_chunks(len(X), 64 << rest.n_qubits) if rest.gates else [slice(None)]:
-        final = states(rest, X[rows], w, initial) if rest.gates else initial[None]
-        yield rows, _marginal(final.real**2 + final.imag**2, present, qubits)
 
 
 def _from_zero(
@@ -64,27 +42,16 @@ def _from_zero(
             weights = final[:, :: 2 ** len(present) + 1].real.clip(min=0)
         else:
             weights = final.real**2 + final.imag**2
-        yield rows, _marginal(weights, present, qubits)
-
-
-def _marginal(weights: NDArray, present: list[int], qubits: tuple[int, ...]) -> NDArray:
-    unread = tuple(1 + i for i, q in enumerate(present) if q not in qubits)
-    return weights.reshape(-1, *[2] * len(present)).sum(unread).reshape(len(weights), -1)
-
-
-@per_circuit
-def _measured(circuit: Circuit, diagonals: tuple[str, ...]) -> tuple[int, ...]:
-    return tuple(sorted(support(diagonals)))
+        yield rows, marginal(weights, present, qubits)
 
 
 @per_circuit
 def _simulated(
     circuit: Circuit, qubits: tuple[int, ...], depolarizing: float
 ) -> tuple[Circuit, list[int]]:
-    n = circuit.n_qubits
     if not depolarizing:
-        require_qubits(n)
         return prune(circuit, qubits)
+    n = circuit.n_qubits
     require_memory(32 << 2 * n, f"The density matrix of {n} noisy qubits")
     # A density matrix is a state of 2n qubits, and the channel a matrix on a qubit and its mirror.
     trace = np.eye(2).ravel()

@@ -1,24 +1,28 @@
 """Run the leading gates that read no feature and no weight once, for all rows."""
 
+from collections.abc import Iterator
 from itertools import takewhile
 from math import inf
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
-from qurious.circuits import Circuit, Gate, light_cone, per_circuit
-from qurious.engine._memory import require_memory
+from qurious.circuits import Circuit, Gate, eigenvalues, light_cone, per_circuit
+from qurious.engine._memory import require_memory, row_chunks
 from qurious.engine._register import KEPT_BITS, Register
+from qurious.engine._run import states
 
-LEAST_QUBITS = 9
+_LEAST_QUBITS = 9  # on fewer, the kernel runs the whole circuit quicker than NumPy runs a part
 
 # Rough nanoseconds: to set a gate up, and for each amplitude and each matrix column that it meets.
 _KERNEL_GATE, _KERNEL_COLUMN = 60_000, 0.4
 _NUMPY_GATE, _NUMPY_AMPLITUDE, _NUMPY_COLUMN = 20_000, 6.0, 0.15
 _READ_AMPLITUDE = 20.0
+_UNIT_OF_WORK = 2.5
 
 
-class Remainder(NamedTuple):
+class _Remainder(NamedTuple):
     """What is left to run for each row, from `initial`. Its qubit k is the old `qubits[k]`."""
 
     circuit: Circuit
@@ -31,17 +35,50 @@ class _Split(NamedTuple):
     rest: list[Gate]
     most_qubits: int
     rows_to_repay: float
+    nanoseconds_per_row: float
 
 
 def shares_prefix(circuit: Circuit, measured: tuple[int, ...], n_rows: int) -> bool:
     """Whether `n_rows` repay running the leading gates apart."""
-    return circuit.n_qubits >= LEAST_QUBITS and n_rows >= _split(circuit, measured).rows_to_repay
+    return circuit.n_qubits >= _LEAST_QUBITS and n_rows >= _split(circuit, measured).rows_to_repay
+
+
+def work_after_prefix(circuit: Circuit, measured: tuple[int, ...]) -> float:
+    """What each row then takes, in the units of `Program.work`."""
+    return _split(circuit, measured).nanoseconds_per_row / _UNIT_OF_WORK
+
+
+def measure_after_prefix(
+    circuit: Circuit, diagonals: tuple[str, ...], measured: tuple[int, ...], X: NDArray, w: NDArray
+) -> NDArray:
+    """Each observable's weight jointly with being kept, then the kept weight."""
+    table = np.array([eigenvalues(d, measured) for d in (*diagonals, "I" * circuit.n_qubits)])
+    result = np.empty((len(table), len(X)))
+    for rows, chances in chances_after_prefix(circuit, measured, X, w):
+        result[:, rows] = table @ chances.T
+    return result
+
+
+def chances_after_prefix(
+    circuit: Circuit, measured: tuple[int, ...], X: NDArray, w: NDArray
+) -> Iterator[tuple[slice, NDArray]]:
+    """Chunks of rows, with the chance of each outcome on `measured` jointly with being kept."""
+    rest, initial, present = _remainder(circuit, measured)
+    for rows in row_chunks(len(X), 64 << rest.n_qubits) if rest.gates else [slice(None)]:
+        final = states(rest, X[rows], w, initial) if rest.gates else initial[None]
+        yield rows, marginal(final.real**2 + final.imag**2, present, measured)
+
+
+def marginal(chances: NDArray, present: list[int], measured: tuple[int, ...]) -> NDArray:
+    """Sum each row's distribution over the qubits `present` down to those `measured`."""
+    unread = tuple(1 + i for i, q in enumerate(present) if q not in measured)
+    return chances.reshape(-1, *[2] * len(present)).sum(unread).reshape(len(chances), -1)
 
 
 @per_circuit
-def remainder(circuit: Circuit, measured: tuple[int, ...]) -> Remainder:
+def _remainder(circuit: Circuit, measured: tuple[int, ...]) -> _Remainder:
     """Run the leading gates. The squared norm of `initial` is the chance of passing them."""
-    leading, rest, n, _ = _split(circuit, measured)
+    leading, rest, n, *_ = _split(circuit, measured)
     # A gate takes two working copies beside the state.
     require_memory(48 << n, f"Simulating {n} qubits")
     register = Register()
@@ -50,7 +87,7 @@ def remainder(circuit: Circuit, measured: tuple[int, ...]) -> Remainder:
     qubits = sorted({*register.live, *measured}.union(*(gate.touched for gate in rest))) or [0]
     places = {old: new for new, old in enumerate(qubits)}
     gates = tuple(gate.placed(places) for gate in rest)
-    return Remainder(Circuit(len(qubits), gates), register.vector(qubits), qubits)
+    return _Remainder(Circuit(len(qubits), gates), register.vector(qubits), qubits)
 
 
 @per_circuit
@@ -76,7 +113,7 @@ def _split(circuit: Circuit, measured: tuple[int, ...]) -> _Split:
     live.update(measured)
     each += _READ_AMPLITUDE * _size(len(live)) if rest else 0
     rows = once / (whole - each) if leading and 2 * each < whole else inf
-    return _Split(leading, rest, max(most, len(live)), rows)
+    return _Split(leading, rest, max(most, len(live)), rows, each)
 
 
 def _size(n_qubits: int) -> float:

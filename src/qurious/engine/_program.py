@@ -14,12 +14,15 @@ from qurious.engine.lanes import WIDTH
 
 # A tile of 2^10 amplitudes in eight lanes takes 128 KiB, so two of them fit a level-2 cache.
 TILE_QUBITS = 10
-_LANE_QUBITS = 3
-_CACHED_AMPLITUDES = 1 << 14
+_LANE_QUBITS = 3  # their eight states fill the lanes
+_CACHED_AMPLITUDES = 1 << 14  # a longer tape leaves the level-2 cache, and counts as more work
 
 
 class Program(NamedTuple):
-    """`arrays` are the last arguments of `_kernels.run`. Work counts turns of a pair of vectors."""
+    """`arrays` are the last arguments of `_kernels.run`.
+
+    The unit of work is one rotation of a pair of amplitudes in all lanes, about 2.5 nanoseconds.
+    """
 
     arrays: tuple[NDArray, ...]
     n_qubits: int
@@ -65,8 +68,8 @@ def compile_program(
     return tables.program(circuit, table(local), outer.ravel())
 
 
-def compile_folded(circuit: Circuit, operations: list[Operation]) -> Program:
-    """Compile what `fold` made of `circuit`: its result is its first amplitude."""
+def compile_contracted(circuit: Circuit, operations: list[Operation]) -> Program:
+    """Compile what `contract` made of `circuit`: its result is its first amplitude."""
     n = 1 + max(q for operation in operations for q in operation.touched)
     tables = _Tables(n, from_zero=True)
     tables.add_stage(operations, list(range(n)), [], [])

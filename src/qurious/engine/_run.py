@@ -15,23 +15,22 @@ from qurious.circuits import Circuit, defer, per_circuit
 from qurious.engine._kernels import GRADIENT, JACOBIAN, STATES, VALUES, run
 from qurious.engine._memory import require_memory, require_qubits
 from qurious.engine._program import Program, compile_program
-from qurious.engine._routes import route
 from qurious.engine._threads import in_parallel, n_threads
 
-_NOTHING = np.empty((0, 0))
+NOTHING = np.empty((0, 0))
 _NO_STATE = np.empty(0, np.complex128)
 _WORK_PER_CHUNK = 40_000  # about 0.1 ms, which repays waking a thread
-_MOST_CHUNKS = 64
+_MOST_CHUNKS = 64  # enough to even out the threads' loads
 
 
-class _Kept(threading.local):
+class _Workspace(threading.local):
     """Each thread keeps a workspace of 4 MiB, since fresh pages cost more than a small circuit."""
 
     def __init__(self) -> None:
         self.workspace = np.empty(1 << 19)
 
 
-_kept = _Kept()
+_thread = _Workspace()
 
 
 def states(circuit: Circuit, X: NDArray, w: NDArray, initial: NDArray | None = None) -> NDArray:
@@ -49,33 +48,12 @@ def states(circuit: Circuit, X: NDArray, w: NDArray, initial: NDArray | None = N
         buffer[:, 0, 0] = 1
     else:
         buffer[: len(X), :, 0] = initial
-    _run(STATES, program, X, w, state=buffer.reshape(-1))
+    run_program(program, STATES, X, w, state=buffer.reshape(-1))
     result = np.ascontiguousarray(buffer[: len(X), :, int("0" + extra, 2)])
     for q, letter in enumerate(keep[:n]):
         if letter != "I":
             result.reshape(len(X), 2**q, 2, 2 ** (n - q - 1))[:, :, 1 - int(letter)] = 0
     return result
-
-
-def measure_whole(circuit: Circuit, diagonals: tuple[str, ...], X: NDArray, w: NDArray) -> NDArray:
-    """`expectations`, with no gates shared between the rows."""
-    return _measure(VALUES, circuit, diagonals, X, w, _NOTHING)[0]
-
-
-def gradients(
-    circuit: Circuit,
-    diagonals: tuple[str, ...],
-    X: NDArray,
-    w: NDArray,
-    cotangents: NDArray | None,
-    per_row: bool,
-) -> tuple[NDArray, NDArray]:
-    """`expectations`, and the adjoint gradient of cotangents . (joint / kept), by row or summed.
-
-    No cotangents means ones.
-    """
-    factors = _NOTHING if cotangents is None else cotangents
-    return _measure(JACOBIAN if per_row else GRADIENT, circuit, diagonals, X, w, factors)
 
 
 @per_circuit
@@ -84,38 +62,25 @@ def _evolution(circuit: Circuit, from_zero: bool) -> Program:
     return compile_program(circuit, from_zero=from_zero)
 
 
-def _measure(
-    task: int,
-    circuit: Circuit,
-    diagonals: tuple[str, ...],
-    X: NDArray,
-    w: NDArray,
-    cotangents: NDArray,
-) -> tuple[NDArray, NDArray]:
-    programs = route(circuit, diagonals, len(X).bit_length())
-    if len(programs) == 1:
-        return _run(task, programs[0], X, w, cotangents)
-    joint, total = np.ones((len(programs) + 1, len(X))), np.zeros(())
-    for o, program in enumerate(programs):
-        (value, kept), slopes = _run(task, program, X, w, cotangents[:, o : o + 1].copy())
-        joint[o], total = value / kept, total + slopes
-    return joint, total
-
-
-def _run(
-    task: int,
+def run_program(
     program: Program,
+    task: int,
     X: NDArray,
     w: NDArray,
-    cotangents: NDArray = _NOTHING,
+    cotangents: NDArray = NOTHING,
     state: NDArray = _NO_STATE,
 ) -> tuple[NDArray, NDArray]:
+    """Do one of the kernel's tasks, on as many threads as pay. Return `joint` and the derivatives.
+
+    Those are (n_rows, n_weights) for JACOBIAN, (n_weights,) for GRADIENT, and otherwise empty.
+    """
     arrays, n_qubits, n_observables, block, work_per_block, size = program
-    n_rows, workspace = len(X), _kept.workspace
+    n_rows, workspace = len(X), _thread.workspace
     bounds = _split(task, n_rows, block, work_per_block)
     n_chunks = len(bounds) - 1
     joint = np.empty((n_observables, n_rows))
-    slopes = np.zeros((n_rows if task == JACOBIAN else n_chunks, len(w)))
+    n_slopes = n_rows if task == JACOBIAN else n_chunks
+    slopes = np.zeros((n_slopes, len(w))) if task > VALUES else NOTHING
     if n_chunks == 1 and block > 1 and size <= len(workspace):
         run(task, 0, n_rows, X, w, cotangents, joint, slopes, state, workspace, *arrays)
         return joint, slopes[0] if task == GRADIENT else slopes
@@ -125,7 +90,7 @@ def _run(
 
     def work(chunks: Iterator[int]) -> None:
         scratch = np.zeros(n_scratch, np.complex128) if n_scratch else state
-        own = _kept.workspace if size <= len(_kept.workspace) else np.empty(size)
+        own = _thread.workspace if size <= len(_thread.workspace) else np.empty(size)
         for chunk in chunks:
             out = slopes[chunk:] if task == GRADIENT else slopes
             begin, end = bounds[chunk : chunk + 2]

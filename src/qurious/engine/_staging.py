@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from qurious.engine._lowering import Operation
 
-_LOOK_AHEAD = 512
+_LOOK_AHEAD = 512  # operations searched for each stage, which keeps compiling linear in the gates
 
 
 def stages(operations: list[Operation], size: int) -> Iterator[tuple[set[int], list[Operation]]]:

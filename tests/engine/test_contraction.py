@@ -9,17 +9,19 @@ from numpy.testing import assert_allclose
 from scipy.stats import unitary_group
 
 from qurious import Circuit, Simulator, feature, weight
-from qurious.circuits import bases, reuploading
-from qurious.engine import _folding, _routes
+from qurious.circuits import bases
+from qurious.engine import _contraction, _methods
+from qurious.engine._kernels import JACOBIAN
 from qurious.engine._lowering import lower
 
 
-def folded(circuit, diagonals, _):
-    with patch.object(_routes, "_LEAST_QUBITS", 0):
-        programs = [program for d in diagonals for program in _routes._folded(circuit, d)]
-    if len(programs) < len(diagonals):
-        reject()
-    return programs
+def contracted(circuit, observable, X, w):
+    """The values and the Jacobian, however narrow the circuit."""
+    (basis,) = bases(circuit, (observable,))
+    with patch.object(_methods, "_LEAST_QUBITS", 0):
+        offer = _methods.contraction(basis.circuit, _methods.Request(basis.diagonals, len(X), True))
+    joint, jacobian = (offer or reject()).run(JACOBIAN, X, w, np.ones((len(X), 1)))
+    return joint[0], jacobian
 
 
 def layers(n_qubits, n_layers, pairs, gate="cz"):
@@ -37,23 +39,23 @@ def chain(n):
 
 
 def n_wires(circuit):
-    operations = _folding.fold(lower(circuit, keep_phase=False), "Z" * circuit.n_qubits)
+    operations = _contraction.contract(lower(circuit, keep_phase=False), "Z" * circuit.n_qubits)
     return operations and (1 + max(q for op in operations for q in op.touched)) // 2
 
 
 @settings(max_examples=60)
 @given(twin.problems(most_qubits=8, most_gates=16), st.booleans())
-def test_any_gates_fold_to_the_twin_s_values_and_gradients(problem, one_by_one):
+def test_any_gates_contract_to_the_twin_s_values_and_gradients(problem, one_by_one):
     circuit, observable, X, w = problem
-    groups = _folding._groups
+    groups = _contraction._groups
 
     def apart(operations, order):
         """Every gate that can be a bond becomes one."""
         dense = any(len(operation.moved) > 1 for operation in operations)
         return [[q] for q in order] if one_by_one and not dense else groups(operations, order)
 
-    with patch("qurious.engine._run.route", folded), patch.object(_folding, "_groups", apart):
-        values, jacobian = Simulator().gradient(circuit, observable, X, w)
+    with patch.object(_contraction, "_groups", apart):
+        values, jacobian = contracted(circuit, observable, X, w)
     assert_allclose(values, [twin.expectation(circuit, observable, x, w) for x in X], atol=1e-10)
     assert_allclose(jacobian[-1], twin.gradient(circuit, observable, X[-1], w), atol=1e-6)
 
@@ -62,8 +64,7 @@ def test_a_dense_gate_leaves_the_tape_of_closed_wires_alone():
     dense = unitary_group.rvs(4, random_state=0)
     circuit = Circuit(3).ry(0, weight(0)).ry(1, weight(1)).unitary([1, 2], dense)
     x, w = np.empty((1, 0)), np.array([0.4, 1.1])
-    with patch("qurious.engine._run.route", folded):
-        _, jacobian = Simulator().gradient(circuit, "ZZZ", x, w)
+    _, jacobian = contracted(circuit, "ZZZ", x, w)
     assert_allclose(jacobian[0], twin.gradient(circuit, "ZZZ", x[0], w), atol=1e-8)
 
 
@@ -82,36 +83,17 @@ def test_wires_follow_the_depth_and_not_the_width(circuit, wires):
     assert n_wires(circuit) <= wires
 
 
-def test_a_deep_chain_is_not_folded():
+def test_a_deep_chain_is_not_contracted():
     assert n_wires(layers(20, 12, chain(20))) is None
 
 
 @pytest.mark.parametrize("gate", ["cz", "cx"])
-def test_a_wide_ring_is_folded_unasked(gate):
+def test_a_wide_ring_is_less_work_contracted(gate):
     circuit, rng = layers(14, 2, [*chain(14), (13, 0)], gate), np.random.default_rng(0)
-    X, w, observable = rng.normal(size=(11, 3)), rng.normal(size=28), "ZXY0Z1ZZZZZZXZ"
+    X, w, observable = rng.normal(size=(16, 3)), rng.normal(size=28), "ZXY0Z1ZZZZZZXZ"
     (basis,) = bases(circuit, (observable,))
-    (program,) = _routes.route(basis.circuit, basis.diagonals, len(X).bit_length())
-    assert program.n_qubits <= 10
+    arguments = basis.circuit, _methods.Request(basis.diagonals, len(X), True)
+    assert _methods.contraction(*arguments).work < _methods.state_vector(*arguments).work
     values, jacobian = Simulator().gradient(circuit, observable, X, w)
     assert_allclose(values, [twin.expectation(circuit, observable, x, w) for x in X], atol=1e-13)
     assert_allclose(jacobian[-1], twin.gradient(circuit, observable, X[-1], w), atol=1e-9)
-
-
-@pytest.mark.parametrize("per_row", [False, True])
-def test_observables_measured_apart_equal_those_measured_together(per_row):
-    circuit, rng, device = reuploading(3, 10, 3), np.random.default_rng(0), Simulator()
-    observables = ("ZIIIIIIIII", "IIIIZIIIII", "IIIIIIIZ0I", "ZZZZZZZZZZ")
-    X, w, cotangents = (rng.normal(size=s) for s in [(70, 3), circuit.n_weights, (70, 4)])
-    assert len(_routes.route(circuit, observables, len(X).bit_length())) == 4
-
-    def results():
-        at = device.measure(circuit, observables, X, w)
-        return at.values, device.pull_back(
-            circuit, observables, X, w, at, cotangents, per_row=per_row
-        )
-
-    with patch("qurious.engine._run.route", lambda c, d, _: [_routes._whole(c, d)]):
-        together = results()
-    for ours, expected in zip(results(), together, strict=True):
-        assert_allclose(ours, expected, atol=1e-12)

@@ -16,7 +16,7 @@ from qurious.circuits import Angle, eigenvalues
 from qurious.engine._kernels import CONTRACT, FLIP, ROTATE
 from qurious.engine._lowering import AXES, Operation
 
-MOST_WIRES = 8
+MOST_WIRES = 8  # 4^8 amplitudes in eight lanes take 8 MiB; a ninth wire would leave the cache
 
 # A bond that opens at the gate's end starts as |0> + |1>, and the control later picks its own bit.
 _SPREAD = Operation(ROTATE, (0,), factors=((AXES["ry"], Angle.of(pi / 2)),))
@@ -25,7 +25,7 @@ _COPY = Operation(FLIP, (1,), ((0, 1),))
 _ANY_BIT, _SAME_BIT = [1, 1, 1, 1], [2, 0, 0, 0]
 
 
-def fold(operations: list[Operation], diagonal: str) -> list[Operation] | None:
+def contract(operations: list[Operation], diagonal: str) -> list[Operation] | None:
     """Operations that leave <diagonal> in the first amplitude; None if they need too many wires."""
     order = _order(operations, len(diagonal))
     # A bond that opens before another closes takes one more wire, so the direction matters.
