@@ -76,6 +76,21 @@ def test_a_new_process_loads_the_kernel_without_the_compiler():
     assert has_blas == "False"
 
 
+def test_a_numba_whose_private_names_have_moved_still_compiles(tmp_path):
+    script = tmp_path / "moved.py"
+    script.write_text(
+        "from numba.core.caching import Cache\n"
+        "from numba.core.cpu import CPUTargetOptions\n"
+        "from qurious.engine.jit import compiled_bare\n"
+        "Cache.load_overload = Cache._load_overload\n"
+        "del Cache._load_overload\n"
+        "print(compiled_bare(lambda x: 2 * x)(21))\n"
+        "del next(c for c in CPUTargetOptions.__mro__ if '_nrt' in vars(c))._nrt\n"
+        "print(compiled_bare(lambda x: 3 * x)(14))\n"
+    )
+    assert subprocess.check_output([sys.executable, script], text=True).split() == ["42", "42"]
+
+
 @pytest.mark.parametrize("n_qubits", [3, 10, 13])
 @pytest.mark.parametrize("n_layers", [2, 9])
 def test_what_the_workspace_held_before_changes_nothing(n_qubits, n_layers):

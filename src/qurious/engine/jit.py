@@ -1,37 +1,42 @@
-"""How every Numba kernel in qurious is compiled: lazily, without the GIL, and cached."""
+"""How every Numba kernel in qurious is compiled: lazily, without the GIL, and cached.
+
+Numba's documented options are enough to work. A few undocumented ones shorten the start of a
+process, and each is used only if this version of Numba has it.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from numba import njit
-from numba.core.caching import FunctionCache
-
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def compiled(function: Callable[..., Any]) -> Any:
+def compiled(function: Callable[..., Any], **options: bool) -> Any:
     """A kernel that Python calls."""
-    return _cached(njit(nogil=True, **_OPTIONS)(function), FunctionCache)
+    options |= {"nogil": True, **_if_known(no_cfunc_wrapper=True)}
+    try:
+        return njit(cache=True, error_model="numpy", **options)(function)
+    except RuntimeError:  # no folder is writable
+        return njit(error_model="numpy", **options)(function)
 
 
 def compiled_bare(function: Callable[..., Any]) -> Any:
     """A kernel without Numba's runtime: quicker to load and to call, but it cannot allocate."""
-    return _cached(njit(nogil=True, _nrt=False, **_OPTIONS)(function), _BareCache)
-
-
-# A function that only kernels of the same file call. Leaving out its wrappers compiles faster.
-subroutine = njit(no_cpython_wrapper=True, **_OPTIONS)
-
-
-class _BareCache(FunctionCache):
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Skip importing the compiler and SciPy's BLAS, nearly half of a new process's start."""
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
-
-
-def _cached(kernel: Any, cache: type[FunctionCache]) -> Any:
-    with suppress(RuntimeError):  # no folder is writable
-        kernel._cache = cache(kernel.py_func)
+    kernel = compiled(function, **(bare := _if_known(_nrt=False)))
+    if bare:
+        # Loading would first import the compiler and SciPy's BLAS, nearly half of a warm start.
+        with suppress(AttributeError):
+            cache = kernel._cache
+            cache.load_overload = cache._guard_against_spurious_io_errors()(cache._load_overload)
     return kernel
+
+
+def subroutine(function: Callable[..., Any]) -> Any:
+    """A function that only kernels of the same file call. Without wrappers it compiles faster."""
+    options = _if_known(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return njit(error_model="numpy", **options)(function)
+
+
+def _if_known(**options: bool) -> dict[str, bool]:
+    known = getattr(getattr(njit(lambda: None), "targetdescr", None), "options", None)
+    return {name: value for name, value in options.items() if hasattr(known, name)}
