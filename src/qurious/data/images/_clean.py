@@ -9,7 +9,6 @@ from numpy.polynomial.polynomial import polyvander
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from qurious.data.images._filters import dilation, erosion
 from qurious.data.images._rules import without_rules
 
 # Ink must differ from its paper by this many grey levels, and by this many times the noise.
@@ -35,13 +34,15 @@ def find_ink(grey: NDArray[np.uint8]) -> Ink:
     if _is_light_on_dark(grey):
         grey = 255 - grey
     grey = _even_out(grey)
+    # The opening removes light specks, which would otherwise pass for the paper's own level.
+    smooth = ndimage.grey_opening(grey, 3) if min(grey.shape) >= 64 else grey
     window = max(min(grey.shape) // 2, min(max(grey.shape), 64))
-    ink = _lift(grey, window)
+    ink = _lift(grey, smooth, window)
     if ink.strokes.any():
         narrower = int(8 * stroke_width(ink.strokes)) + 9
         if narrower < window and max(grey.shape) > 64:
             del ink  # a large page has no room for two
-            ink = _lift(grey, narrower)
+            ink = _lift(grey, smooth, narrower)
     return Ink(ink.strength, without_rules(ink.strokes))
 
 
@@ -98,11 +99,9 @@ def _even_out(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return np.rint(evened.clip(0, 255)).astype(np.uint8)
 
 
-def _lift(grey: NDArray[np.uint8], window: int) -> Ink:
+def _lift(grey: NDArray[np.uint8], smooth: NDArray[np.uint8], window: int) -> Ink:
     """Take the paper away, where no stroke is as wide as `window`."""
-    # The opening removes light specks, which would otherwise pass for the paper's own level.
-    smooth = dilation(erosion(grey, 3), 3) if min(grey.shape) >= 64 else grey
-    paper = erosion(dilation(smooth, window, lean=1), window)
+    paper = ndimage.grey_closing(smooth, window)
     strength = np.subtract(paper, grey, dtype=np.float32)
     # Noise lifts a closing above the paper's mean. The lower quartile is paper on any page.
     step = int(np.sqrt(grey.size / _SAMPLE)) + 1
@@ -114,7 +113,7 @@ def _lift(grey: NDArray[np.uint8], window: int) -> Ink:
     gains = 255 / np.arange(256, dtype=np.float32).clip(np.float32(paper.max()) / 3 + 1)
     strength *= gains[paper]
     if clear.any():
-        nearby, strengths = dilation(strength, window)[clear], strength[clear]
+        nearby, strengths = ndimage.maximum_filter(strength, window)[clear], strength[clear]
         usual = _usual_strength(strengths)
         clear[clear] = strengths > _STROKE_LEVEL * nearby.clip(usual / 2, usual)
     return Ink(strength.clip(0, out=strength), clear)

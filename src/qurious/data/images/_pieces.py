@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from qurious.data.images._clean import Ink, stroke_width
-from qurious.data.images._filters import dilation
 from qurious.data.images._glyph import make_glyph
 from qurious.data.images._rules import NEIGHBOURS
 from qurious.errors import TooLargeError
@@ -71,7 +70,11 @@ class Piece:
         window = np.s_[top : bottom + 1, left : right + 1]
         own = np.zeros_like(ink.strokes[window])
         own[self.rows - top, self.columns - left] = True
-        own |= dilation(own, 3) & ~ink.strokes[window]
+        near = own.copy()
+        for lines in (near, near.T):  # grow by a pixel each way
+            lines[1:] |= lines[:-1]
+            lines[:-1] |= lines[1:]
+        own |= near & ~ink.strokes[window]
         return make_glyph(ink.strength[window] * own, np.degrees(self.tilt))
 
 
