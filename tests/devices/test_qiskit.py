@@ -62,7 +62,7 @@ class Hardware(BackendV2):
 
 @pytest.fixture(autouse=True)
 def no_pauses():
-    with patch("qurious.devices.qiskit._device._FIRST_PAUSE_SECONDS", 0):
+    with patch("time.sleep"):
         yield
 
 

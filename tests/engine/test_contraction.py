@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose
 from scipy.stats import unitary_group
 
 from qurious import Circuit, Simulator, feature, weight
-from qurious.circuits import bases
 from qurious.engine import _contraction, _methods
 from qurious.engine._kernels import JACOBIAN
 from qurious.engine._lowering import lower
+from qurious.measurement import bases
 
 
 def contracted(circuit, observable, X, w):

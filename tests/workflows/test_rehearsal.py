@@ -5,10 +5,10 @@ from unittest.mock import patch
 import pytest
 
 from qurious import Budget, Simulator
-from qurious.devices import NMRProcessor, PhotonicBench, QiskitDevice
+from qurious.devices import NMRProcessor, PhotonicBench, QiskitDevice, emulator
 from qurious.errors import DeviceError, QuriousError
 from qurious.workflows import learn, predict, rehearse
-from qurious.workflows._rehearsal import is_costly, stand_in
+from qurious.workflows._rehearsal import is_costly
 
 SETTINGS = {"model": "kernel", "max_labels": 12, "shots": 200}
 BENCH = Path(__file__).parents[2] / "examples/bench.toml"
@@ -19,9 +19,9 @@ BENCH = Path(__file__).parents[2] / "examples/bench.toml"
     [QiskitDevice("ibm_nowhere"), NMRProcessor(), PhotonicBench.from_toml(BENCH, rehearse=False)],
     ids=["ibm", "nmr", "bench"],
 )
-def test_a_stand_in_charges_the_devices_time(device):
-    assert not is_costly(stand_in(device))
-    assert stand_in(device).quote(7, 30).device_seconds == pytest.approx(
+def test_an_emulator_charges_the_devices_time(device):
+    assert not is_costly(emulator(device))
+    assert emulator(device).quote(7, 30).device_seconds == pytest.approx(
         device.quote(7, 30).device_seconds
     )
 

@@ -15,7 +15,7 @@ from qurious.circuits._library import (
     zz_encoding,
 )
 from qurious.circuits._loading import expand_loads
-from qurious.circuits._observables import Basis, bases, eigenvalues, support
+from qurious.circuits._observables import eigenvalues, support
 from qurious.circuits._tables import AngleTable
 from qurious.circuits._transforms import defer, entangled_groups, light_cone, prune, template
 
@@ -23,12 +23,10 @@ __all__ = [
     "MOST_DENSE_QUBITS",
     "Angle",
     "AngleTable",
-    "Basis",
     "Circuit",
     "Gate",
     "amplitude_encoding",
     "angle_encoding",
-    "bases",
     "defer",
     "eigenvalues",
     "entangled_groups",

@@ -1,47 +1,11 @@
 """Observables: strings with one letter a qubit, from I, X, Y, Z and the projectors 0 and 1."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.circuits._circuit import Circuit, per_circuit
-from qurious.errors import InputError
-
 _EIGENVALUES = {"I": (1.0, 1.0), "Z": (1.0, -1.0), "0": (1.0, 0.0), "1": (0.0, 1.0)}
-_AXES = str.maketrans("01", "ZZ")
-_ROTATED = str.maketrans("XY", "ZZ")
-
-
-class Basis(NamedTuple):
-    """One measurement: `circuit` ends in the rotations that make observables `columns` diagonal."""
-
-    circuit: Circuit
-    diagonals: tuple[str, ...]
-    columns: list[int]
-
-
-@per_circuit
-def bases(circuit: Circuit, observables: tuple[str, ...]) -> list[Basis]:
-    """Share the observables among few measurements, by first fit."""
-    if not observables:
-        raise InputError("At least one observable is needed.")
-    groups: list[tuple[dict[int, str], list[int]]] = []
-    for column, observable in enumerate(observables):
-        _check(observable, circuit.n_qubits)
-        wanted = {q: axis for q, axis in enumerate(observable.translate(_AXES)) if axis != "I"}
-        for axes, columns in groups:
-            if all(axes.get(q, axis) == axis for q, axis in wanted.items()):
-                axes.update(wanted)
-                columns.append(column)
-                break
-        else:
-            groups.append((wanted, [column]))
-    return [
-        Basis(_rotated(circuit, axes), tuple(observables[c].translate(_ROTATED) for c in cs), cs)
-        for axes, cs in groups
-    ]
 
 
 def support(observables: Sequence[str]) -> set[int]:
@@ -55,22 +19,3 @@ def eigenvalues(diagonal: str, qubits: Sequence[int]) -> NDArray[np.float64]:
     for q in qubits:
         values = np.outer(values, _EIGENVALUES[diagonal[q]]).ravel()
     return values
-
-
-def _rotated(circuit: Circuit, axes: dict[int, str]) -> Circuit:
-    for q, axis in sorted(axes.items()):
-        if axis != "Z":
-            circuit = circuit.h(q) if axis == "X" else circuit.rx(q, np.pi / 2)
-    return circuit
-
-
-def _check(observable: str, n_qubits: int) -> None:
-    if not (
-        isinstance(observable, str)
-        and len(observable) == n_qubits
-        and set(observable) <= set("IXYZ01")
-    ):
-        raise InputError(
-            f"An observable must have one of I, X, Y, Z, 0 or 1 for each of the {n_qubits} qubits, "
-            f"such as {'Z'.ljust(n_qubits, 'I')!r}, but it was {observable!r}."
-        )

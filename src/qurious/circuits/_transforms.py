@@ -46,7 +46,7 @@ def defer(circuit: Circuit) -> Deferred:
 
 @per_circuit
 def template(circuit: Circuit) -> Template:
-    """Give each variable angle a column of its own: a row of those columns is one setting."""
+    """Give each variable angle a column of its own: a row of them is one parameter binding."""
     gates, angles, positions = list(circuit.gates), [], list[int]()
     for i, gate in enumerate(circuit.gates):
         if gate.angle and gate.angle.constant is None:

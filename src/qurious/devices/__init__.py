@@ -3,11 +3,13 @@
 from typing import TYPE_CHECKING
 
 from qurious._lazy import lazy_names
+from qurious.devices._capabilities import Capabilities
 from qurious.devices._device import Device, Timing
-from qurious.devices._estimates import Estimates, Job, readout
+from qurious.devices._jobs import Handle, ProviderError
 from qurious.devices._journal import Journal, journalled
-from qurious.devices._ledger import Budget, Cost, Ledger
-from qurious.devices._simulator import Simulator
+from qurious.devices._ledger import Budget, Ledger
+from qurious.devices._simulator import Emulator, Simulator, emulator
+from qurious.measurement import Cost, Estimates, Job, readout
 
 if TYPE_CHECKING:
     from qurious.devices.nmr import NMRProcessor
@@ -16,17 +18,22 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Budget",
+    "Capabilities",
     "Cost",
     "Device",
+    "Emulator",
     "Estimates",
+    "Handle",
     "Job",
     "Journal",
     "Ledger",
     "NMRProcessor",
     "PhotonicBench",
+    "ProviderError",
     "QiskitDevice",
     "Simulator",
     "Timing",
+    "emulator",
     "journalled",
     "readout",
 ]

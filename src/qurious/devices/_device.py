@@ -1,7 +1,8 @@
-"""The device interface. A device implements `_run`; all the rest is written once, here."""
+"""The device interface. A device says how to run one job; all the rest is written once."""
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -11,14 +12,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qurious.circuits import Basis, Circuit, bases, expand_loads, template
-from qurious.devices._estimates import Estimates, Job
+from qurious.circuits import Circuit, expand_loads
+from qurious.devices._capabilities import Capabilities, Exact, Sampler
 from qurious.devices._inputs import check_inputs
-from qurious.devices._journal import run_once
-from qurious.devices._ledger import Budget, Cost, Ledger
-from qurious.devices._shift import shifts
-from qurious.engine import row_chunks
+from qurious.devices._jobs import Finished, Handle, JobRunner
+from qurious.devices._ledger import Budget, Ledger
 from qurious.errors import DeviceError, InputError, check_index
+from qurious.measurement import Cost, Estimates, Job, Outcomes, bases
 
 Generator = np.random.Generator
 
@@ -50,7 +50,7 @@ class Device(ABC):
     """Runs circuits and keeps a ledger.
 
     A device is a shared handle: copying returns the same object, and a pickle holds only the
-    fields. `shots` is the effort for each circuit unless a call asks for another. `budget` limits
+    fields. `shots` is the number for each circuit unless a call asks for another. `budget` limits
     the running total. `random_state` seeds the calls that bring no generator of their own.
     """
 
@@ -69,10 +69,17 @@ class Device(ABC):
     def description(self) -> str:
         """A phrase that says what gave the numbers: a simulator, a twin or an instrument."""
 
+    @cached_property
+    def capabilities(self) -> Capabilities:
+        """Whether it offers states, adjoint gradients or samples, and what does that work."""
+        hooks = self._quote, self._submit, self._attach, self._job_size
+        jobs = JobRunner(self._ledger, self._rng, *hooks, self._retries)
+        return Capabilities(sampler=Sampler(jobs))
+
     @property
     def exact(self) -> bool:
-        """Whether values are free of noise, and `states` and cheap gradients are offered."""
-        return False
+        """Whether it takes no samples, so that values are free of noise."""
+        return self.capabilities.sampler is None
 
     @property
     def max_qubits(self) -> int | None:
@@ -96,8 +103,8 @@ class Device(ABC):
 
     def quote(self, n_circuits: int, shots: int | None = None) -> Cost:
         """The expected cost of one job of `n_circuits`."""
-        time, effort = self.timing, self._effort(shots)
-        return _price(n_circuits, effort, time.job_seconds, time.circuit_seconds, time.shot_seconds)
+        time, each = self.timing, self._job_shots(shots)
+        return _price(n_circuits, each, time.job_seconds, time.circuit_seconds, time.shot_seconds)
 
     def times_affordable(self, cost: Cost) -> float:
         """How many times the budgets in force could still pay `cost`, to plan work that fits."""
@@ -119,11 +126,8 @@ class Device(ABC):
         circuit, X = expand_loads(circuit, X)
         groups = bases(circuit, names)
         self._afford(len(groups), len(X), shots)
-        parts = [
-            (rows, basis.columns, self._measure(basis, X[rows], w, shots, rng))
-            for basis in groups
-            for rows in self._chunks(basis, len(X))
-        ]
+        each = self._job_shots(shots)
+        parts = [part for basis in groups for part in self._worker.measure(basis, X, w, each, rng)]
         return Estimates.assemble((len(X), len(names)), parts)
 
     def expectation(
@@ -151,6 +155,12 @@ class Device(ABC):
     ) -> tuple[NDArray, NDArray]:
         """The expectations (n_rows,) and their derivatives (n_rows, n_weights)."""
         X, w = check_inputs(circuit, X, w)
+        if adjoint := self.capabilities.adjoint:
+            circuit, X = expand_loads(circuit, X)
+            joint, jacobian = adjoint.differentiate(
+                bases(circuit, (observable,))[0], X, w, None, True
+            )
+            return joint[0] / joint[1], jacobian
         self._afford(1, len(X) * (1 + self.n_shifts(circuit, [observable])), shots)
         at = self.measure(circuit, [observable], X, w, shots=shots, rng=rng)
         ones = np.ones((len(X), 1))
@@ -182,96 +192,69 @@ class Device(ABC):
         self._afford(
             len(groups), len(X) * self.n_shifts(circuit, observables) // len(groups), shots
         )
-        gradient = self._pull_back(groups[0], X, w, at, factors, per_row, shots, rng)
+        arguments = X, w, at, factors, per_row, self._job_shots(shots), rng
+        gradient = self._worker.pull_back(groups[0], *arguments)
         for basis in groups[1:]:
-            gradient += self._pull_back(basis, X, w, at, factors, per_row, shots, rng)
+            gradient += self._worker.pull_back(basis, *arguments)
         return gradient
 
     def n_shifts(self, circuit: Circuit, observables: Sequence[str]) -> int:
         """The circuits that `pull_back` runs for each row."""
-        groups = bases(circuit, tuple(observables))
-        return sum(len(shifts(basis.circuit, basis.diagonals).angles) for basis in groups)
+        return sum(map(self._worker.n_shifts, bases(circuit, tuple(observables))))
 
     def states(
         self, circuit: Circuit, X: ArrayLike | None = None, w: ArrayLike | None = None
     ) -> NDArray:
-        """Each row's state, (n_rows, 2^n), on an `exact` device. Post-selection shortens it."""
-        raise DeviceError(f"The {self.description} gives no states; the exact Simulator() does.")
+        """Each row's state, (n_rows, 2^n), if the device offers it. Post-selection shortens it."""
+        if (states := self.capabilities.states) is None:
+            raise DeviceError(
+                f"The {self.description} gives no states; the exact Simulator() does."
+            )
+        return states(circuit, X, w)
 
-    @abstractmethod
-    def _run(self, job: Job, rng: Generator) -> Estimates:
-        """Run one job, and say in the result what it really cost."""
+    def _run(self, job: Job, rng: Generator) -> Outcomes | Estimates:
+        """Run one job now. A device with a queue writes `_submit` and `_attach` instead."""
+        raise NotImplementedError(f"{type(self).__name__} must define _run or _submit.")
+
+    def _submit(self, job: Job, rng: Generator) -> Handle:
+        """Start one job, without waiting for it."""
+        return Finished(self._run(job, rng))
+
+    def _attach(self, job: Job, handle_id: str) -> Handle | None:
+        """Find a job that another process submitted. With None, it is submitted again."""
+        return None
 
     def _quote(self, job: Job) -> Cost:
-        """The most that `job` can cost."""
+        """The most that `job` can cost. This is also the place to refuse it."""
         return self.quote(len(job.settings), job.shots)
 
-    def _submit(self, job: Job, rng: Generator | None) -> Estimates:
-        """The one place that every sampled job passes."""
-        self._ledger.check(quote := self._quote(job))
-        # One draw a job, so the caller's later numbers do not depend on the device's appetite.
-        seed = int((rng or self._rng).integers(2**63))
-        estimates, resumed = run_once(
-            job, seed, quote, lambda: self._run(job, np.random.default_rng(seed))
-        )
-        self._ledger.charge(estimates.cost, resumed=resumed)
-        return estimates
+    def _job_size(self, shots: int) -> int:
+        """The most circuits of `shots` each that one job may hold."""
+        return sys.maxsize
 
-    def _measure(
-        self, basis: Basis, X: NDArray, w: NDArray, shots: int | None, rng: Generator | None
-    ) -> Estimates:
-        circuit, angles, _ = template(basis.circuit)
-        settings = np.ascontiguousarray(angles.evaluate(X, w))
-        return self._submit(Job(circuit, settings, basis.diagonals, self._effort(shots)), rng)
+    @property
+    def _retries(self) -> int:
+        """The further tries that a job gets after a `ProviderError`."""
+        return 0
 
-    def _pull_back(
-        self,
-        basis: Basis,
-        X: NDArray,
-        w: NDArray,
-        at: Estimates,
-        cotangents: NDArray,
-        per_row: bool,
-        shots: int | None,
-        rng: Generator | None,
-    ) -> NDArray:
-        """Shift the joint and kept weights, which are linear in the state; a ratio is not."""
-        circuit, angles, positions = template(basis.circuit)
-        moves, columns = shifts(basis.circuit, basis.diagonals), basis.columns
-        n_moves, values = len(moves.factors), at.values[:, columns]
-        scaled = cotangents[:, columns] / np.where(at.kept > 0, at.kept, np.inf)[:, columns]
-        gradient = np.zeros((len(X), len(w)) if per_row else len(w))
-        for rows in self._chunks(basis, len(X) if n_moves else 0, n_moves):
-            settings = angles.evaluate(X[rows], w).repeat(n_moves, axis=0)
-            by_move = settings.reshape(-1, n_moves, len(positions))
-            by_move[:, np.arange(n_moves), moves.angles] += moves.amounts
-            moved = self._submit(Job(circuit, settings, basis.diagonals, self._effort(shots)), rng)
-            joint, kept = np.reshape([moved.joint, moved.kept], (2, len(by_move), n_moves, -1))
-            change = np.einsum("rso,ro->rs", joint - values[rows, None] * kept, scaled[rows])
-            slopes = np.zeros((len(by_move), len(positions)))
-            slopes[:, moves.angles[moves.starts]] = np.add.reduceat(
-                change * moves.factors, moves.starts, axis=1
-            )
-            by_row = angles.pull_back(slopes, X[rows], w)
-            if per_row:
-                gradient[rows, : angles.n_weights] = by_row
-            else:
-                gradient[: angles.n_weights] += by_row.sum(axis=0)
-        return gradient
-
-    def _chunks(self, basis: Basis, n_rows: int, settings_per_row: int = 1) -> list[slice]:
-        _, angles, positions = template(basis.circuit)
-        per_setting = len(positions) + 4 * len(basis.diagonals)
-        return row_chunks(n_rows, 8 * (angles.symbols.size + settings_per_row * per_setting))
+    def _emulator(self) -> Device | None:
+        """A free imitation, if the device has a better one than a simulator of its width."""
+        return None
 
     def _afford(self, n_jobs: int, n_circuits_each: int, shots: int | None) -> None:
         """Refuse a whole request before any of it is spent."""
         self._ledger.check(self.quote(n_circuits_each, shots), n_jobs)
 
-    def _effort(self, shots: int | None) -> int:
+    def _job_shots(self, shots: int | None) -> int:
         if self.shots is None:
             return 0
         return int(self.shots) if shots is None else check_index("shots", shots, least=1)
+
+    @cached_property
+    def _worker(self) -> Exact | Sampler:
+        worker = self.capabilities.adjoint or self.capabilities.sampler
+        assert worker is not None
+        return worker
 
     @cached_property
     def _ledger(self) -> Ledger:

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from qurious.circuits import Circuit
-from qurious.errors import InputError
+from qurious.errors import DeviceError, InputError
 
-_SHORT = 4096
+_SHORT = 4096  # numbers; BLAS starts no threads for a shorter dot product
 _FLOAT = np.dtype(float)
 
 
@@ -48,3 +48,11 @@ def _numbers(name: str, values: Any) -> NDArray:
         where = np.argwhere(~np.isfinite(array))[0].tolist()
         raise InputError(f"{name} must be finite, but {name}{where} was {array[tuple(where)]}.")
     return array
+
+
+def check_width(description: str, width: int | None, circuit: Circuit) -> None:
+    if width is not None and circuit.n_qubits > width:
+        raise DeviceError(
+            f"The {description} cannot run this circuit of {circuit.n_qubits} qubits: it has "
+            f"{width}. Use fewer qubits, or a larger backend."
+        )

@@ -10,24 +10,7 @@ from threading import Lock
 from typing import Any, NamedTuple, Self
 
 from qurious.errors import BudgetExceededError, InputError
-
-
-@dataclass(frozen=True, slots=True)
-class Cost:
-    """An amount of each expensive thing. A circuit is one setting measured in one basis."""
-
-    labels: int = 0
-    circuits: int = 0
-    shots: int = 0
-    device_seconds: float = 0.0
-
-    def __add__(self, other: Cost) -> Cost:
-        return Cost(
-            self.labels + other.labels,
-            self.circuits + other.circuits,
-            self.shots + other.shots,
-            self.device_seconds + other.device_seconds,
-        )
+from qurious.measurement import Cost
 
 
 @dataclass(frozen=True)
@@ -72,7 +55,8 @@ class Ledger:
     Each device has its own. Any other is charged for all that is spent inside its `with` block,
     on whichever device, and may be entered again later. Blocks nest, and the outer ledgers are
     charged too unless the inner one is `apart`, as for scoring a held-out set.
-    `resumed_circuits` counts those in `cost` that a journal answered.
+    `resumed_circuits` counts those in `cost` that a journal answered. `other_costs` adds
+    up, by name, what only some devices spend, such as a photonic bench's "travel_deg".
     """
 
     def __init__(self, budget: Budget | None = None, *, apart: bool = False) -> None:
@@ -82,6 +66,7 @@ class Ledger:
         self.apart = apart
         self.cost = Cost()
         self.resumed_circuits = 0
+        self.other_costs: dict[str, float] = {}
 
     # The total rests as plain numbers, since making a `Cost` takes as long as a small circuit.
     @property
@@ -102,20 +87,17 @@ class Ledger:
 
     def check(self, cost: Cost, times: int = 1) -> None:
         """Raise `BudgetExceededError` unless this ledger and every open one can afford `cost`."""
-        for ledger in self._payers():
-            if ledger.budget is not None:
-                ledger.budget.check(sum([cost] * times, ledger.cost))
+        _check(self._payers(), cost, times)
 
-    def charge(self, cost: Cost, *, resumed: bool = False) -> None:
+    def charge(self, cost: Cost) -> None:
         """Add what was really spent to this ledger and to every open one."""
+        _charge(self._payers(), cost, False)
+
+    def charge_other(self, name: str, amount: float) -> None:
+        """Add to `other_costs`, here and in every open ledger."""
         with _lock:
             for ledger in self._payers():
-                ledger._labels += cost.labels
-                ledger._circuits += cost.circuits
-                ledger._shots += cost.shots
-                ledger._seconds += cost.device_seconds
-                if resumed:
-                    ledger.resumed_circuits += cost.circuits
+                ledger.other_costs[name] = ledger.other_costs.get(name, 0.0) + amount
 
     def times_affordable(self, cost: Cost) -> float:
         """How many times the tightest budget could still pay `cost`; infinity if none limits it."""
@@ -133,3 +115,42 @@ class Ledger:
     def _payers(self) -> tuple[Ledger, ...]:
         others = _open.get().payers
         return others if self in others else (self, *others)
+
+
+class Bill:
+    """The one way that a device spends: `with Bill(ledger, quote) as bill:` around the work.
+
+    The work starts only if every budget can afford `quote`. If it finishes, the ledgers are charged
+    `bill.cost`, which is the quote unless the work corrects it. `resumed` says that a journal gave
+    the answer.
+    """
+
+    __slots__ = ("_payers", "cost", "resumed")
+
+    def __init__(self, ledger: Ledger, quote: Cost) -> None:
+        self._payers, self.cost, self.resumed = ledger._payers(), quote, False
+        _check(self._payers, quote, 1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if error is None:
+            _charge(self._payers, self.cost, self.resumed)
+
+
+def _check(payers: tuple[Ledger, ...], cost: Cost, times: int) -> None:
+    for ledger in payers:
+        if ledger.budget is not None:
+            ledger.budget.check(sum([cost] * times, ledger.cost))
+
+
+def _charge(payers: tuple[Ledger, ...], cost: Cost, resumed: bool) -> None:
+    with _lock:
+        for ledger in payers:
+            ledger._labels += cost.labels
+            ledger._circuits += cost.circuits
+            ledger._shots += cost.shots
+            ledger._seconds += cost.device_seconds
+            if resumed:
+                ledger.resumed_circuits += cost.circuits

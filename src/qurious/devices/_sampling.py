@@ -8,38 +8,41 @@ from numpy.typing import NDArray
 
 from qurious import engine
 from qurious.circuits import Circuit, defer, entangled_groups, per_circuit, support
-from qurious.devices._estimates import Estimates, Job, readout
-from qurious.devices._ledger import Cost
 from qurious.errors import InputError
+from qurious.measurement import Counts, Job, readout
 
 _MOST_SHOTS = 10**18  # counts are 64-bit integers
-_SIGNS = np.array([[-1.0], [1.0]])
 _NO_WEIGHTS = np.empty(0)
 
 
 class _Part(NamedTuple):
+    """A circuit on some of the job's qubits, which are `qubits`, and the observables there."""
+
     circuit: Circuit
     observables: tuple[str, ...]
-    columns: list[int]
+    qubits: tuple[int, ...]
 
 
 def sample(
-    job: Job, depolarizing: float, readout_error: float, cost: Cost, rng: np.random.Generator
-) -> Estimates:
-    """The job's estimates under that noise, which `Simulator` describes."""
+    job: Job, depolarizing: float, readout_error: float, rng: np.random.Generator
+) -> Iterator[Counts]:
+    """The job's counts under that noise, which `Simulator` describes.
+
+    Bit strings that none of its observables tells apart are drawn as one, and listed as the first.
+    """
     if job.shots > _MOST_SHOTS:
         raise InputError(
             f"shots must be at most {_MOST_SHOTS:.0e}, but it was {job.shots:,}. "
             "Leave shots out for exact values."
         )
-    found = []
     for part in _independent(job.circuit, job.observables):
-        for rows, chances, outcomes in _chances(part, job.settings, depolarizing, readout_error):
+        for rows, qubits, bits, chances in _chances(
+            part, job.settings, depolarizing, readout_error
+        ):
             counts = rng.multinomial(job.shots, chances / np.einsum("rk->r", chances)[:, None])
-            estimates = Estimates.from_counts(counts[:, : len(outcomes)], outcomes, job.shots, cost)
-            found.append((rows, part.columns, estimates))
-    whole = Estimates.assemble((len(job.settings), len(job.observables)), found)
-    return Estimates(whole.joint, whole.kept, whole.variance, cost)
+            counts = counts[:, : len(bits)]
+            seen = counts.any(axis=0) if len(bits) > job.shots else slice(None)
+            yield Counts(rows, tuple([part.qubits[q] for q in qubits]), bits[seen], counts[:, seen])
 
 
 @per_circuit
@@ -52,38 +55,63 @@ def _independent(circuit: Circuit, observables: tuple[str, ...]) -> list[_Part]:
             places = {old: new for new, old in enumerate(group)}
             gates = tuple(gate.placed(places) for gate in circuit.gates if gate.qubits[0] in places)
             names = tuple("".join(observables[o][q] for q in group) for o in columns)
-            parts.append(_Part(Circuit(len(group), gates), names, columns))
-    return parts if len(parts) > 1 else [_Part(circuit, observables, [*range(len(observables))])]
+            parts.append(_Part(Circuit(len(group), gates), names, group))
+    every = tuple(range(defer(circuit).circuit.n_qubits))
+    return parts if len(parts) > 1 else [_Part(circuit, observables, every)]
 
 
 def _chances(
-    part: _Part, settings: NDArray, depolarizing: float, readout_error: float
-) -> Iterator[tuple[slice, NDArray, NDArray]]:
-    """Rows, their chance of each kind of outcome and then of any discard, and the eigenvalues."""
+    part: _Part, bindings: NDArray, depolarizing: float, readout_error: float
+) -> Iterator[tuple[slice, tuple[int, ...], NDArray, NDArray]]:
+    """Rows, the qubits read, bit strings, and the rows' chances of each and then of any discard."""
     circuit, observables, _ = part
     noiseless = not (depolarizing or readout_error)
-    if noiseless and len(observables) == 1 and set(observables[0]) <= set("IZ"):
-        # One expectation fixes the chances of both signs, and needs no state to be stored.
-        joint, kept = engine.expectations(circuit, observables, settings, _NO_WEIGHTS)
+    observed, by_parity = _observed(circuit, observables)
+    if noiseless and by_parity is not None:
+        # One expectation fixes the chances of both parities, and needs no state to be stored.
+        joint, kept = engine.expectations(circuit, observables, bindings, _NO_WEIGHTS)
         discards = [2 - 2 * kept] if circuit.post_selects else []
-        yield slice(None), np.maximum([kept - joint, kept + joint, *discards], 0).T, _SIGNS
+        yield (
+            slice(None),
+            observed,
+            by_parity,
+            np.maximum([kept - joint, kept + joint, *discards], 0).T,
+        )
         return
-    observed = tuple(sorted(support(observables))) or (0,)
     # Without noise, the engine can drop post-selected qubits and the runs that fail.
-    drops = noiseless and engine.shares_prefix(circuit, observed, len(settings))
-    engine.require_qubits(len(observed if drops else support([*observables, defer(circuit).keep])))
-    if drops:
-        _, qubits, classes, outcomes = readout(Circuit(circuit.n_qubits), observables)
-    else:
-        circuit, qubits, classes, outcomes = readout(circuit, observables)
-    order = np.argsort(classes, kind="stable")
-    starts = np.unique(classes[order], return_index=True)[1]
-    for rows in engine.row_chunks(len(settings), 32 << len(qubits)):
-        chances = engine.probabilities(circuit, qubits, settings[rows], depolarizing)
+    drops = noiseless and engine.shares_prefix(circuit, observed, len(bindings))
+    simulated, qubits, bits, order, starts = _merged(circuit, observables, drops)
+    for rows in engine.row_chunks(len(bindings), 32 << len(qubits)):
+        chances = engine.probabilities(simulated, qubits, bindings[rows], depolarizing)
         for bit in range(len(qubits) if readout_error else 0):
             sides = chances.reshape(-1, 2, 2**bit)
             sides += readout_error * (sides[:, ::-1] - sides)
         merged = np.add.reduceat(chances[:, order], starts, axis=1)
         if drops:
             merged = np.column_stack([merged, (1 - merged.sum(axis=1)).clip(min=0)])
-        yield rows, merged, outcomes
+        yield rows, qubits, bits, merged
+
+
+@per_circuit
+def _observed(
+    circuit: Circuit, observables: tuple[str, ...]
+) -> tuple[tuple[int, ...], NDArray | None]:
+    """The qubits observed and, if only their parity matters, an odd and an even string of them."""
+    qubits = tuple(sorted(support(observables))) or (0,)
+    is_parity = len(observables) == 1 and set(observables[0]) <= set("IZ")
+    if not is_parity or support([defer(circuit).keep]).intersection(qubits):
+        return qubits, None
+    return qubits, np.eye(2, len(qubits), len(qubits) - 1, np.uint8)
+
+
+@per_circuit
+def _merged(
+    circuit: Circuit, observables: tuple[str, ...], drops: bool
+) -> tuple[Circuit, tuple[int, ...], NDArray, NDArray, NDArray]:
+    """`readout`, with a bit string for each class kept, and the outcomes sorted by their class."""
+    engine.require_qubits(len(support([*observables, "" if drops else defer(circuit).keep])))
+    table = readout(Circuit(circuit.n_qubits) if drops else circuit, observables)
+    order = np.argsort(table.classes, kind="stable")
+    starts = np.unique(table.classes[order], return_index=True)[1]
+    bits = order[starts[: len(table.outcomes)], None] >> np.arange(len(table.qubits))[::-1] & 1
+    return circuit if drops else table.circuit, table.qubits, bits.astype(np.uint8), order, starts

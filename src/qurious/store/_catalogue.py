@@ -73,7 +73,7 @@ CATALOGUE = {
     "Spin": Stored("devices.nmr.Spin"),
     # Qiskit
     "QiskitDevice": Stored("devices.QiskitDevice"),
-    "StandIn": Stored("devices.qiskit.StandIn"),
+    "StandIn": Stored("devices.Emulator"),
     # Scaling
     "Direction": Stored("models.Direction"),
     "Scaler": Stored("models.Scaler"),

@@ -51,6 +51,13 @@ class Measurements:
         statement = "INSERT INTO batches (circuits, shots, seconds) VALUES (?, ?, ?)"
         return self._file.write(statement, *_amounts(quote), sync=False)
 
+    def hold(self, ticket: int, key: bytes, handle_id: str) -> None:
+        self._file.note(f"handle {key.hex()}", [ticket, handle_id])
+
+    def pending(self, key: bytes) -> tuple[int, str] | None:
+        held = self._file.fact(f"handle {key.hex()}")
+        return held and tuple(held)
+
     def record(self, ticket: int, key: bytes, values: NDArray, cost: Cost) -> None:
         np.lib.format.write_array(answer := BytesIO(), values, allow_pickle=False)
         sync = monotonic() - self._synced > _SYNC_SECONDS

@@ -11,13 +11,13 @@ from sklearn.base import clone
 
 from qurious.active import STRATEGIES, ActiveLearner
 from qurious.data import Dataset
-from qurious.devices import Cost, Device, Ledger
+from qurious.devices import Cost, Device, Ledger, emulator
 from qurious.errors import InputError, check_choice
 from qurious.store import RunFile, save, write_atomically
 from qurious.workflows._baseline import logistic_accuracy
 from qurious.workflows._catalogue import make_device, make_model
 from qurious.workflows._output import MODEL_FILE, REPORT_FILE
-from qurious.workflows._rehearsal import is_costly, stand_in, training_share
+from qurious.workflows._rehearsal import is_costly, training_share
 from qurious.workflows._result import LearnResult, Score
 from qurious.workflows._resume import train_once
 from qurious.workflows._run import Run, run
@@ -93,7 +93,7 @@ def _train_both(
     report(active.learner)  # its limit on labels is now where it chose to stop
     if settings.strategy == "random":
         return active, active
-    control = clone(model).set_params(device=stand_in(model.device)) if costly else model
+    control = clone(model).set_params(device=emulator(model.device)) if costly else model
     with Ledger(apart=True):
         n_labels, report = len(active.queried), partial(on_round, _RANDOM)
         return active, train(control, "random", max_labels=n_labels, callback=report)
@@ -120,7 +120,7 @@ def _caveats(data: Split, active: Run, device: Device) -> Iterator[str]:
         return ", ".join(map(repr, classes[:5].tolist())) + more
 
     if is_costly(device) and active.learner.strategy != "random":
-        yield f"Random selection ran on the {stand_in(device).description}, not on the device."
+        yield f"Random selection ran on the {emulator(device).description}, not on the device."
     if active.n_guessed:
         yield (
             f"While labels were few, the model also learnt from up to {active.n_guessed:,} rows "

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from qurious.active import ActiveLearner
-from qurious.devices import Budget, Cost, Device, Simulator
+from qurious.devices import Budget, Cost, Device, emulator
 from qurious.workflows._catalogue import make_device, make_model
 from qurious.workflows._run import run
 from qurious.workflows._settings import Settings
@@ -26,7 +26,7 @@ def forecast(
     data: Split, settings: Settings, on_round: Callable[[str, ActiveLearner], object]
 ) -> Forecast:
     real = make_device(settings.device, shots=settings.shots)
-    device = stand_in(real)
+    device = emulator(real)
     result = run(
         data,
         make_model(settings.model, data.X[data.pool], device=device, n_qubits=settings.n_qubits),
@@ -53,10 +53,3 @@ def training_share(budget: Budget | None) -> Budget | None:
         name: limit and type(limit)(_TRAINING_SHARE * limit) for name, limit in vars(budget).items()
     }
     return Budget(**limits | {"labels": budget.labels})
-
-
-def stand_in(device: Device) -> Device:
-    """A device that costs nothing to run, but has the same limits and charges the same."""
-    if hasattr(device, "stand_in"):
-        return device.stand_in()
-    return Simulator(shots=device.shots, timing=device.timing)

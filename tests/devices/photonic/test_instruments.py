@@ -10,10 +10,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from qurious import ActiveLearner, Budget, VariationalClassifier, load, save
+from qurious import ActiveLearner, Budget, Ledger, VariationalClassifier, load, save
 from qurious.circuits import Circuit, nevqc, vqc
 from qurious.data import arc_pattern
-from qurious.devices import Job, PhotonicBench
+from qurious.devices import PhotonicBench
 from qurious.devices.photonic import COUNTERS, Detectors, InstrumentError, Motion
 from qurious.devices.photonic._counters import TDC1, TimeTagger
 from qurious.devices.photonic._elliptec import ElliptecStage, open_elliptec
@@ -74,8 +74,12 @@ def test_a_rehearsal_counts_as_the_twin_does_and_within_its_quote(rehearsal, cou
     bench = rehearsal(**counter)
     assert_as_twin(bench)
     assert 3 < bench.cost.device_seconds < 4
-    job = Job(Circuit(1).h(0), np.empty((5, 0)), ("Z",), 0)
-    assert bench._quote(job).device_seconds > bench._submit(job, None).cost.device_seconds > 5
+    request = Circuit(1).h(0), "Z", np.empty((5, 0))
+    seconds = bench.measure(*request).cost.device_seconds
+    assert seconds > 5
+    with Ledger(Budget(device_seconds=seconds)) as ledger, pytest.raises(BudgetExceededError):
+        bench.measure(*request)
+    assert ledger.cost.circuits == 0
     assert "Swabian.TimeTagger" not in sys.modules
 
 

@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 from scipy.linalg import hadamard
 
 from qurious.circuits import Circuit, per_circuit, prune
-from qurious.devices._estimates import readout
 from qurious.devices.nmr._molecule import Molecule
 from qurious.devices.nmr._program import Program, compile_circuit
 from qurious.devices.nmr._spectrum import line_states, receiver
 from qurious.errors import DeviceError
+from qurious.measurement import readout
 
 
 class Experiment(NamedTuple):

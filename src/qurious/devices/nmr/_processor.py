@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,9 +16,8 @@ from numpy.typing import ArrayLike, NDArray
 from qurious._blas import few_threads
 from qurious.circuits import Circuit, defer, expand_loads, template
 from qurious.devices._device import Device, Generator
-from qurious.devices._estimates import Estimates, Job
 from qurious.devices._inputs import check_inputs
-from qurious.devices._ledger import Cost
+from qurious.devices._ledger import Bill
 from qurious.devices.nmr._experiments import Plan, plan
 from qurious.devices.nmr._molecule import NUCLEI, Molecule
 from qurious.devices.nmr._molecule_file import load_molecule
@@ -26,9 +25,30 @@ from qurious.devices.nmr._program import Program, compile_circuit
 from qurious.devices.nmr._sample import IdealSample, PulsedSample, State
 from qurious.devices.nmr._spectrum import Spectrum, receiver
 from qurious.errors import InputError, check_index, check_number
+from qurious.measurement import Cost, Estimates, Job
 
 _RECOVERY = 5  # times the longest T1, from one scan to the next
 _ROWS = 64  # settings whose density matrices stay in cache together
+
+
+class FittedLines(NamedTuple):
+    """Sums of fitted lines: each observable's joint weight and then the kept weight, by circuit."""
+
+    totals: NDArray
+    covariance: NDArray
+    bounds: tuple[NDArray, NDArray]
+    cost: Cost
+
+    def estimates(self, job: Job) -> Estimates:
+        """Noise can carry a fitted weight past what is possible, so each is brought in range."""
+        totals, covariance, bounds, cost = self
+        kept = totals[:, -1:].clip(0, 1).repeat(totals.shape[1] - 1, axis=1)
+        joint = totals[:, :-1].clip(bounds[0] * kept, bounds[1] * kept)
+        values = Estimates(joint, kept, joint, cost).values
+        own, shared = np.diagonal(covariance), covariance[-1]
+        spread = own[:-1] - 2 * values * shared[:-1] + values**2 * own[-1]
+        variance = np.divide(spread, kept**2, out=np.ones_like(spread), where=kept > 0)
+        return Estimates(joint, kept, variance.clip(0, 1), cost)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -84,7 +104,7 @@ class NMRProcessor(Device):
         cost = super().quote(n_circuits, shots)
         return cost + Cost(device_seconds=cost.shots * self.scan_seconds)
 
-    def stand_in(self) -> NMRProcessor:
+    def _emulator(self) -> NMRProcessor:
         """A quick twin of the same molecule, on which to try a job."""
         return replace(self, ideal_gates=True, budget=None)
 
@@ -108,13 +128,12 @@ class NMRProcessor(Device):
         job, angles, _ = template(defer(circuit).circuit)
         program = compile_circuit(job, self.molecule, tuple(range(job.n_qubits)))
         read = 0 if spin is None else self.molecule.index(spin)
-        scans, settings = self._effort(shots), angles.evaluate(X, w)
-        self._ledger.check(cost := self._cost(len(X), [(scans, read, [program])]))
+        scans, settings = self._job_shots(shots), angles.evaluate(X, w)
         fids: list[NDArray] = []
-        for rows in _batches(len(X)):
-            state = self._evolve(program, settings[rows])
-            fids.extend(self._acquire(state, read, scans, rng or self._rng))
-        self._ledger.charge(cost)
+        with Bill(self._ledger, self._cost(len(X), [(scans, read, [program])])):
+            for rows in _batches(len(X)):
+                state = self._evolve(program, settings[rows])
+                fids.extend(self._acquire(state, read, scans, rng or self._rng))
         _, dwell, centre = receiver(self.molecule, read).window
         nucleus = self.molecule.spins[read].nucleus
         base_mhz = self.molecule.proton_mhz * NUCLEI[nucleus]
@@ -128,7 +147,7 @@ class NMRProcessor(Device):
         return self._cost(len(job.settings), runs)
 
     @few_threads()
-    def _run(self, job: Job, rng: Generator) -> Estimates:
+    def _run(self, job: Job, rng: Generator) -> FittedLines:
         wanted = plan(job.circuit, job.observables, self.molecule)
         shares = list(zip(_scans(wanted, job.shots), wanted.experiments, strict=True))
         totals = np.tile(wanted.constants, (len(job.settings), 1))
@@ -142,7 +161,7 @@ class NMRProcessor(Device):
         for scans, (_, spin, weights) in shares:
             lines = receiver(self.molecule, spin).covariance(self.noise / math.sqrt(scans))
             covariance += weights.T @ lines @ weights
-        return _estimates(totals, covariance, wanted.bounds, self._quote(job))
+        return FittedLines(totals, covariance, wanted.bounds, self._quote(job))
 
     def _evolve(self, program: Program, settings: NDArray) -> State:
         return self._sample.run(program, settings, self._sample.start(len(settings)))
@@ -179,16 +198,3 @@ def _scans(wanted: Plan, shots: int) -> list[int]:
     """A setting's scans, shared among its spectra. Each gets one at least."""
     n = len(wanted.experiments)
     return [max(1, (shots + k) // n) for k in range(n)]
-
-
-def _estimates(
-    totals: NDArray, covariance: NDArray, bounds: tuple[NDArray, NDArray], cost: Cost
-) -> Estimates:
-    """Noise can carry a fitted weight past what is possible, so each is brought back in range."""
-    kept = totals[:, -1:].clip(0, 1).repeat(totals.shape[1] - 1, axis=1)
-    joint = totals[:, :-1].clip(bounds[0] * kept, bounds[1] * kept)
-    values = Estimates(joint, kept, joint, cost).values
-    own, shared = np.diagonal(covariance), covariance[-1]
-    spread = own[:-1] - 2 * values * shared[:-1] + values**2 * own[-1]
-    variance = np.divide(spread, kept**2, out=np.ones_like(spread), where=kept > 0)
-    return Estimates(joint, kept, variance.clip(0, 1), cost)

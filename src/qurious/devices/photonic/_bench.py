@@ -7,28 +7,48 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from threading import RLock
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qurious.devices._device import Device, Generator
-from qurious.devices._estimates import Estimates, Job
-from qurious.devices._ledger import Cost
-from qurious.devices.photonic._checks import check_bench, check_fixed_plates
+from qurious.devices._device import Device, Generator, Timing
+from qurious.devices._ledger import Bill
+from qurious.devices.photonic._checks import check_fixed_plates, check_plates, check_wiring
 from qurious.devices.photonic._compile import Program, Table, compile_circuit
 from qurious.devices.photonic._drivers import connect
 from qurious.devices.photonic._emulators import Emulators
 from qurious.devices.photonic._instruments import InstrumentRig, gated
-from qurious.devices.photonic._parts import RACK, Detectors, Imperfections, Motion, Plate
+from qurious.devices.photonic._parts import (
+    RACK,
+    Detectors,
+    Imperfections,
+    Motion,
+    Plate,
+    check_flag,
+)
 from qurious.devices.photonic._rig import Rig, Scan
 from qurious.devices.photonic._routes import given_route, plan_route, u_route
 from qurious.devices.photonic._settings import read_bench
 from qurious.devices.photonic._twin import Twin
-from qurious.errors import DeviceError, InputError, check_choice, check_index
+from qurious.errors import DeviceError, InputError, check_choice, check_index, check_number
+from qurious.measurement import Cost, Estimates, Job
 
 _ROUTES = {"shortest": plan_route, "u": u_route, "given": given_route}
-_PAPER_SHOTS, _PAPER_PAIR_SHOTS = 2_000, 20_000
+_PAPER_SHOTS, _PAPER_PAIR_SHOTS = 2_000, 20_000  # 0.1 s and 1 s at the paper's rate
+
+
+class Coincidences(NamedTuple):
+    """The counts of HH, HV, VH and VV for each circuit, out of `offered` photon pairs."""
+
+    counts: NDArray
+    program: Program
+    offered: float
+    cost: Cost
+
+    def estimates(self, job: Job) -> Estimates:
+        kept = self.counts[:, self.program.kept]
+        return Estimates.from_counts(kept, self.program.outcomes, self.offered, self.cost)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -36,7 +56,7 @@ class PhotonicBench(Device):
     """Two photons, wave plates on rotation stages, and a coincidence counter.
 
     Without `detectors` it is a twin. A shot is a photon pair on offer, at `rate_hz`, whether or
-    not post-selection keeps it. By default a setting gets the paper's time: 0.1 s (2,000 shots),
+    not post-selection keeps it. By default a circuit gets the paper's time: 0.1 s (2,000 shots),
     or 1 s (`pair_shots`) when the beam splitter is in use. Giving `shots` sets both.
 
     Parameters
@@ -71,7 +91,27 @@ class PhotonicBench(Device):
         object.__setattr__(self, "plates", tuple(self.plates))
         super().__post_init__()
         check_choice("route", self.route, _ROUTES)
-        check_bench(self)
+        kinds = {"motion": Motion, "imperfections": Imperfections}
+        kinds |= {"detectors": Detectors} if self.detectors is not None else {}
+        for name, kind in kinds.items():
+            if not isinstance(value := getattr(self, name), kind):
+                raise InputError(f"{name} must be a {kind.__name__}(...), but it was {value!r}.")
+        for name, least in (("pair_shots", 1), ("build_seed", 0), ("random_state", 0)):
+            if getattr(self, name) is not None:
+                check_index(name, getattr(self, name), least)
+        if self.timing != Timing():
+            raise InputError("A bench's time follows from motion and rate_hz; leave timing out.")
+        check_number("rate_hz", self.rate_hz, 1e-3, 1e9)
+        check_number("offset_error_deg", self.offset_error_deg, 0, 180)
+        check_flag("rehearse", self.rehearse)
+        if self.beam_splitter is not None or self.detectors:
+            check_flag("beam_splitter", self.beam_splitter)
+        check_plates(self.plates, self.beam_splitter, self.zeros_deg or {})
+        if self.rehearse and not self.detectors:
+            raise InputError(
+                "rehearse needs instruments to emulate; describe a counter and stages."
+            )
+        check_wiring(self.plates, self.detectors, self.motion)
 
     @classmethod
     def from_toml(cls, path: str | os.PathLike[str], **options: Any) -> Self:
@@ -107,11 +147,11 @@ class PhotonicBench(Device):
 
     def quote(self, n_circuits: int, shots: int | None = None) -> Cost:
         """The shots, their exposure and one short move each. A job's own route says more."""
-        total = n_circuits * self._shots(self._effort(shots), bool(self.beam_splitter))
+        total = n_circuits * self._shots(self._job_shots(shots), bool(self.beam_splitter))
         seconds = total / self.rate_hz + n_circuits * self.motion.settle_seconds
         return Cost(0, n_circuits, total, seconds)
 
-    def stand_in(self) -> Self:
+    def _emulator(self) -> Self:
         """A twin of this table, on which to try a job that the instruments should not run."""
         plates = tuple(replace(plate, port=None) for plate in self.plates)
         return replace(
@@ -146,12 +186,11 @@ class PhotonicBench(Device):
         mounted, splitter = list(range(len(names))), self.beam_splitter
         if splitter is None:
             mounted, splitter = sorted(chosen), any(self.plates[k].arm != "a" for k in chosen)
-        effort = self._shots(self._effort(shots), splitter)
+        each = self._shots(self._job_shots(shots), splitter)
         with self._lock:
-            scan = self._scan(tuple(mounted), splitter, angles[:, mounted], effort, route)
-            self._ledger.check(self._bound(scan, effort))
-            counts, cost = self._acquire(scan, effort, rng or self._rng, progress)
-            self._ledger.charge(cost)
+            scan = self._scan(tuple(mounted), splitter, angles[:, mounted], each, route)
+            with Bill(self._ledger, self._bound(scan, each)) as bill:
+                counts, bill.cost = self._acquire(scan, each, rng or self._rng, progress)
         return counts
 
     def close(self) -> None:
@@ -173,36 +212,34 @@ class PhotonicBench(Device):
             )
         return super().__getstate__()
 
-    def _effort(self, shots: int | None) -> int:
+    def _job_shots(self, shots: int | None) -> int:
         # The default depends on the circuit, so 0 stands for it until that is known.
         return 0 if shots is None else check_index("shots", shots, least=1)
 
-    def _shots(self, effort: int, splitter: bool) -> int:
-        return int(effort or (splitter and self.pair_shots) or self.shots or 0)
-
-    def _submit(self, job: Job, rng: Generator | None) -> Estimates:
-        with self._lock:
-            try:
-                return super()._submit(job, rng)
-            finally:
-                self._plans.clear()
+    def _shots(self, shots: int, splitter: bool) -> int:
+        return int(shots or (splitter and self.pair_shots) or self.shots or 0)
 
     def _quote(self, job: Job) -> Cost:
-        return self._bound(*self._plan(job)[1:])
+        with self._lock:
+            return self._bound(*self._plan(job)[1:])
 
-    def _run(self, job: Job, rng: Generator) -> Estimates:
-        program, scan, shots = self._plans.get(id(job)) or self._plan(job)
-        counts, cost = self._acquire(scan, shots, rng)
-        offered = scan.exposure_seconds * self.rate_hz
-        return Estimates.from_counts(counts[:, program.kept], program.outcomes, offered, cost)
+    def _run(self, job: Job, rng: Generator) -> Coincidences:
+        with self._lock:
+            program, scan, shots = self._plan(job)
+            counts, cost = self._acquire(scan, shots, rng)
+        return Coincidences(counts, program, scan.exposure_seconds * self.rate_hz, cost)
 
     def _plan(self, job: Job) -> tuple[Program, Scan, int]:
-        """Compile and route a job, and keep the result for the run that follows its quote."""
-        program = compile_circuit(job.circuit, job.observables, self._table)
-        shots, angles = self._shots(job.shots, program.splitter), program.angles_deg(job.settings)
-        self._plans.clear()
-        scan = self._scan(program.mounted, program.splitter, angles, shots)
-        return self._plans.setdefault(id(job), (program, scan, shots))
+        """Compile and route a job. Its run reuses the plan of its quote, if no stage has moved."""
+        last = self._last_plan
+        if last.get("job") is not job or last["travel_deg"] != self.travel_deg:
+            program = compile_circuit(job.circuit, job.observables, self._table)
+            shots = self._shots(job.shots, program.splitter)
+            scan = self._scan(
+                program.mounted, program.splitter, program.angles_deg(job.settings), shots
+            )
+            last.update(job=job, travel_deg=self.travel_deg, plan=(program, scan, shots))
+        return last["plan"]
 
     def _scan(
         self,
@@ -232,7 +269,7 @@ class PhotonicBench(Device):
     def _acquire(
         self, scan: Scan, shots: int, rng: Generator, progress: Callable[[int], None] | None = None
     ) -> tuple[NDArray, Cost]:
-        spent = Cost()
+        spent, travel_before = Cost(), self.travel_deg
 
         def watch(n_done: int, seconds: float, next_seconds: float) -> None:
             nonlocal spent
@@ -247,6 +284,8 @@ class PhotonicBench(Device):
         except BaseException:
             self._ledger.charge(spent)  # a job that fails has still used the bench
             raise
+        finally:
+            self._ledger.charge_other("travel_deg", self.travel_deg - travel_before)
 
     @cached_property
     def _table(self) -> Table:
@@ -255,7 +294,7 @@ class PhotonicBench(Device):
 
     @cached_property
     def emulators(self) -> Emulators:
-        """The instruments of a rehearsal, into which faults can be injected."""
+        """The emulated instruments, into which faults can be injected."""
         if not (self.rehearse and self.detectors):
             raise DeviceError("Only a bench with rehearse=True has emulators.")
         noise = np.random.default_rng(self.random_state)
@@ -278,5 +317,5 @@ class PhotonicBench(Device):
         return RLock()
 
     @cached_property
-    def _plans(self) -> dict[int, tuple[Program, Scan, int]]:
+    def _last_plan(self) -> dict[str, Any]:
         return {}

@@ -1,48 +1,18 @@
 """Whether a bench's parts fit together."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.devices._device import Timing
 from qurious.devices.photonic._counters import check_tdc1
 from qurious.devices.photonic._drivers import find_driver
-from qurious.devices.photonic._parts import Detectors, Imperfections, Motion, Plate, check_flag
-from qurious.errors import DeviceError, InputError, check_choice, check_index, check_number
+from qurious.devices.photonic._parts import Detectors, Motion, Plate
+from qurious.errors import DeviceError, InputError, check_choice, check_number
 
-if TYPE_CHECKING:
-    from qurious.devices.photonic._bench import PhotonicBench
-
-_MOST_PLATES = 32
+_MOST_PLATES = 32  # two full Elliptec buses
 _ADDRESSES = "0123456789ABCDEF"
-
-
-def check_bench(bench: PhotonicBench) -> None:
-    kinds = {"motion": Motion, "imperfections": Imperfections}
-    kinds |= {"detectors": Detectors} if bench.detectors is not None else {}
-    for name, kind in kinds.items():
-        if not isinstance(value := getattr(bench, name), kind):
-            raise InputError(f"{name} must be a {kind.__name__}(...), but it was {value!r}.")
-    for name, least in (("pair_shots", 1), ("build_seed", 0), ("random_state", 0)):
-        if getattr(bench, name) is not None:
-            check_index(name, getattr(bench, name), least)
-    if bench.timing != Timing():
-        raise InputError("A bench's time follows from motion and rate_hz; leave timing out.")
-    check_number("rate_hz", bench.rate_hz, 1e-3, 1e9)
-    check_number("offset_error_deg", bench.offset_error_deg, 0, 180)
-    check_flag("rehearse", bench.rehearse)
-    if bench.beam_splitter is not None or bench.detectors:
-        check_flag("beam_splitter", bench.beam_splitter)
-    _check_plates(bench.plates, bench.beam_splitter)
-    for name, zero in (bench.zeros_deg or {}).items():
-        check_choice("A plate with a measured zero", name, [p.name for p in bench.plates])
-        check_number(f"The zero of plate {name!r}", zero, -720, 720)
-    _check_wiring(bench)
 
 
 def check_fixed_plates(plates: Sequence[Plate], angles_deg: NDArray) -> None:
@@ -56,7 +26,9 @@ def check_fixed_plates(plates: Sequence[Plate], angles_deg: NDArray) -> None:
             )
 
 
-def _check_plates(plates: Sequence[Plate], splitter: bool | None) -> None:
+def check_plates(
+    plates: Sequence[Plate], splitter: bool | None, zeros_deg: dict[str, float]
+) -> None:
     if not (0 < len(plates) <= _MOST_PLATES and all(isinstance(p, Plate) for p in plates)):
         raise InputError(f"plates must be 1 to {_MOST_PLATES} of Plate(...).")
     name, count = Counter(plate.name for plate in plates).most_common(1)[0]
@@ -68,26 +40,27 @@ def _check_plates(plates: Sequence[Plate], splitter: bool | None) -> None:
                 f"Plate {plate.name!r} must be on arm 'a', the only one without a beam splitter, "
                 f"but it was on {plate.arm!r}. Move it, or set beam_splitter to true."
             )
+    for name, zero in zeros_deg.items():
+        check_choice("A plate with a measured zero", name, [plate.name for plate in plates])
+        check_number(f"The zero of plate {name!r}", zero, -720, 720)
 
 
-def _check_wiring(bench: PhotonicBench) -> None:
+def check_wiring(plates: Sequence[Plate], detectors: Detectors | None, motion: Motion) -> None:
     taken: dict[tuple[str | None, str], str] = {}
-    if bench.rehearse and not bench.detectors:
-        raise InputError("rehearse needs instruments to emulate; describe a counter and stages.")
-    if bench.detectors:
-        find_driver("counter", bench.detectors.driver)
-        if bench.detectors.driver == "tdc1":
-            check_tdc1(bench.detectors)
-    for plate in bench.plates:
+    if detectors:
+        find_driver("counter", detectors.driver)
+        if detectors.driver == "tdc1":
+            check_tdc1(detectors)
+    for plate in plates:
         if plate.fixed_deg is not None:
             continue
-        if not bench.detectors:
+        if not detectors:
             if plate.port is not None:
                 raise InputError(
                     f"Plate {plate.name!r} has a port, but the bench has no counter. "
                     "Describe one, or remove the ports for a twin."
                 )
-        elif not plate.port or plate.port == bench.detectors.port:
+        elif not plate.port or plate.port == detectors.port:
             raise InputError(
                 f"Plate {plate.name!r} must have a port other than the counter's, or fixed_deg."
             )
@@ -97,7 +70,7 @@ def _check_wiring(bench: PhotonicBench) -> None:
                 f"but both are at address {plate.address!r} of {plate.port!r}."
             )
         else:
-            _check_stage(plate, bench.motion.together, [port for port, _ in taken])
+            _check_stage(plate, motion.together, [port for port, _ in taken])
 
 
 def _check_stage(plate: Plate, together: bool, ports: list[str | None]) -> None:

@@ -1,9 +1,7 @@
-"""Run jobs through a Qiskit sampler: transpiled once, split at the limits, retried a few times."""
+"""Submit jobs to a Qiskit sampler, with each circuit transpiled once."""
 
-import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
@@ -12,16 +10,14 @@ import numpy as np
 from qurious._lazy import import_extra
 from qurious.circuits import Circuit, prune, to_qiskit
 from qurious.devices._device import Device, Generator, Timing
-from qurious.devices._estimates import Estimates, Job, readout
-from qurious.devices._ledger import Cost
 from qurious.devices.qiskit._backends import backend_of, find, is_hardware, name_of, sampler_for
+from qurious.devices.qiskit._handle import SamplerHandle, provider_errors
 from qurious.devices.qiskit._limits import check_noise, check_size
-from qurious.devices.qiskit._stand_in import StandIn
 from qurious.errors import DeviceError, InputError, check_index
+from qurious.measurement import Cost, Job
 
 # Assumed, for IBM's processors and the fake backends that imitate them.
 _IBM_TIMING = Timing(job_seconds=2.0, shot_seconds=0.00035)
-_FIRST_PAUSE_SECONDS = 1.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,12 +76,8 @@ class QiskitDevice(Device):
         return is_hardware(self.backend)
 
     def quote(self, n_circuits: int, shots: int | None = None) -> Cost:
-        whole, rest = divmod(n_circuits, size := self._job_size(self._effort(shots)))
+        whole, rest = divmod(n_circuits, size := self._job_size(self._job_shots(shots)))
         return sum([super().quote(size, shots)] * whole, super().quote(rest, shots))
-
-    def stand_in(self) -> StandIn:
-        """A noiseless simulator on which to try a job. A paid back end is not asked its width."""
-        return StandIn(shots=self.shots, timing=self.timing, n_qubits=self.max_qubits)
 
     def stored_settings(self) -> dict[str, Any]:
         """For a model file: no live object, and no budget that would let the file spend money."""
@@ -100,73 +92,28 @@ class QiskitDevice(Device):
             )
         return super().__getstate__()
 
-    def _submit(self, job: Job, rng: Generator | None) -> Estimates:
-        """Submit each piece as its own job, and keep the finished ones if a later one fails."""
+    def _quote(self, job: Job) -> Cost:
         if self.paid and self.times_affordable(Cost(0, 1, 1, 1.0)) == np.inf:
             raise DeviceError(
                 f"The {self.description} is paid for, so it needs a budget: pass "
                 "budget=Budget(shots=...) to the device, or --max-shots on the command line."
             )
-        size, columns = self._job_size(job.shots), list(range(len(job.observables)))
-        parts, finished = [], dict[object, Estimates]()
-        try:
-            for start in range(0, len(job.settings), size):
-                rows = slice(start, start + size)
-                piece = job._replace(settings=job.settings[rows])
-                key = start, job.circuit, job.observables, job.shots, piece.settings.tobytes()
-                estimates = self._salvaged.pop(key, None) or super()._submit(piece, rng)
-                parts.append((rows, columns, estimates))
-                finished[key] = replace(estimates, cost=Cost())
-        except BaseException:
-            self._salvaged.update(finished)
-            raise
-        return Estimates.assemble((len(job.settings), len(columns)), parts)
+        return super()._quote(job)
 
-    def _run(self, job: Job, rng: Generator) -> Estimates:
-        circuit, qubits, classes, outcomes = readout(job.circuit, job.observables)
-        native = self._transpiled(circuit, qubits)
+    def _submit(self, job: Job, rng: Generator) -> SamplerHandle:
+        native = self._transpiled(*job.on_gates)
         columns = [int(parameter.name[1:]) for parameter in native.parameters]
-        # Without parameters, IBM's sampler would run a table of empty settings only once.
+        # Without parameters, IBM's sampler would run an empty table of bindings only once.
         tables = [job.settings[:, columns]] if columns else [None] * len(job.settings)
-        pubs = [(native, values, job.shots) for values in tables]
-        arrays = self._sample(sampler_for(self._target, rng), pubs, self._quote(job))
-        packed = np.concatenate([bits.array.reshape(-1, *bits.array.shape[-2:]) for bits in arrays])
-        if packed.shape[:2] != (len(job.settings), job.shots):
-            raise DeviceError(
-                f"The {self.description} was asked for {len(job.settings)} circuits of "
-                f"{job.shots} shots, but returned {packed.shape[0]} of {packed.shape[1]}."
-            )
-        seen = np.zeros(packed.shape[:2], np.int64)
-        for byte in np.moveaxis(packed, -1, 0):
-            seen = seen << 8 | byte
-        counts = np.array([np.bincount(row, minlength=len(outcomes) + 1) for row in classes[seen]])
-        return Estimates.from_counts(counts[:, :-1], outcomes, job.shots, self._quote(job))
+        sampler = sampler_for(self._target, rng)
+        with provider_errors(self.description):
+            running = sampler.run([(native, values, job.shots) for values in tables])
+        handle_id = str(running.job_id()) if self.paid else None
+        return SamplerHandle(handle_id, running, job, self._quote(job), self.description)
 
-    def _sample(self, sampler: Any, pubs: list[Any], cost: Cost) -> list[Any]:
-        """A lost connection asks again for the same job. Only a job that failed is sent again."""
-        handle, failure = None, None
-        for attempt in range(self.retries + 1):
-            if attempt:
-                time.sleep(_FIRST_PAUSE_SECONDS * 2 ** (attempt - 1))
-            if handle is None:
-                self._ledger.check(cost)
-            try:
-                handle = handle or sampler.run(pubs)
-                return [result.data.bits for result in handle.result()]
-            except KeyboardInterrupt:
-                if handle is not None:
-                    self._ledger.charge(cost)
-                    with suppress(Exception):
-                        handle.cancel()
-                raise
-            except Exception as error:  # each provider has errors of its own
-                failure = error
-            if handle is not None and (attempt == self.retries or _has_failed(handle)):
-                self._ledger.charge(cost)  # it may have been billed
-                handle = None
-        raise DeviceError(
-            f"The {self.description} failed {self.retries + 1} times; last with: {failure}"
-        ) from failure
+    @property
+    def _retries(self) -> int:
+        return self.retries
 
     def _transpile(self, circuit: Circuit, qubits: tuple[int, ...]) -> Any:
         qiskit = import_extra("qiskit", "qiskit")
@@ -212,14 +159,3 @@ class QiskitDevice(Device):
     @cached_property
     def _transpiled(self) -> Callable[[Circuit, tuple[int, ...]], Any]:
         return lru_cache(maxsize=32)(self._transpile)
-
-    @cached_property
-    def _salvaged(self) -> dict[object, Estimates]:
-        return {}
-
-
-def _has_failed(handle: Any) -> bool:
-    with suppress(Exception):
-        status = handle.status()
-        return getattr(status, "name", status) in ("ERROR", "CANCELLED")
-    return False

@@ -3,19 +3,12 @@
 from typing import Any
 
 from qurious.circuits import MOST_DENSE_QUBITS, Circuit
+from qurious.devices._inputs import check_width
 from qurious.errors import DeviceError
 
 _MOST_SYNTHESISED_QUBITS = 7  # about 7,000 two-qubit gates
 _MOST_ERRORS_A_QUBIT = 3  # which leaves each qubit under 5% of its signal
 _REPAIR = "Use a smaller circuit, or Simulator(shots=...)."
-
-
-def check_width(description: str, width: int | None, circuit: Circuit) -> None:
-    if width is not None and circuit.n_qubits > width:
-        raise DeviceError(
-            f"The {description} cannot run this circuit of {circuit.n_qubits} qubits: it has "
-            f"{width}. Use fewer qubits, or a larger backend."
-        )
 
 
 def check_size(description: str, backend: Any, circuit: Circuit) -> None:

@@ -15,7 +15,7 @@ from qurious._blas import few_threads
 from qurious.circuits import expand_loads
 from qurious.devices import Budget, Device
 from qurious.errors import check_index, check_number
-from qurious.models._allowance import affordable_shots
+from qurious.measurement import affordable_shots
 from qurious.models._base import QuantumClassifier, check_labels
 from qurious.models._pool import check_pool
 from qurious.models._scaling import Scaler, Unscaled

@@ -12,7 +12,7 @@ from qurious._blas import few_threads
 from qurious.devices import Device
 from qurious.engine import row_chunks
 from qurious.errors import BudgetExceededError
-from qurious.models._allowance import affordable_shots
+from qurious.measurement import affordable_shots
 from qurious.models.hhl._system import REFERENCE_SHARE, PairSystem
 
 # Decision values aim at -1 and +1, so an error of 0.4 already settles the clearest rows.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from qurious.devices import Estimates
 from qurious.engine import row_chunks
 from qurious.errors import BudgetExceededError
-from qurious.models._doubt import measure_until_sure, undecided
+from qurious.measurement import could_be_overtaken, measure_adaptively
 from qurious.models.kernel._kernel import QuantumKernel
 
 Scorer = Callable[[NDArray], NDArray]
@@ -102,21 +102,14 @@ def measure_scores(
 def _sampled_scores(
     kernel: QuantumKernel, X: NDArray, score: Scorer, most: int, rng: np.random.Generator
 ) -> NDArray:
-    open_rows = np.arange(len(X))
-
     def measure(rows: NDArray, shots: int | None) -> Estimates:
-        nonlocal open_rows
-        open_rows = rows
         return kernel.measure(X[rows], shots, rng)
 
     def in_doubt(so_far: Estimates) -> NDArray:
-        mask = np.zeros(len(X), bool)
-        values, variance = so_far.values[open_rows], so_far.variance[open_rows]
-        mask[open_rows] = _in_doubt(values, variance, score, rng)
-        return mask
+        return _in_doubt(so_far.values, so_far.variance, score, rng)
 
     first = max(kernel.shots // 2, min(_FEWEST, kernel.shots))
-    found = measure_until_sure(kernel.device, len(X), measure, in_doubt, first=first, most=most)
+    found = measure_adaptively(kernel.device, len(X), measure, in_doubt, first=first, most=most)
     return score(found.values)
 
 
@@ -128,7 +121,7 @@ def _in_doubt(
     # Drawing costs more than scoring, so rows far apart share their draws.
     draws = rng.standard_normal((_N_DRAWS, min(len(values), _DRAWN_ROWS), values.shape[1]))
     moves = [score(values + errors * np.resize(draw, values.shape)) for draw in draws]
-    return undecided(scores, _NERVE * np.sqrt(np.mean((moves - scores) ** 2, axis=0)))
+    return could_be_overtaken(scores, _NERVE * np.sqrt(np.mean((moves - scores) ** 2, axis=0)))
 
 
 def _paid(kernel: QuantumKernel, rows: NDArray, shots: int) -> bool:

@@ -5,7 +5,7 @@ from math import ceil, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.models._allowance import affordable_shots
+from qurious.measurement import affordable_shots
 from qurious.models.variational._objective import Objective
 from qurious.models.variational._optimizers import Schedule
 

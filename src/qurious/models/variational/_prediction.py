@@ -5,8 +5,7 @@ from numpy.typing import NDArray
 
 from qurious.circuits import Circuit
 from qurious.devices import Device, Estimates
-from qurious.models._allowance import affordable_shots
-from qurious.models._doubt import measure_until_sure, undecided
+from qurious.measurement import affordable_shots, could_be_overtaken, measure_adaptively
 from qurious.models.variational._lean import lean
 from qurious.models.variational._readout import Readout
 
@@ -33,12 +32,12 @@ def measure_scores(
 
     def in_doubt(at: Estimates) -> NDArray:
         deviations = np.sqrt(at.variance[:, readout.columns]) * abs(readout.scale)
-        return undecided(readout.scores(at.values), deviations)
+        return could_be_overtaken(readout.scores(at.values), deviations)
 
     limits = {}
     if scan and device.shots:
         most = affordable_shots(device, len(features), min(device.shots, _SCAN_MOST), _SCAN_SHARE)
         limits = {"first": _SCAN_FIRST, "most": most}
     return readout.scores(
-        measure_until_sure(device, len(features), measure, in_doubt, **limits).values
+        measure_adaptively(device, len(features), measure, in_doubt, **limits).values
     )

@@ -14,10 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.circuits import AngleTable, Circuit, Gate, bases, per_circuit, template
+from qurious.circuits import AngleTable, Circuit, per_circuit, template
 from qurious.devices import Cost, Device, Estimates
-from qurious.models._allowance import affordable_shots
-from qurious.models._doubt import pool_rounds
+from qurious.measurement import affordable_shots, bases, frequencies
 from qurious.models.variational._lean import cone
 
 MOST_SETTINGS = 3**6
@@ -134,9 +133,8 @@ def measure_response(
     leading = np.take_along_axis(harmonics, (harmonics != 0).argmax(axis=1)[:, None], axis=1)
     terms *= 1 + np.sign(leading)
     term, column = np.nonzero(terms.any(axis=0))
-    frequencies = harmonics[term][:, axes] * speeds * seen[column]
     joint, kept = terms[:, term] * np.eye(len(observables))[column]
-    return Response(angles, frequencies, joint, kept)
+    return Response(angles, harmonics[term][:, axes] * speeds * seen[column], joint, kept)
 
 
 @per_circuit
@@ -150,15 +148,8 @@ def grid(circuit: Circuit, observables: tuple[str, ...]) -> Grid:
         taken = set(axes[:k][seen[seen[:, k], :k].any(axis=0)])
         axes[k] = axis = min(set(range(len(sizes) + 1)) - taken)
         sizes += [0] * (axis == len(sizes))
-        sizes[axis] = max(sizes[axis], wave(gate)[1])
-    return Grid(axes, tuple(sizes), np.array([wave(gate)[0] for gate in gates]), seen)
-
-
-def wave(gate: Gate) -> tuple[float, int]:
-    """The lowest frequency of an outcome in this gate's angle, and the settings that fix it."""
-    speed = 2 if gate.name == "hwp" else 1
-    # A controlled rotation also has the eigenvalue 0, which adds half the frequency.
-    return (speed / 2, 5) if gate.controls and gate.name != "p" else (speed, 3)
+        sizes[axis] = max(sizes[axis], 2 * frequencies(gate)[1] + 1)
+    return Grid(axes, tuple(sizes), np.array([frequencies(gate)[0] for gate in gates]), seen)
 
 
 def _measure_enough(
@@ -173,7 +164,7 @@ def _measure_enough(
     more = affordable_shots(device, n_circuits, max(int(shots * excess), 1), share=0.5)
     if excess < 1 or more < shots or device.times_affordable(device.quote(n_circuits, more)) < 1:
         return at
-    return pool_rounds(at, np.arange(n_settings), measure(more), more / (shots + more))
+    return at.pooled(np.arange(n_settings), measure(more), more / (shots + more))
 
 
 def _noise(at: Estimates) -> NDArray:

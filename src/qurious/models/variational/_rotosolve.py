@@ -15,11 +15,11 @@ from scipy.optimize import minimize
 
 from qurious.circuits import Angle, AngleTable, Circuit, feature
 from qurious.errors import InputError
-from qurious.models._allowance import affordable_shots
+from qurious.measurement import affordable_shots, frequencies
 from qurious.models.variational._lean import cone
 from qurious.models.variational._objective import Objective
 from qurious.models.variational._optimizers import Report, Schedule, batches
-from qurious.models.variational._response import Response, wave
+from qurious.models.variational._response import Response
 from qurious.models.variational._watch import Watch
 
 BATCH_SIZE = 16
@@ -107,7 +107,8 @@ def _shared_weight(owned: dict[int, list[int]]) -> int | None:
 def _measure_slice(batch: Objective, weights: NDArray, position: int, shots: int | None) -> _Slice:
     circuit, X = batch.circuit, batch.X
     gate = circuit.gates[position]
-    speed, size = wave(gate)
+    speed, n_harmonics = frequencies(gate)
+    size = 2 * n_harmonics + 1
     # The gate's angle becomes one more column, so that every setting goes in one job.
     gates = list(circuit.gates)
     gates[position] = replace(gate, angle=feature(X.shape[1]))

@@ -163,16 +163,14 @@ def run_arm(
         paper = PaperModel(model, trial.weights, device)
         run = _baseline(trial, paper) if arm == "baseline" else _active(trial, paper, arm)
 
-    points, test_travel = [], 0.0
+    points = []
     with Ledger() as ledger:
         for rows, predict in run:
-            before = getattr(device, "travel_deg", 0.0)
             with Ledger(apart=True):
                 predicted = predict(trial.X_test)
             cost, accuracy = ledger.cost, np.mean(predicted == trial.y_test)
-            travel = before - test_travel
+            travel = ledger.other_costs.get("travel_deg", 0.0)
             points.append([len(rows), cost.circuits, cost.device_seconds, travel, accuracy])
-            test_travel += getattr(device, "travel_deg", 0.0) - before
     return {"points": points, "positive": predicted > 0, "rows": rows}
 
 

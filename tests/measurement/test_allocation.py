@@ -4,13 +4,13 @@ import pytest
 from qurious import Budget, Circuit, Simulator, feature
 from qurious.devices import Timing
 from qurious.errors import BudgetExceededError
-from qurious.models._doubt import measure_until_sure, undecided
+from qurious.measurement import could_be_overtaken, measure_adaptively
 
 CIRCUIT = Circuit(1).ry(0, feature(0))
 
 
 def sign_in_doubt(at):
-    return undecided(at.values * [-1, 1], np.sqrt(at.variance) * [1, 1])
+    return could_be_overtaken(at.values * [-1, 1], np.sqrt(at.variance) * [1, 1])
 
 
 def measured(device, angles, in_doubt=sign_in_doubt, circuit=CIRCUIT):
@@ -18,7 +18,7 @@ def measured(device, angles, in_doubt=sign_in_doubt, circuit=CIRCUIT):
         observable = "Z".ljust(circuit.n_qubits, "I")
         return device.measure(circuit, [observable], angles[rows, None], shots=shots)
 
-    return measure_until_sure(device, len(angles), measure, in_doubt)
+    return measure_adaptively(device, len(angles), measure, in_doubt)
 
 
 def test_signs_are_as_right_as_with_every_shot_for_far_fewer():
@@ -34,7 +34,7 @@ def test_signs_are_as_right_as_with_every_shot_for_far_fewer():
 def test_pooled_rounds_have_the_variance_of_all_their_kept_shots():
     halved = Circuit(2).ry(0, feature(0)).h(1).postselect(1)
     device = Simulator(shots=1000, random_state=0)
-    at = measured(device, np.full(4000, 1.0), lambda at: np.ones(4000, bool), halved)
+    at = measured(device, np.full(4000, 1.0), lambda at: np.ones(len(at.kept), bool), halved)
     assert at.cost.shots == 4000 * 1000
     assert at.values.var() == pytest.approx(np.sin(1) ** 2 / 500, rel=0.1)
     assert at.variance.mean() == pytest.approx(np.sin(1) ** 2 / 500, rel=0.02)

@@ -1,0 +1,36 @@
+"""From counts to estimates: bases, shift rules and the allocation of shots, for any device."""
+
+from qurious.measurement._allocation import (
+    affordable_shots,
+    allocate,
+    could_be_overtaken,
+    measure_adaptively,
+    times_affordable,
+)
+from qurious.measurement._bases import Basis, bases
+from qurious.measurement._cost import Cost
+from qurious.measurement._counts import Counts, Samples, tally
+from qurious.measurement._estimates import Estimates
+from qurious.measurement._job import Job, Outcomes, readout
+from qurious.measurement._shifts import frequencies, n_shifts, shift_gradient
+
+__all__ = [
+    "Basis",
+    "Cost",
+    "Counts",
+    "Estimates",
+    "Job",
+    "Outcomes",
+    "Samples",
+    "affordable_shots",
+    "allocate",
+    "bases",
+    "could_be_overtaken",
+    "frequencies",
+    "measure_adaptively",
+    "n_shifts",
+    "readout",
+    "shift_gradient",
+    "tally",
+    "times_affordable",
+]

@@ -1,0 +1,78 @@
+"""The bit strings that a gate device saw, and the estimates that they give."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from math import isqrt
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qurious.circuits import defer, support
+from qurious.measurement._cost import Cost
+from qurious.measurement._estimates import Estimates
+from qurious.measurement._job import Job
+
+_MOST_BLOCK_COUNTS = 1 << 22  # 32 MiB, even if no two shots of a block agree
+_MOST_REMEMBERED_BITS = 1 << 14  # narrow jobs see the same strings again, and wide ones never do
+
+
+class Counts(NamedTuple):
+    """`counts[r, k]` shots of the r-th of a job's `rows` found `qubits` in the state `bits[k]`.
+
+    `bits` holds bytes that are 0 or 1. Shots that post-selection discards may be left out.
+    """
+
+    rows: slice
+    qubits: tuple[int, ...]
+    bits: NDArray
+    counts: NDArray
+
+
+class Samples(NamedTuple):
+    """A gate device's raw outcomes, in blocks that are read once, and what they cost.
+
+    Each observable is estimated from the blocks that measured all its qubits.
+    """
+
+    blocks: Iterable[Counts]
+    cost: Cost
+
+    def estimates(self, job: Job) -> Estimates:
+        keep, parts = defer(job.circuit).keep, []
+        for rows, qubits, bits, counts in self.blocks:
+            read = _remembered if bits.size <= _MOST_REMEMBERED_BITS else _read
+            columns, kept, outcomes, least = read(job.observables, keep, qubits, bits.tobytes())
+            part = Estimates.from_counts(counts[:, kept], outcomes, job.shots, self.cost, least)
+            parts.append((rows, columns, part))
+        whole = Estimates.assemble((len(job.settings), len(job.observables)), parts)
+        return Estimates(whole.joint, whole.kept, whole.variance, self.cost)
+
+
+def tally(qubits: tuple[int, ...], packed: NDArray) -> Iterator[Counts]:
+    """Count shots given as (n_rows, n_shots, n_bytes), whose lowest bit is the last qubit."""
+    n_rows, n_shots, n_bytes = packed.shape
+    size = max(1, isqrt(_MOST_BLOCK_COUNTS // n_shots))
+    for start in range(0, n_rows, size):
+        block = np.ascontiguousarray(packed[rows := slice(start, start + size)])
+        seen, which = np.unique(block.view(f"V{n_bytes}").ravel(), return_inverse=True)
+        counts = [np.bincount(row, minlength=len(seen)) for row in which.reshape(-1, n_shots)]
+        bits = np.unpackbits(seen.view(np.uint8).reshape(-1, n_bytes), axis=1)
+        yield Counts(rows, qubits, bits[:, -len(qubits) :], np.array(counts))
+
+
+def _read(
+    observables: tuple[str, ...], keep: str, qubits: tuple[int, ...], data: bytes
+) -> tuple[list[int], NDArray | slice, NDArray, NDArray]:
+    """The observables on `qubits`, the strings kept, their eigenvalues, and the least possible."""
+    columns = [o for o, name in enumerate(observables) if support([name]) <= set(qubits)]
+    names = [*(observables[o].ljust(len(keep), "I") for o in columns), keep]
+    letters = np.array([[name[q] for name in names] for q in qubits])
+    bits = np.frombuffer(data, np.uint8).reshape(-1, len(qubits)).astype(float)
+    passes = bits @ (letters == "0") + (1 - bits) @ (letters == "1") == 0
+    values = (1 - 2 * (bits @ (letters == "Z") % 2)) * passes
+    kept = slice(None) if passes[:, -1].all() else passes[:, -1]
+    return columns, kept, values[kept, :-1], np.where((letters == "Z").any(axis=0), -1.0, 0)[:-1]
+
+
+_remembered = lru_cache(maxsize=64)(_read)

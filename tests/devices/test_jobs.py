@@ -1,0 +1,100 @@
+"""A job's life, on a device with a queue that is written as the manual says."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from qurious import Budget, Circuit, Ledger, Simulator, feature
+from qurious.devices import Device, PhotonicBench, Timing, emulator, journalled
+from qurious.errors import DeviceError
+from qurious.measurement import Counts, Samples
+from qurious.store import Measurements, RunFile
+
+TURN, X = Circuit(1).ry(0, feature(0)), np.linspace(0, 3, 5)[:, None]
+
+
+class PowerCut(BaseException):
+    pass
+
+
+@dataclass
+class Ticket:
+    id: str
+    samples: Samples
+    cuts: list
+
+    def outcomes(self):
+        if self.cuts:
+            raise self.cuts.pop()
+        return self.samples
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Queued(Device):
+    """Runs ry on one qubit. `service` outlives the device, as a provider outlives a process."""
+
+    service: dict
+    cuts: list = field(default_factory=list)
+    forgetful: bool = False
+    description, max_qubits = "queued test device", 1
+
+    def _submit(self, job, rng):
+        ones = rng.binomial(job.shots, np.sin(job.settings / 2) ** 2)
+        counts = Counts(slice(None), (0,), np.uint8([[0], [1]]), np.c_[job.shots - ones, ones])
+        self.service[name := f"job {len(self.service)}"] = Samples([counts], self._quote(job))
+        return Ticket(name, self.service[name], self.cuts)
+
+    def _attach(self, job, handle_id):
+        return None if self.forgetful else Ticket(handle_id, self.service[handle_id], self.cuts)
+
+
+@pytest.mark.parametrize(("forgetful", "n_jobs"), [(False, 1), (True, 2)])
+def test_a_job_is_found_again_after_a_crash_or_else_counted_as_lost(tmp_path, forgetful, n_jobs):
+    service = {}
+
+    def attempt(*cuts):
+        device = Queued(
+            service=service, cuts=[*cuts], forgetful=forgetful, shots=99, random_state=0
+        )
+        with RunFile(tmp_path / "run") as file, journalled(journal := Measurements(file)):
+            return device.expectation(TURN, "Z", X), device.cost, journal.spent, journal.lost
+
+    with pytest.raises(PowerCut):
+        attempt(PowerCut())
+    unbroken = Queued(service={}, shots=99, random_state=0).expectation(TURN, "Z", X)
+    assert_allclose(unbroken, np.cos(X[:, 0]), atol=0.3)
+    for _ in range(2):
+        values, cost, spent, lost = attempt()
+        assert_array_equal(values, unbroken)
+        assert len(service) == n_jobs
+        assert (cost.circuits, spent.circuits, lost.circuits) == (5, 5 * n_jobs, 5 * n_jobs - 5)
+
+
+def test_capabilities_say_what_a_device_offers():
+    exact, sampled = Simulator().capabilities, Simulator(shots=10).capabilities
+    assert_allclose(exact.states(TURN, [[np.pi]]), [[0, 1]], atol=1e-15)
+    assert [bool(offer) for offer in exact] == [True, True, False]
+    assert [bool(offer) for offer in sampled] == [False, False, True]
+    assert (Simulator().exact, Queued(service={}).exact) == (True, False)
+
+
+def test_an_emulator_keeps_the_width_and_the_prices_but_runs_nothing_there():
+    device = Queued(service={}, shots=50, timing=Timing(2, 0, 0.1), budget=Budget(shots=0))
+    assert emulator(device).measure(TURN, "Z", X).cost == device.quote(len(X))
+    assert not device.service
+    with pytest.raises(DeviceError, match="2 qubits: it has 1"):
+        emulator(device).expectation(Circuit(2).h(0), "ZZ")
+
+
+def test_other_costs_follow_the_open_ledgers():
+    bench = PhotonicBench(random_state=0)
+    with Ledger() as learning:
+        bench.expectation(TURN, "Z", X)
+        first = bench.travel_deg
+        with Ledger(apart=True) as scoring:
+            bench.expectation(TURN, "Z", X + 1)
+    assert 0 < first < bench.travel_deg
+    assert learning.other_costs == {"travel_deg": first}
+    assert scoring.other_costs == pytest.approx({"travel_deg": bench.travel_deg - first})
