@@ -24,6 +24,11 @@ def load(save):
         (["2", "9.0", "", "-1", "NA"], [2, 9, None, -1, None]),
         (["a b", " a  b", "?", "c", "-"], ["a b", "a b", None, "c", None]),
         (["none", "mild", "Mild", "mild."], ["none", "mild", "mild", "mild"]),
+        (["y", "Y", "Y", "n", "N", "n"], ["Y", "Y", "Y", "n", "n", "n"]),
+        (["type A", "Type A", "Type A", "type b"], ["Type A", "Type A", "Type A", "type b"]),
+        (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
+        (list("abcdefghijklAB") * 3, list("abcdefghijklAB") * 3),
+        (["'+ve", "'-ve", "+ve", "'=x"], ["+ve", "-ve", "+ve", "=x"]),
         (["+", "-", "+"], ["+", "-", "+"]),
         (["007", "7", "007"], ["007", "7", "007"]),
         (["10%", "20%"], ["10%", "20%"]),
@@ -51,6 +56,11 @@ def test_labels_keep_their_type(load, cells, expected):
 def test_an_unusable_label(load, cells, label, message):
     with pytest.raises(InputError, match=message):
         load(cells, label)
+
+
+def test_a_categorical_label_keeps_its_case(load):
+    assert "add --categorical 'kind'" in " ".join(load("aAbB").notes)
+    assert load("aAbB", categorical=["kind"]).y.tolist() == list("aAbB")
 
 
 def test_many_numbered_classes(load):

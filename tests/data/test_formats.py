@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from arro3.core import Array, DataType, Table
+from arro3.io import write_parquet
 from sklearn.datasets import dump_svmlight_file
 
-from qurious.data import load_dataset
+from qurious.data import load_dataset, read_table
 from qurious.errors import InputError
 
 ARFF = """% A comment, with commas
@@ -43,3 +45,65 @@ def test_libsvm(tmp_path, zero_based):
 def test_a_broken_file_is_named_by_its_format(save, content, message):
     with pytest.raises(InputError, match=message):
         load_dataset(save(content))
+
+
+def test_nominal_numbers_are_categories(save):
+    content = "@relation r\r@attribute n {1,2,3}\r@attribute c {a,b}\r@data\r1,a\r2,b\r3,a\r"
+    assert load_dataset(save(content)).features()[0].tolist() == np.eye(3).tolist()
+
+
+def test_features_that_a_libsvm_file_never_names_are_zero(save):
+    fitted = load_dataset(save("1 1:2 3:4.5\n-1 2:3 3:1\n")).features()[1]
+    assert fitted.transform(read_table(save("0 1:7\n"))).tolist() == [[7, 0, 0]]
+
+
+@pytest.fixture
+def parquet(tmp_path):
+    columns = {
+        "x": Array([1.577, None, 394.0], DataType.float64()),
+        "site": Array(["Zürich", "Oslo", "Oslo"], DataType.string()),
+        "kind": Array([3, 8, None], DataType.int64()),
+        "__index_level_0__": Array([5, 90, 7], DataType.int64()),
+    }
+    write_parquet(Table.from_pydict(columns), tmp_path / "data.parquet", compression="zstd(1)")
+    return tmp_path / "data.parquet"
+
+
+def test_parquet(parquet):
+    data = load_dataset(parquet, "kind")
+    np.testing.assert_allclose(data.features()[0], [[1.577, 1], [197.7885, 0], [394, 0]])
+    assert data.y[data.labelled].tolist() == [3, 8]
+
+
+def test_damaged_parquet(parquet, save):
+    content = parquet.read_bytes()
+    for damaged in content[:-20], content[:5] + bytes(40) + content[45:]:
+        with pytest.raises(InputError, match="Parquet"):
+            read_table(save(damaged))
+
+
+@pytest.mark.parametrize("shape", [(6, 4), (6, 2, 2)])
+def test_numpy_arrays(tmp_path, shape):
+    X, y = np.random.default_rng(0).normal(size=(6, 4)), np.array([b"a", b"b"] * 3)
+    np.savez_compressed(tmp_path / "data.npz", X=X.reshape(shape), y=y, names=list("pqrs"))
+    data = load_dataset(tmp_path / "data.npz")
+    features, fitted = data.features()
+    assert (features.tolist(), data.y.tolist()) == (X.tolist(), ["a", "b"] * 3)
+    assert data.notes == ("Left out for another number of rows: 'names'.",)
+    np.save(tmp_path / "new.npy", X[:2])
+    assert fitted.transform(read_table(tmp_path / "new.npy")).tolist() == X[:2].tolist()
+
+
+def test_a_structured_array_has_names(tmp_path):
+    np.save(tmp_path / "data.npy", np.array([(1.5, "a"), (2, "b")], [("x", float), ("k", "U1")]))
+    assert read_table(tmp_path / "data.npy").cells.to_numpy().tolist() == [["1.5", "a"], ["2", "b"]]
+
+
+@pytest.mark.parametrize(
+    ("array", "message"),
+    [(np.array([{}]), "objects are never loaded"), ([1j], "is complex"), ([], "no rows")],
+)
+def test_an_array_that_is_no_table(tmp_path, array, message):
+    np.save(tmp_path / "data.npy", array)
+    with pytest.raises(InputError, match=message):
+        read_table(tmp_path / "data.npy")

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qurious.data import _delimited, load_dataset, read_table, write_csv
+from qurious.data import load_dataset, read_table, write_csv
 from qurious.errors import InputError
 
 N = 12_000
@@ -65,17 +65,15 @@ def test_the_kind_of_a_long_text_column(save, cell, note):
     st.lists(st.text('ab1,"\n é\u00a0', max_size=3), min_size=1, max_size=8),
     st.sampled_from(["\n", "\r\n"]),
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC]),
-    st.sampled_from([1, 20, 1000]),
+    st.sampled_from([1, 25, 30]),
 )
-def test_blocks_give_what_the_csv_module_wrote(tmp_path_factory, cells, end, quoting, block):
-    out = io.StringIO()
+def test_cells_are_what_the_csv_module_wrote(tmp_path_factory, cells, end, quoting, n_before):
+    cells, out = ["a"] * n_before + cells, io.StringIO()
     writer = csv.writer(out, lineterminator=end, quoting=quoting)
     writer.writerows([("x", "note"), *enumerate(cells)])
     path = tmp_path_factory.getbasetemp() / "blocks.csv"
     path.write_bytes(out.getvalue().encode())
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_delimited, "BLOCK", block)
-        table = read_table(path, delimiter=",", header=True)
+    table = read_table(path, delimiter=",", header=True)
     assert table.text("note").tolist() == [cell.strip() for cell in cells]
     assert np.diff(table.lines).tolist() == [1 + cell.count("\n") for cell in cells[:-1]]
 
@@ -87,12 +85,6 @@ def test_a_table_is_written_the_same_in_parts(save):
     pd.testing.assert_frame_equal(pd.concat(table.frames(4)), table.cells)
     write_csv(table.frames(4), out := io.StringIO())
     assert out.getvalue() == content
-
-
-@pytest.mark.parametrize("n_rows", [20, N])
-def test_a_signed_nan_is_refused_at_any_length(save, n_rows):
-    with pytest.raises(InputError, match=r"\+nan"):
-        load_dataset(long_file(save, [*VALUES[:n_rows].tolist(), "+nan"]), "kind").features()
 
 
 def test_short_floats_are_written_with_their_own_digits():

@@ -4,7 +4,7 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from qurious.data import Preprocessor, read_table
+from qurious.data import Column, Preprocessor, read_table
 from qurious.errors import InputError
 
 TRAIN = "x,colour,n,kind\n1.5,red,10,a\n2.5,blue,30,b\n4.5,green,10,a\n9.5,red,50,b\n"
@@ -39,6 +39,10 @@ def encode(save):
         (["50%", "12,5 %"], [0.5, 0.125]),
         (["TRUE", "false", "Yes", "no", "1", ""], [1, 0, 1, 0, 1, 1]),
         (["Y", "N", "N"], [1, 0, 0]),
+        (["yes", "none", "none", "Yes"], [1, 0, 0, 1]),
+        (["1577 Kg", "394 kg", "5KG", "2"], [1577, 394, 5, 2]),
+        (["$5", "7", "0"], [5, 7, 0]),
+        (["50%", "0"], [0.5, 0]),
         (["M", "F", "F", ""], [1, 0, 0, 0.5]),
         (["x", "", "x", ""], [1, 0, 1, 0]),
         (["1970-01-02", "1970-01-03T12:00:00Z", "3 Feb 1970", "Feb 4, 1970"], [1, 2.5, 33, 34]),
@@ -60,6 +64,8 @@ def test_values(encode, cells, expected):
     ("cells", "delimiter", "option", "expected"),
     [
         (["950", "1.234"], ";", {"decimal": ","}, [950, 1234]),
+        (["950", "1.234"], ",", {"decimal": ","}, [950, 1234]),
+        (["950", "1,234"], ";", {"decimal": "."}, [950, 1234]),
         (["950", "1,234"], "\t", {"decimal": ","}, [950, 1.234]),
         (["950", '"1,234"'], ",", {"decimal": "."}, [950, 1234]),
         (["01/01/1970", "01/02/1970"], ",", {"day_first": True}, [0, 31]),
@@ -67,7 +73,7 @@ def test_values(encode, cells, expected):
 )
 def test_an_ambiguous_column_needs_its_option(encode, cells, delimiter, option, expected):
     with pytest.raises(InputError, match=rf"row 3, column 'v'.*{next(iter(option))}"):
-        encode(cells, delimiter=delimiter)
+        encode(cells, delimiter=delimiter, keep=["v"])
     assert encode(cells, delimiter=delimiter, keep=["v"], **option)[:, 0].tolist() == expected
 
 
@@ -183,3 +189,76 @@ def test_measurements_in_mixed_forms_are_not_dropped_as_text(encode, odd):
 @pytest.mark.parametrize("form", ["{}A", "1.{}.2", "10.1000/{}", "v1.{}"])
 def test_codes_are_not_taken_for_measurements(encode, form):
     assert encode([form.format(at) for at in range(15)] + ["7B"]).shape == (16, 0)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["$5", "¥700", "$7"], "row 3, column 'v': '¥700' is not in \\$"),
+        (["45%", "45", "7%"], "row 3, column 'v': '45' could be a fraction or a percentage"),
+        ([f"{at} g" for at in range(900, 920)] + ["2 kg"], "row 2, column 'v'.*one unit"),
+        ([f"{at}{'mM'[at % 2]}W" for at in range(20)], "one unit"),
+        (["<1800"] * 30 + [str(1800 + 7 * at) for at in range(20)], "'<1800' is not a plain"),
+        (["2100", "1900", ">5000", "2500", "<1800", "<1800", "3000", "2750"], "row 4.*'>5000'"),
+    ],
+)
+def test_a_column_in_mixed_notations_stops_the_read(encode, cells, message):
+    with pytest.raises(InputError, match=message):
+        encode(cells)
+
+
+def test_thousands_are_suspected_even_beside_decimal_points(save):
+    table = read_table(save("a,b\n1.190,0.5\n394,2.25\n"))
+    with pytest.raises(InputError, match=r"'1\.190' could hold a decimal mark or a thousands"):
+        Preprocessor.fit(table, None)
+
+
+def test_a_few_doses_are_categories(encode):
+    assert encode(["10 mg", "500 mg", "1 g"] * 5).sum(axis=0).tolist() == [5, 5, 5]
+
+
+def test_numbers_can_be_categories(save):
+    table = read_table(save("motif,x\n2,1\n10,5\n7,2\n2.0,1\n"))
+    fitted = Preprocessor.fit(table, None, categorical=["motif"])
+    assert fitted.feature_names == ("motif=10", "motif=2", "motif=7", "x")
+    new = fitted.transform(read_table(save("motif,x\n7.0,1\n2,1\n3,1\n")))
+    assert new[:, :3].tolist() == [[0, 0, 1], [0, 1, 0], [0, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("training", "new", "expected"),
+    [
+        ("9% 31% 94%", "10 90", [0.1, 0.9]),
+        ("9% 31% 94%", "0.1 0.9", [0.1, 0.9]),
+        ("9% 31% 94%", "10% 90", [0.1, 0.9]),
+        ("9 31 94", "10% 90%", [10, 90]),
+        ("0.09 0.31 0.94", "10% 90%", [0.1, 0.9]),
+        ("394,5 1.577 2.866", "2.800 1.100", [2800, 1100]),
+        ("394 1577 2866", "2.800 1.100", [2800, 1100]),
+        ("394 1577 2866", "2,800 950", [2800, 950]),
+        ("0,5 1.577 2.866", "1.100", [1100]),
+        ("0,5 1,577 2,866", "2.800 1.100", [2.8, 1.1]),
+        ("$5 $9 $70", "6 $8", [6, 8]),
+        ("5kg 9kg 70kg", "6 8Kg", [6, 8]),
+    ],
+)
+def test_new_rows_are_read_as_the_training_data_was(save, training, new, expected):
+    def table(cells):
+        return read_table(save("v\tk\n" + "".join(f"{cell}\t1\n" for cell in cells.split())))
+
+    fitted = Preprocessor.fit(table(training), None)
+    np.testing.assert_allclose(fitted.transform(table(new))[:, 0], expected)
+
+
+@pytest.mark.parametrize(("training", "new"), [("$5", "€5"), ("5 kg", "5 g"), ("$5", "5%")])
+def test_new_rows_in_another_unit_are_refused(save, training, new):
+    fitted = Preprocessor.fit(read_table(save(f"v,k\n{training},1\n")), None)
+    with pytest.raises(InputError, match=f"row 2, column 'v': '{new}' is not"):
+        fitted.transform(read_table(save(f"v,k\n{new},1\n")))
+
+
+def test_a_column_of_the_first_model_format_reads_as_it_did(save):
+    columns = Column("v", "number"), Column("c", "category", categories=("'a'", "Y", "y"))
+    table = read_table(save("v,c\n90,y\n90%,Y\n$5,a\n"))
+    expected = [[90, 0, 0, 1], [0.9, 0, 1, 0], [5, 1, 0, 0]]
+    assert Preprocessor(None, columns).transform(table).tolist() == expected

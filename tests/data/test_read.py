@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qurious.data import _grid, _read, load_dataset, read_table
+from qurious.data import load_dataset, read_table
 from qurious.errors import InputError, TooLargeError
 
 HEADER = ["length", "mass", "site", "species"]
@@ -44,6 +44,10 @@ def numbered(name, make):
     return text(header=[name, *HEADER], row=lambda at, cells: [make(at), *cells])
 
 
+def quoted_lines(content):
+    return "".join('"' + line.replace('"', '""') + '"\r\n' for line in content.splitlines())
+
+
 CLEAN = text()
 SAVED = {
     "clean": CLEAN,
@@ -65,6 +69,11 @@ SAVED = {
     "units in cells": text(number=lambda v: f"{v} mg"),
     "declared delimiter": "sep=;\n" + text(";"),
     "all quoted": text(quoting=csv.QUOTE_ALL),
+    "single quotes": text(quoting=csv.QUOTE_ALL, quotechar="'"),
+    "single quotes round text": text(";", float, quoting=csv.QUOTE_NONNUMERIC, quotechar="'"),
+    "lines in quotes": quoted_lines(CLEAN),
+    "quoted cells in lines in quotes": quoted_lines(text(",", grouped(",", "."))),
+    "semicolons in lines in quotes": quoted_lines(text(";", grouped("", ","))),
     "crlf": text(lineterminator="\r\n"),
     "cr": text(lineterminator="\r"),
     "doubled cr": text(lineterminator="\r\r\n"),
@@ -136,6 +145,9 @@ def test_no_header(save, content):
         ("length\n1,5\n2,5\n3,5\n", ("length",), 3),
         ("length\n1,5\n", ("length",), 1),
         ("home town\nSan Jose\nLa Paz\n", ("home town",), 2),
+        ('note\n"red, big"\n"blue, small"\n', ("note",), 2),
+        ('"mass"\n"1,5"\n"2,5"\n', ("mass",), 2),
+        ("x,y\n'90s,1\nrock 'n' roll,2\n'80s,3\n", ("x", "y"), 3),
         ("a,b\nred,big\n", ("a", "b"), 1),
         ("a,b,c\n,,3\n", ("a", "b", "c"), 1),
         ("1.5,2.5\n", ("column 1", "column 2"), 1),
@@ -214,11 +226,13 @@ def test_a_folder_is_no_table(tmp_path):
         read_table(tmp_path)
 
 
-@pytest.mark.parametrize(("module", "limit"), [(_read, "MAX_BYTES"), (_grid, "MAX_CELLS")])
-def test_limits(save, monkeypatch, module, limit):
-    monkeypatch.setattr(module, limit, 40)
-    with pytest.raises(TooLargeError):
-        read_table(save(CLEAN))
+def test_limits(save):
+    with pytest.raises(TooLargeError, match="the limit is 60,000,000"):
+        read_table(save("1,2\n" * 2_000 + "," * 40_000))
+    with (path := save("")).open("wb") as file:
+        file.truncate(500_000_001)
+    with pytest.raises(TooLargeError, match="over 500 MB"):
+        read_table(path)
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)

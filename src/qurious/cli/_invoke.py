@@ -25,6 +25,9 @@ def invoke(name: str, args: list[str]) -> None:
     except QuriousError as error:
         say(f"Error: {error}")
         sys.exit(2)
+    except MemoryError:
+        say("Error: there is not enough memory for this. Use fewer rows or columns.")
+        sys.exit(2)
     except OSError as error:
         say(f"Error: the output could not be written: {error.strerror}.")
         sys.exit(1)

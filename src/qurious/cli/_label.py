@@ -75,6 +75,7 @@ def label(
         list[str] | None, Option(metavar="COLUMN", help="Show a column, but do not learn from it.")
     ] = None,
     keep: shared.Keep = None,
+    categorical: shared.Categorical = None,
     sheet: shared.Sheet = None,
     delimiter: shared.Delimiter = None,
     decimal: shared.Decimal = None,
@@ -114,7 +115,7 @@ def label(
         out=out,
         accept_changes=accept_changes,
         force=force,
-        read_options={**options, "keep": keep, "ignore": ignore},
+        read_options={**options, "keep": keep, "ignore": ignore, "categorical": categorical},
         on_note=lambda note: say(f"Note: {note}"),
     ) as session:
         for path in imports or ():

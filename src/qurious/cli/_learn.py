@@ -66,6 +66,7 @@ def learn(
         list[str] | None, Option(metavar="COLUMN", help="Leave a column out. May be repeated.")
     ] = None,
     keep: shared.Keep = None,
+    categorical: shared.Categorical = None,
     sheet: shared.Sheet = None,
     delimiter: shared.Delimiter = None,
     decimal: shared.Decimal = None,
@@ -84,6 +85,7 @@ def learn(
     from qurious.cli._progress import progress_bars
 
     options = shared.read_options(sheet, delimiter, decimal, encoding, header, day_first)
+    options["categorical"] = categorical or ()
     settings: dict[str, Any] = {
         "model": model or workflows.DEFAULT_MODEL,
         "n_qubits": qubits,

@@ -31,6 +31,9 @@ Keep = Annotated[
     list[str] | None,
     Option(metavar="COLUMN", help="Use a column that looks like an ID or a time stamp."),
 ]
+Categorical = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Take its numbers for categories. Repeatable.")
+]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
 Delimiter = Annotated[str | None, Option(metavar="CHAR", help="What separates cells, or 'tab'.")]
 Decimal = Annotated[str | None, Option(metavar="CHAR", help="The decimal mark, '.' or ','.")]

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from math import pi
 
 import numpy as np
-import pandas as pd
 
 from qurious.data._synthetic import arc_pattern, spin_chain
 from qurious.data._table import Table
-from qurious.data._workbook import cell_text
 
 _ARC_WIDTHS = {"pattern-1": pi / 2, "pattern-2": 3 * pi / 8, "pattern-3": pi / 4}
 _LABELS = {"iris": "species", "wine": "cultivar", "breast-cancer": "diagnosis"}
@@ -51,6 +49,5 @@ def built_in(name: str) -> tuple[Table | np.ndarray, str, np.ndarray]:
 def _tabulate(
     name: str, X: np.ndarray, columns: Sequence[str], label: str, y: np.ndarray
 ) -> tuple[Table, str, np.ndarray]:
-    rows = [[*map(cell_text, row), str(known)] for row, known in zip(X.tolist(), y, strict=True)]
-    cells = pd.DataFrame(rows, columns=[*map(str, columns), label], dtype=object)
-    return Table.of(name, cells), label, y
+    features = dict(zip(columns, X.T.tolist(), strict=True))
+    return Table.of(name, features | {label: y.tolist()}), label, y

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
@@ -40,6 +40,7 @@ class Dataset:
     keep: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     characters: tuple[Character, ...] = ()
+    categorical: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.y)
@@ -60,9 +61,8 @@ class Dataset:
             return extractor.transform(glyphs), extractor
         if self.table is None:
             return np.array(self.array), None
-        fitted = Preprocessor.fit(
-            self.table, self.label, fit_rows, keep=self.keep, ignore=self.ignore
-        )
+        choices = {"keep": self.keep, "ignore": self.ignore, "categorical": self.categorical}
+        fitted = Preprocessor.fit(self.table, self.label, fit_rows, **choices)
         return fitted.transform(self.table), fitted
 
 
@@ -73,12 +73,14 @@ def load_dataset(
     require_labels: bool = True,
     keep: Sequence[str] = (),
     ignore: Sequence[str] = (),
+    categorical: Sequence[str] = (),
     **read_options: Any,
 ) -> Dataset:
     """Load a table file, a folder of images with a sub-folder for each class, or a built-in set.
 
     With `require_labels=False` the label column may be absent, empty or of one class so far.
-    `keep` and `ignore` go to `Preprocessor.fit`, and other options to `read_table`.
+    `keep`, `ignore` and `categorical` go to `Preprocessor.fit`, and other options to `read_table`.
+    If the label column is `categorical`, classes that differ only in case stay apart.
     """
     if is_images(source):
         return _load_images(Path(source).expanduser(), label, require_labels)
@@ -103,11 +105,12 @@ def load_dataset(
     notes = table.notes
     if require_labels or (label is not None and table.find(label)):
         label = table.require("label", label)
-        y, labelled, label_notes = read_labels(table, label)
+        y, labelled, label_notes = read_labels(table, label, label in map(table.find, categorical))
         notes += label_notes
         if require_labels:
             check_classes(table, label, y[labelled])
-    return Dataset(table.name, label, y, labelled, notes, table, None, tuple(keep), tuple(ignore))
+    data = Dataset(table.name, label, y, labelled, notes, table)
+    return replace(data, keep=tuple(keep), ignore=tuple(ignore), categorical=tuple(categorical))
 
 
 def _load_images(source: Path, label: str | None, require_labels: bool) -> Dataset:

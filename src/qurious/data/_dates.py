@@ -1,6 +1,7 @@
 """Dates and times of day, as days since 1970."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,11 @@ def is_date(cell: str) -> bool:
     return _DATE.fullmatch(cell) is not None
 
 
+def is_clock(cell: str) -> bool:
+    """Whether `cell` is a time of day with no date."""
+    return re.fullmatch(_CLOCK, cell, re.IGNORECASE) is not None
+
+
 def date_order(cells: np.ndarray) -> tuple[bool | None, str | None]:
     """Whether the day comes first, if a cell shows it; if none does, a cell that needs to know."""
     unclear = None
@@ -33,7 +39,7 @@ def date_order(cells: np.ndarray) -> tuple[bool | None, str | None]:
     return None, unclear
 
 
-def days(cells: np.ndarray, day_first: bool) -> np.ndarray:
+def days(cells: Iterable[str], day_first: bool) -> np.ndarray:
     """Each cell in days since 1970, or NaN."""
     spelt = pd.Series([_year_first(cell, day_first) for cell in cells], dtype=object)
     stamps = pd.to_datetime(spelt, format="mixed", errors="coerce", utc=True)

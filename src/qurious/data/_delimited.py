@@ -1,4 +1,4 @@
-"""Delimited text as a grid."""
+"""Delimited text as a grid. The `csv` module splits it."""
 
 import csv
 import io
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from qurious.data._grid import BLOCK, Block, Grid, make_block, make_grid
+from qurious.data._grid import Block, Grid, make_grid
 from qurious.data._numbers import is_number
 from qurious.errors import InputError
 
@@ -19,22 +19,13 @@ _DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ":
 _ONE_COLUMN = "\x1f"
 _END = "\0"  # follows the last line, where only an open quotation mark can join it to a cell
 _LINE_END = re.compile(r"\r\n?|\n")
-_ASCII_SPACES = np.isin(np.arange(256), list(b" \t\v\f\x1c\x1d\x1e\x1f"))
-_OTHER_SPACES = "".join(filter(str.isspace, map(chr, range(128, 0x3001))))
+_QUOTED_LINE = re.compile(r'"((?:[^"]|"")*)"[,;\s]*')
+# A block's cells should stay in the processor's cache, but each column of it costs a call.
+_BLOCK_CELLS, _MIN_BLOCK_ROWS = 4_000, 32
 
 
-def read_delimited(name: str, text: str, notes: list[str], delimiter: str | None) -> Grid:
-    """Split text into cells."""
-    if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):
-        delimiter, text = delimiter or declared[1], text[declared.end() :]
-    delimiter = delimiter or _choose_delimiter(text)
-    if delimiter not in (",", _ONE_COLUMN):
-        notes.append(f"Cells are separated by {_DELIMITERS.get(delimiter, repr(delimiter))}.")
-    return make_grid(name, _blocks(name, text, delimiter), delimiter, notes)
-
-
-def decode(name: str, raw: bytes, encoding: str | None) -> tuple[str, list[str]]:
-    """The text, and a note if it was not UTF-8."""
+def decode(name: str, raw: bytes, encoding: str | None, notes: list[str]) -> bytes:
+    """The text as UTF-8, with a note if it was not."""
     from bs4.dammit import UnicodeDammit
 
     logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # the error below says it better
@@ -42,34 +33,65 @@ def decode(name: str, raw: bytes, encoding: str | None) -> tuple[str, list[str]]
     given = [encoding.lower()] if encoding else []
     decoded = UnicodeDammit(raw, known_definite_encodings=given, user_encodings=["utf-8", "cp1252"])
     text, used = decoded.unicode_markup or "", decoded.original_encoding
-    tried = [codec for codec, _ in decoded.tried_encodings]
-    if "\0" in text or len(tried) > (1 if encoding else 2):
+    if "\0" in text or len(decoded.tried_encodings) > (1 if encoding else 2):
         raise InputError(
             f"{name} is neither a spreadsheet nor text in the encoding "
             f"{encoding or 'UTF-8, UTF-16 or cp1252'}. Save it as CSV UTF-8, or set encoding."
         )
-    notes = [] if used in ("utf-8", None) else [f"Read the text as {used}."]
-    return text.lstrip("\ufeff").rstrip("\x1a"), notes
+    notes += [] if used in ("utf-8", None) else [f"Read the text as {used}."]
+    return text.lstrip("\ufeff").rstrip("\x1a").encode(errors="replace")
 
 
-def _reader(lines: Iterable[str], delimiter: str) -> Any:
-    lines = chain(lines, [_END])
-    return csv.reader(
-        (line.strip() for line in lines) if delimiter == " " else lines,
-        delimiter=delimiter,
-        skipinitialspace=True,
-    )
+def read_delimited(name: str, text: bytes, delimiter: str | None, notes: list[str]) -> Grid:
+    """Split UTF-8 text into cells."""
+    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
+    head = list(islice(lines, 200))
+    if head and (declared := re.match(r'"?sep=(.)"?[\r\n]', head[0])):
+        delimiter, head[0] = delimiter or declared[1], "\n"
+    if _are_quoted_whole(head):
+        head, lines = list(map(_unquoted, head)), map(_unquoted, lines)
+        notes.append("Each line is in quotation marks, so its cells were taken from inside them.")
+    quote = _choose_quote("".join(head))
+    delimiter = delimiter or _choose_delimiter(head, quote)
+    if delimiter not in (",", _ONE_COLUMN):
+        notes.append(f"Cells are separated by {_DELIMITERS.get(delimiter, repr(delimiter))}.")
+    return make_grid(name, _blocks(name, _reader(chain(head, lines), delimiter, quote)), delimiter)
 
 
-def _choose_delimiter(text: str) -> str:
+def _reader(lines: Iterable[str], delimiter: str, quote: str) -> Any:
+    lines = chain(map(str.strip, lines) if delimiter == " " else lines, [_END])
+    return csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
+
+
+def _unquoted(line: str) -> str:
+    whole = _QUOTED_LINE.fullmatch(line)
+    return whole[1].replace('""', '"') + "\n" if whole else line
+
+
+def _are_quoted_whole(head: list[str]) -> bool:
+    """Whether a spreadsheet took each line for one cell, and saved it so."""
+    inner = [_unquoted(line) for line in head if _QUOTED_LINE.fullmatch(line)]
+    if 2 * len(inner) <= sum(map(bool, map(str.strip, head))):
+        return False
+    delimiter = _choose_delimiter(inner, '"')
+    # One column of text or of decimal commas is quoted too, but its name has no delimiter.
+    return delimiter != " " and all(delimiter in line for line in [inner[0], *head[:1]])
+
+
+def _choose_quote(head: str) -> str:
+    """The apostrophe, if it closes the cells that it opens and is commoner than the other mark."""
+    opened = len(re.findall(r"(?m)(?:^|[,;|\t]) *'", head))
+    closed = len(re.findall(r"(?m)(?:^|[,;|\t]) *'(?:[^'\n]|'\w|'')*?' *(?=[,;|\t\r]|$)", head))
+    return "'" if opened == closed > head.count('"') else '"'
+
+
+def _choose_delimiter(head: list[str], quote: str) -> str:
     """The delimiter that gives even rows and leaves the fewest other delimiters inside cells."""
-    head = _LINE_END.split(text[:1_000_000], maxsplit=200)[:200]
-    head = [line for line in head if not line.startswith("# ")] or head
-    sample = [f"{line}\n" for line in head]
+    sample = [line[:5000] for line in head if not line.startswith("# ")] or head
 
     def score(delimiter: str) -> float:
         try:
-            rows = [row for row in _reader(sample, delimiter) if row and row != [_END]]
+            rows = [row for row in _reader(sample, delimiter, quote) if row and row != [_END]]
         except csv.Error:
             return -1
         widths = Counter(len(row) for row in rows if len(row) > 1 or delimiter == _ONE_COLUMN)
@@ -83,80 +105,44 @@ def _choose_delimiter(text: str) -> str:
         return max(widths.values()) / len(rows) + 3 * (1 - unsplit / len(cells))
 
     best = max([*(d for d in _DELIMITERS if d != " "), _ONE_COLUMN], key=score)
+    # Text has spaces too, so they separate cells only if they come close to the top score of 4.
     return " " if best == _ONE_COLUMN and score(" ") > 3.5 else best
 
 
-def _blocks(name: str, text: str, delimiter: str) -> Iterator[Block]:
-    """The rows, from the `csv` module wherever they need more than a split."""
-    at, line = 0, 1
-
-    def read(size: int = 0) -> str:
-        """The next `size` characters, and the rest of their last line."""
-        nonlocal at
-        end = _LINE_END.search(text, at + size)
-        return text[at : (at := end.end() if end else len(text))]
-
-    while part := read(BLOCK):
-        if block := _split(part, delimiter, line):
-            line += len(block.lines)
-        else:
-            lines = io.StringIO(part, newline="").readlines()
-            reader = _reader(chain(lines, iter(read, "")), delimiter)  # a cell may run on
-            block = make_block(_records(name, reader, delimiter, line, len(lines)))
-            line += reader.line_num
-        yield block
-
-
-def _split(part: str, delimiter: str, line: int) -> Block | None:
-    """The rows, if each is one line and no cell needs stripping, is too long or holds a quote."""
-    if delimiter == " " or not delimiter.isascii():
-        return None
-    if not part.isascii() and any(space in part for space in _OTHER_SPACES):
-        return None
-    raw = part.encode(errors="replace")
-    if b"\r" in raw:
-        raw = raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    letters = np.frombuffer(raw.removesuffix(b"\n") + b"\n", np.uint8).copy()
-    breaks, quotes = letters == ord("\n"), np.flatnonzero(letters == ord('"'))
-    ends = np.flatnonzero(breaks | (letters == ord(delimiter)))
-    if len(quotes):
-        ends = ends[breaks[ends] | (np.searchsorted(quotes, ends) % 2 == 0)]
-    starts = np.append(0, ends[:-1] + 1)
-    first, last, sizes = letters[starts], letters[ends - 1], ends - starts
-    if len(quotes):
-        quoted = (first == ord('"')) & (last == ord('"')) & (sizes > 1)
-        if 2 * quoted.sum() != len(quotes):
-            return None
-        first, last = letters[starts + quoted], letters[ends - 1 - quoted]
-    spaced = (_ASCII_SPACES.take(first) | _ASCII_SPACES.take(last)) & (sizes > 0)
-    if spaced.any() or sizes.max() > csv.field_size_limit():
-        return None
-    letters[ends] = 0
-    widths = np.diff(np.flatnonzero(breaks[ends]), prepend=-1)
-    return Block(letters.tobytes().replace(b'"', b""), line + np.arange(len(widths)), widths)
-
-
-def _records(
-    name: str, reader: Any, delimiter: str, first: int, n_lines: int
-) -> Iterator[tuple[int, list[str]]]:
-    """Each record with its first line. A stray quote would silently swallow rows, so it raises."""
-    try:
-        while (done := reader.line_num) < n_lines:
-            row = next(reader)
-            runs_on = reader.line_num > done + 1
-            if runs_on and (row[-1].endswith(_END) or _swallows_rows(row, delimiter)):
-                raise csv.Error
-            yield first + done, row
-    except csv.Error:
-        raise InputError(
-            f"{name}, row {first + done}: a quotation mark is not closed, or a cell is longer than "
-            f"{csv.field_size_limit():,} characters. Repair that row."
-        ) from None
+def _blocks(name: str, reader: Any) -> Iterator[Block]:
+    """The rows. A stray quotation mark would silently swallow some, so it raises."""
+    n_rows = _MIN_BLOCK_ROWS
+    while True:
+        first, rows, failed = reader.line_num + 1, list[list[str]](), False
+        try:
+            rows.extend(islice(reader, n_rows))
+        except csv.Error:
+            failed = True
+        lines = first + np.arange(len(rows) + 1)
+        if failed or reader.line_num >= lines[-1]:  # some row takes several lines
+            for at, row in enumerate(rows):
+                lines[at + 1 :] += len(_LINE_END.findall(",".join(row)))
+                if _swallows_rows(row, reader.dialect.delimiter):
+                    raise _unclosed(name, lines[at])
+        if failed:
+            raise _unclosed(name, lines[-1])
+        if rows[-1] == [_END]:
+            yield lines[:-2], rows[:-1]
+            return
+        yield lines[:-1], rows
+        n_rows = max(_MIN_BLOCK_ROWS, _BLOCK_CELLS // max(len(rows[-1]), 10))
 
 
 def _swallows_rows(row: list[str], delimiter: str) -> bool:
-    """Whether a cell goes on with a line that looks like a row of the table, and not like prose."""
+    """Whether a cell runs to the end, or on to a line that looks like a row and not like prose."""
     later_lines = [line for cell in row for line in cell.splitlines()[1:]]
-    return len(row) > 2 and any(
-        line.count(delimiter) >= len(row) - 1 > line.count(" ") for line in later_lines
+    return (row != [_END] and "".join(row[-1:]).endswith(_END)) or any(
+        line.count(delimiter) >= len(row) - 1 > max(line.count(" "), 1) for line in later_lines
+    )
+
+
+def _unclosed(name: str, line: int) -> InputError:
+    return InputError(
+        f"{name}, row {line}: a quotation mark is not closed, or a cell is longer than "
+        f"{csv.field_size_limit():,} characters. Repair that row."
     )

@@ -27,7 +27,7 @@ def top_row(survey: Survey, rows: np.ndarray) -> int:
     # A header names every used column, except perhaps an index, and seldom holds a number.
     named = survey.filled[candidates][:, survey.used]
     named[:, :1] |= named[:, 1:].all(axis=1, keepdims=True)
-    scores = named.sum(axis=1) - [0.5 * any(map(is_value, survey.cells[r])) for r in candidates]
+    scores = named.sum(axis=1) - [0.5 * any(map(is_value, survey.grid.row(r))) for r in candidates]
     if not candidates or 2 * scores.max() < survey.used.sum():
         return _first_of_data(survey, wide, head)
     best = np.array(candidates)[scores == scores.max()]
@@ -40,7 +40,7 @@ def _first_of_data(survey: Survey, wide: np.ndarray, head: np.ndarray) -> int:
     """The first row with values and no words among them, however many cells it lacks."""
     for row in head[head < wide[0]]:
         values, words = survey.tally(row)
-        if values and not words and not survey.cells[row, 0].endswith(":"):
+        if values and not words and not survey.grid.columns[0].cell(row).endswith(":"):
             return int(row)
     return int(wide[0])
 
@@ -49,23 +49,23 @@ def _stands_apart(survey: Survey, row: int, rows: np.ndarray) -> bool:
     """Whether `row` is a remark as wide as the table, as "Operator:,Ada" may be."""
     after = rows[min(int(np.searchsorted(rows, row)) + 1, len(rows) - 1)]
     values, words = survey.tally(after)
-    gap = survey.lines[after] - survey.lines[row] > 1
+    gap = survey.grid.lines[after] - survey.grid.lines[row] > 1
     names_follow = not values and not is_units(survey, after) and (gap or words > 1)
-    return bool(names_follow or survey.cells[row, 0].endswith(":"))
+    return bool(names_follow or survey.grid.columns[0].cell(row).endswith(":"))
 
 
 def is_units(survey: Survey, row: int) -> bool:
     """Whether `row` gives the units of the columns, as the line under a header may."""
     values, words = survey.tally(row)
-    cells = [cell for cell in survey.cells[row, survey.numeric] if cell]
-    if cells and not "".join(survey.cells[row]).strip("-=:"):  # or a rule, as in Markdown
+    cells = [cell for cell in survey.grid.row(row, survey.numeric) if cell]
+    if cells and not "".join(survey.grid.row(row)).strip("-=:"):  # or a rule, as in Markdown
         return True
     if values or not words or not all(map(_UNIT.fullmatch, cells)):
         return False
     if any(cell.startswith(("(", "[")) for cell in cells) or len(set(cells)) < len(cells):
         return True
     # Text columns have no unit. With one word only, it may be a slip in a row of data.
-    return words > 1 and not all(len(cell) > 1 for cell in survey.cells[row, survey.text])
+    return words > 1 and not all(len(cell) > 1 for cell in survey.grid.row(row, survey.text))
 
 
 def is_header(survey: Survey, rows: np.ndarray) -> bool:
@@ -75,14 +75,14 @@ def is_header(survey: Survey, rows: np.ndarray) -> bool:
     if words > values or not len(below):
         return not values or words > values
     strangers = []
-    for column in np.flatnonzero(survey.text):
-        seen = set(survey.cells[below, column])
+    for column in np.flatnonzero(survey.text).tolist():
+        seen = set(survey.grid.column(column, below))
         if 2 * len(seen) <= len(below):
-            strangers.append(survey.cells[row, column] not in seen | {""})
+            strangers.append(survey.grid.columns[column].cell(row) not in seen | {""})
     if not survey.numeric.any():
         return 2 * sum(strangers) >= len(strangers)
     # Names may be numbers: pandas' 0, 1, 2, or wavelengths in order beside a named label.
-    names = np.array([number(cell) for cell in survey.cells[row] if is_number(cell)])
+    names = np.array([number(cell) for cell in survey.grid.row(row) if is_number(cell)])
     steps = np.diff(names[np.isfinite(names)])
     if len(names) > 2 and names[0] == 0 and (steps == 1).all():
         return True

@@ -8,6 +8,8 @@ import re
 
 import numpy as np
 
+from qurious.data._dates import days, is_clock, is_date
+
 # Fewer rows than this can look ordered, or alike in length, by chance.
 _MIN_ROWS = 15
 # A column with more distinct values than this is no set of categories.
@@ -30,12 +32,12 @@ _ID_NAME = re.compile(
     r"([\W_]*(code[\W_]*)?(no\.?|nr\.?|num|number|id|code|#)?)",
     re.I,
 )
-_CODE_NAME = _any_word("code number num lot batch")
+_CODE_NAME = re.compile(r".(?<![a-z])(code|number|num)$|^(code|lot|batch)$")
 _QUANTITY_NAME = _any_word(
     "age years? days? dose counts? size length width height weight mass depth distance area volume "
     "angle temp temperature pressure voltage power energy intensity frequency wavelength score "
     "rank income salary price cost amount value balance revenue sales total population duration "
-    "altitude elevation easting northing mileage bytes hz pa of"
+    "altitude elevation easting northing mileage bytes hz pa of reynolds atomic copy wave"
 )
 _UNIT_IN_NAME = re.compile(r"[(\[].+[)\]]$")
 _STAMP_NAME = _any_word("date datum datetime timestamp stamp unixtime created recorded jd mjd")
@@ -58,10 +60,10 @@ def text_is_identifier(name: str, distinct: list[str], n_cells: int) -> bool:
     return bool(varied) or len(distinct) == n_cells > 2
 
 
-def dates_are_time_stamps(name: str, days: np.ndarray) -> bool:
+def dates_are_time_stamps(name: str, cells: list[str]) -> bool:
     """True of dates other than birthdays, and of times of day that follow the rows' order."""
-    if ((days >= 0) & (days < 1)).all():
-        return _in_order(days)
+    if is_clock(next(filter(is_date, cells))):
+        return _in_order(days(cells, day_first=False))
     return not _BIRTH_NAME.search(_words(name))
 
 
@@ -113,15 +115,17 @@ def _count_rows(values: np.ndarray, rows: np.ndarray, distinct: np.ndarray) -> b
 
 def _look_like_codes(name: str, values: np.ndarray, distinct: np.ndarray) -> bool:
     """Whether `values` are long, hardly repeat, and are in order or all of one length."""
-    if len(distinct) < max(_MIN_ROWS, _NEARLY_ALL * len(values)) or distinct[0] < 100:
+    if len(distinct) < max(_MIN_ROWS, _NEARLY_ALL * len(values)):
+        return False
+    if _CODE_NAME.search(_words(name)):
+        return True
+    if distinct[0] < 100:
         return False
     # A measurement that the file was sorted by may begin near zero. Codes begin far from it.
     if _in_order(values) and distinct[0] > 10 * np.median(np.diff(distinct)):
         return True
     shortest, longest = (len(f"{value:.0f}") for value in distinct[[0, -1]])
-    if name == "column 1" or _CODE_NAME.search(_words(name)):
-        return shortest >= 5 or (shortest == longest and name != "column 1")
-    return shortest == longest >= 6
+    return shortest >= 5 if name == "column 1" else shortest == longest >= 6
 
 
 def _in_order(values: np.ndarray) -> bool:
@@ -138,8 +142,8 @@ def _are_compact_dates(values: np.ndarray) -> bool:
     """Whether all `values` read as dates such as 20241231."""
     if not 19_000_000 < values.min() <= values.max() < 21_000_000:
         return False
-    months, days = values // 100 % 100, values % 100
-    return bool(((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
+    month, day = values // 100 % 100, values % 100
+    return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
 
 
 def _words(name: str) -> str:

@@ -21,10 +21,9 @@ _SHAPE = str.maketrans("", "", "0123456789")
 class Layout:
     """Narrows `rows` of a grid down to the data, and finds the `header` row and its `titles`."""
 
-    def __init__(self, name: str, grid: Grid, header: bool | None) -> None:
-        self.name, self.grid, self.cells = name, grid, grid.cells
-        self.notes: list[str] = []
-        self.titles = np.full(grid.filled.shape[1], "", dtype=object)
+    def __init__(self, name: str, grid: Grid, header: bool | None, notes: list[str]) -> None:
+        self.name, self.grid, self.notes = name, grid, notes
+        self.titles = [""] * len(grid.columns)
         self.rows = np.flatnonzero(grid.filled.any(axis=1))
         comments = self._comments()
         self._skip(comments, "comment")
@@ -45,11 +44,11 @@ class Layout:
             self.rows = self.rows[~np.isin(self.rows, unwanted, kind="table")]
 
     def _comments(self) -> np.ndarray:
-        marked = self.rows[self.cells.beginning(0, b"#/")[self.rows]]
+        marked = self.rows[self.grid.beginning(0, b"#/")[self.rows]]
         alone = self.grid.filled[marked].sum(axis=1) == 1
         comments = [
             row
-            for row, first, lone in zip(marked, self.cells[marked, 0], alone, strict=True)
+            for row, first, lone in zip(marked, self.grid.column(0, marked), alone, strict=True)
             if _COMMENT.match(first) or (lone and first[0] == "#" and not is_gap(first))
         ]
         return np.array(comments, dtype=int)
@@ -59,11 +58,11 @@ class Layout:
         top = top_row(survey, self.rows)
         self._skip(self.rows[self.rows < top], "title line")
         if wanted or (wanted is None and is_header(survey, self.rows)):
-            header, self.rows, self.titles = top, self.rows[1:], self.cells[top]
+            header, self.rows, self.titles = top, self.rows[1:], self.grid.row(top)
             if self.titles[0][1:2].isalpha():
                 self.titles[0] = self.titles[0].removeprefix("#")
         elif wanted is None and top - 1 in comments and survey.counts[top - 1] == survey.width > 1:
-            header, self.titles = top - 1, self.cells[top - 1]  # as numpy.savetxt writes it
+            header, self.titles = top - 1, self.grid.row(top - 1)  # as numpy.savetxt writes it
             self.titles[0] = self.titles[0].lstrip("#/ ")
             self.notes.append(f"Took the comment at row {self.grid.lines[header]} as the header.")
         else:
@@ -72,10 +71,13 @@ class Layout:
         if len(self.rows) > 1 and is_units(survey, self.rows[0]):
             self._skip(self.rows[:1], "line of units")
         if survey.numeric.any() or survey.width > 1:
-            key = np.flatnonzero(survey.filled[header])[-1]
-            alike = self.cells.rows_with(self.titles[key], key)
-            alike = alike[np.isin(alike, self.rows, kind="table")]
-            repeats = alike[(self.cells[alike] == self.titles).all(axis=1)]
+            repeats = self.rows
+            for column in np.flatnonzero(survey.filled[header])[::-1]:
+                title = self.titles[column]
+                repeats = repeats[self.grid.beginning(column, title.encode()[:1])[repeats]]
+                repeats = repeats[np.array(self.grid.column(column, repeats), object) == title]
+                if not len(repeats):
+                    break
             self._skip(repeats, "repeated header")
         return header
 
@@ -90,15 +92,15 @@ class Layout:
     def _is_footer(self, row: int, above: np.ndarray) -> bool:
         survey = self.survey
         column = int(np.argmax(survey.filled[row]))
-        first, numeric = self.cells[row, column], survey.numeric[column]
+        first, numeric = self.grid.columns[column].cell(row), survey.numeric[column]
         apart = self.grid.lines[row] - self.grid.lines[above[-1]] > 1
         if is_value(first) or is_gap(first):
             # Where the text column is the last, that is where a total is named.
             return bool(apart) and any(
-                _SUMMARY.fullmatch(cell) and cell not in self.cells[above, at]
-                for at, cell in enumerate(self.cells[row])
+                _SUMMARY.fullmatch(cell) and cell not in self.grid.column(at, above)
+                for at, cell in enumerate(self.grid.row(row))
             )
-        earlier = self.cells[above[-1000:], column]
+        earlier = self.grid.column(column, above[-1000:])
         if not numeric and first.translate(_SHAPE) in {cell.translate(_SHAPE) for cell in earlier}:
             return False  # another category or identifier like those above
         sparse = survey.counts[row] < survey.width
@@ -118,7 +120,7 @@ class Layout:
         if self.header is not None:
             usual = int(self.grid.widths[self.header])
             if (widths == usual + 1).all() and self._has_row_names(usual):
-                self.titles = np.roll(self.titles, 1)
+                self.titles = ["", *self.titles[:-1]]
                 usual += 1
         long = survey.filled[self.rows, usual:].any(axis=1)
         short = widths <= np.flatnonzero(survey.used[:usual]).max(initial=0)
@@ -142,6 +144,6 @@ class Layout:
 
     def _has_row_names(self, n_named: int) -> bool:
         """R writes row names with no cell above them."""
-        names = self.cells[self.rows, 0]
+        names = self.grid.column(0, self.rows)
         counted_up = not self.survey.numeric[0] or names[0] == "1"
         return bool(self.survey.used[n_named] and counted_up and len(set(names)) == len(names))

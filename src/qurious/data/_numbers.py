@@ -1,22 +1,19 @@
 """Numbers as people write them: either decimal mark, grouped digits, money, per cent, units."""
 
-import csv
-import io
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 
-from qurious.data._words import COMMON_GAPS
+from qurious.data._words import is_gap
 
+SYMBOLS = "%$€£¥₹₩₽₺₪₫฿"
 _SIGNS = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
     | dict.fromkeys("\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}", " ")
-    | dict.fromkeys("$€£¥₹", "")
+    | dict.fromkeys(SYMBOLS[1:], "")
     | {chr(code + 0xFEE0): chr(code) for code in range(ord("!"), ord("~"))}  # full-width forms
     | {"∞": "inf"}
 )
@@ -34,25 +31,30 @@ _PLAIN = {
 _UNIT = re.compile(r"(?<=\d)\s*([^\W\d_]|[°/²³]){1,8}((?<=[ms])\^?[23])?$")
 _ERROR_BAR = re.compile(r"(?<=\d) ?(±|\+/-) ?\d+([.,]\d+)?$")
 _POWER_OF_TEN = re.compile(r"(?<=\d)(D(?=[-+]\d\d$)| ?[x*\N{MULTIPLICATION SIGN}] ?10\^)")
-# A bound, a number with its own unit or currency, a number in brackets, or a complex number.
+# A bound, a number with its own currency, a number in brackets, or a complex number.
 _MEASUREMENT = re.compile(
-    r"([<>≤≥~(\[]=?|[A-Z]{3} |[A-Z]{1,2}\$)? ?[-+]?\d+[.,]\d+([-+][\d.]+j)?[)\]]?"
+    r"'?([<>≤≥~(\[]=?|[A-Z]{3} |[A-Z]{1,2}\$)? ?[-+]?\d+(,\d{3})*([.,]\d+)?([eE][-+]?\d+)?"
+    r"([-+][\d.]+j)?[)\]]?( ?%)?"
 )
+# Such as 12B, 21st or ABC 123, where the letters are no unit or currency.
+_CODE = re.compile(r"\d+([^\W\dghklmsKLM]|st|nd|rd|th)|(?!USD|EUR|GBP|JPY|CHF|CNY|INR)\w{3} \d+")
 # One thousand and more to some, a little over one to others.
-AMBIGUOUS = re.compile(r"^[^\w\n.,]*[1-9]\d{0,2}[.,]\d{3}(?![\d.,]|[eE][-+\d])", re.MULTILINE)
+AMBIGUOUS = re.compile(r"^[^\w\n.,]*[1-9]\d{0,2}([.,])\d{3}(?![\d.,]|[eE][-+\d])", re.MULTILINE)
 _MARKED = re.compile(r"^[^\w\n.,]*\d*[.,].*", re.MULTILINE)
 _WORD_OR_DATE = re.compile(r"[a-hj-zA-HJ-Z]|\d+[-/:]\d")
-_PLAIN_LINE = re.compile(rb"^[-+]?[.,]?\d[-+.,\deE]*$", re.MULTILINE)
-_NAN = dict.fromkeys(map(str.encode, COMMON_GAPS), b"nan")
-_LONG = 50_000  # on fewer bytes, pandas takes longer to start than it saves
+_PLAIN_CELL = {mark: re.compile(rf"[-+]?\d++([{mark}]\d*+)?([eE][-+]?\d+)?") for mark in ".,"}
+_PACKED_WORD = re.compile(rb"\0(?![-+]?\.?\d)([^\0]*)")
 
 
-def number(cell: str, mark: str = ".") -> float:
+def number(cell: str, mark: str = ".", unit: str = "") -> float:
     """The value of `cell`, or NaN. `mark` is the decimal mark where either would do."""
+    if unit and (found := _UNIT.search(cell)) and _unit_key(found[0]) == _unit_key(unit):
+        cell = cell[: found.start()]
+    if _PLAIN_CELL[mark].fullmatch(cell):
+        return float(cell.replace(",", "."))
     if _WORD_OR_DATE.match(cell):
         return math.nan
-    text, scale = cell.translate(_SIGNS).strip().removeprefix("'"), 1
-    text = _plain_notation(text)
+    text, scale = _plain_notation(cell.translate(_SIGNS).strip().removeprefix("'")), 1
     if text.startswith("(") and text.endswith(")"):
         text, scale = text[1:-1].strip(), -1
     elif text.endswith("-"):
@@ -76,46 +78,30 @@ def is_number(cell: str) -> bool:
 
 
 def is_measurement(cell: str) -> bool:
-    """Whether `cell` is a decimal number in some wrapping, such as "<0.05" or "2.5 mm"."""
-    return any(map(_MEASUREMENT.fullmatch, (cell, _UNIT.sub("", cell))))
+    """Whether `cell` is a number, perhaps in some wrapping, such as "<0.05" or "25 mm"."""
+    bare = _UNIT.sub("", cell)
+    return not _CODE.fullmatch(cell) and bool(_MEASUREMENT.fullmatch(bare) or is_number(bare))
 
 
-def is_unclear(cell: str) -> bool:
+def is_ambiguous(cell: str) -> bool:
     """Whether `cell` is a number whose value depends on the decimal mark."""
     return bool(AMBIGUOUS.match(cell)) and is_number(_UNIT.sub("", cell))
 
 
-def plain_numbers(column: bytes) -> np.ndarray | None:
-    """The value of each line, if all are gaps or plain numbers with the same decimal mark."""
-    # Both parsers would take more: float() reads 1_2, and pandas a column of True and False.
-    if b"_" in column or not _PLAIN_LINE.search(column, 0, _LONG):
-        return None
-    if b"," in column and b"." in column:
-        return None
-    column = column.replace(b",", b".")
-    with suppress(ValueError):
-        if len(column) < _LONG:
-            cells = column.split(b"\n")[:-1]
-            values = np.fromiter(map(float, map(_NAN.get, cells, cells)), float)
-            return values if all(cells[i] in _NAN for i in np.isnan(values).nonzero()[0]) else None
-        return pd.read_csv(
-            io.BytesIO(column),
-            names=["value"],
-            dtype=float,
-            na_values=list(COMMON_GAPS),
-            keep_default_na=False,
-            skip_blank_lines=False,
-            quoting=csv.QUOTE_NONE,
-            low_memory=False,
-        )["value"].to_numpy()
-    return None
+def plain_numbers(packed: bytes) -> np.ndarray:
+    """The values of packed cells. Raises ValueError unless all are gaps or plain numbers."""
 
+    def as_nan(word: re.Match[bytes]) -> bytes:
+        if not is_gap(word[1].decode()):
+            raise ValueError
+        return b"\0nan"
 
-def numbers(cells: Iterable[str], mark: str) -> np.ndarray:
-    """`number` of every cell. Plain ones take a short cut, whatever the others hold."""
-    plain = re.compile(rf"[-+]?\d++([{mark}]\d*+)?([eE][-+]?\d+)?").fullmatch
-    values = (float(c.replace(",", ".")) if plain(c) else number(c, mark) for c in cells)
-    return np.fromiter(values, float)
+    # The cells are the fields of one line. The leading zero lets the pattern find the first.
+    line = b"0\0" + packed[:-1].replace(b",", b".")
+    try:
+        return np.loadtxt([line], delimiter="\0", comments=None)[1:]
+    except ValueError:
+        return np.loadtxt([_PACKED_WORD.sub(as_nan, line)], delimiter="\0", comments=None)[1:]
 
 
 def shown_mark(column: str) -> str | None:
@@ -133,5 +119,11 @@ def shown_mark(column: str) -> str | None:
 
 def shared_unit(cells: list[str]) -> str:
     """The unit, such as "cm", that follows the numbers in `cells`, if they have only one."""
-    found = {match[0].strip() for cell in cells if (match := _UNIT.search(cell))}
-    return found.pop() if len(found) == 1 else ""
+    units = Counter(match[0].strip() for cell in cells if (match := _UNIT.search(cell)))
+    return units.most_common(1)[0][0] if len({*map(_unit_key, units)}) == 1 else ""
+
+
+def _unit_key(unit: str) -> str:
+    """Case is a slip in Kg, but it tells milli from mega."""
+    unit = unit.strip()
+    return unit[0] + unit[1:].casefold() if unit[0] in "mM" else unit.casefold()

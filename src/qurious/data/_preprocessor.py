@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qurious.data._columns import MAX_CATEGORIES, Column, fit_column
+from qurious.data._columns import Column
+from qurious.data._grid import MAX_CELLS
+from qurious.data._identifiers import MAX_CATEGORIES
+from qurious.data._kinds import fit_column
 from qurious.data._table import Table
+from qurious.data._text import Text
 from qurious.data._words import counted, listed
-from qurious.errors import InputError
+from qurious.errors import InputError, TooLargeError
 
+# A column of categories gives many features, so a table within its limit may still pass this.
+_MAX_FEATURE_VALUES = 4 * MAX_CELLS
 _KIND_NOTES = {
     "category": "Read as categories",
     "boolean": "Read as yes or no",
@@ -47,24 +53,27 @@ class Preprocessor:
         *,
         keep: Sequence[str] = (),
         ignore: Sequence[str] = (),
+        categorical: Sequence[str] = (),
     ) -> Preprocessor:
         """Learn kinds, categories and fill values from `rows` (positions or a mask) alone.
 
         The `label` column, which need not exist, is never read. Columns in `ignore` are left out,
-        and those in `keep` are used even if they look like identifiers or time stamps.
+        those in `keep` are used even if they look like identifiers or time stamps, and those in
+        `categorical` are categories even if they are written as numbers.
         """
         fit_rows = np.arange(len(table))
         if rows is not None:
             fit_rows = np.sort(fit_rows[_index(rows)])
         label = label and (table.find(label) or label)
         kept = {table.require("keep", name) for name in keep}
+        coded = {table.require("categorical", name) for name in (*categorical, *table.categorical)}
         unread = {label, *(table.require("ignore", name) for name in ignore)}
         columns = []
         remarks: defaultdict[str, list[str]] = defaultdict(list)
         for name in table.columns:
             if name in unread:
                 continue
-            column = fit_column(table, name, fit_rows, name in kept)
+            column = fit_column(table, name, fit_rows, name in kept, name in coded)
             if isinstance(column, str):
                 hint = "" if column in ("empty", "constant") else " (--keep COLUMN uses one)"
                 remarks[f"Left out as {column}{hint}"].append(name)
@@ -83,10 +92,27 @@ class Preprocessor:
 
     def transform(self, table: Table) -> np.ndarray:
         """The unscaled float64 features of every row. Columns are matched by name."""
+        return self.encode(self.read(table, []))
+
+    def read(self, table: Table, notes: list[str]) -> dict[str, np.ndarray]:
+        """`Column.read` of each column, by its name here. `notes` gains what was inferred."""
+        if table.sparse:
+            zeros = Text(b"0\0" * len(table))
+            table = replace(table, texts=dict.fromkeys(self.header, zeros) | table.texts)
         names = self._match(table)
-        X, at = np.empty((len(table), len(self.feature_names))), 0
+        return {c.name: c.read(table, names[c.name], notes) for c in self.columns}
+
+    def encode(self, values: Mapping[str, np.ndarray]) -> np.ndarray:
+        """The features, from what `read` gave."""
+        shape = len(values[self.columns[0].name]), len(self.feature_names)
+        if shape[0] * shape[1] > _MAX_FEATURE_VALUES:
+            raise TooLargeError(
+                f"{shape[0]:,} rows of {shape[1]:,} features pass the limit of "
+                f"{_MAX_FEATURE_VALUES:,} values. Use fewer rows, or ignore columns of categories."
+            )
+        X, at = np.empty(shape), 0
         for column in self.columns:
-            block = column.encode(table, names[column.name])
+            block = column.encode(values[column.name])
             X[:, at : (at := at + block.shape[1])] = block
         return X
 
@@ -102,6 +128,8 @@ class Preprocessor:
                 f"but the model needs {len(needed):,}: {listed(needed)}. Add a header row."
             )
         found = {name: match for name in needed if (match := table.find(name)) is not None}
+        for name in table.added_columns & found.keys():  # the user's own has made way for it
+            found[name] = table.find(f"input {name}") or name
         if missing := [name for name in needed if name not in found]:
             raise InputError(
                 f"{table.name} lacks {counted(len(missing), 'column')} that the model needs: "

@@ -2,16 +2,18 @@
 
 from codecs import BOM_UTF8
 from collections import Counter
+from dataclasses import replace
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
 from qurious.data._delimited import decode, read_delimited
-from qurious.data._formats import read_text_format
+from qurious.data._formats import read_binary_format, read_text_format
 from qurious.data._grid import MAX_BYTES, Grid
 from qurious.data._layout import Layout
-from qurious.data._table import Table, shown_marks
+from qurious.data._table import Table
 from qurious.data._words import listed, quoted, tidy
 from qurious.data._workbook import WORKBOOK_STARTS, read_workbook
 from qurious.errors import InputError, TooLargeError, check_choice
@@ -27,7 +29,10 @@ def read_table(
     header: bool | None = None,
     day_first: bool | None = None,
 ) -> Table:
-    """Read delimited text or a spreadsheet. Each option that is left as None is inferred."""
+    """Read delimited text, a workbook, or a Parquet, NumPy, ARFF or LIBSVM file.
+
+    The format is told by the content. Each option that is left as None is inferred.
+    """
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
     if delimiter in ("tab", "\\t"):  # hard to type in a shell
@@ -35,39 +40,37 @@ def read_table(
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise InputError(f"delimiter must be one character, such as ';', but it was {delimiter!r}.")
     path = Path(path).expanduser()
-    grid = _read_grid(path, sheet, encoding, delimiter)
-    if isinstance(grid, Table):
-        return grid
-    layout = Layout(path.name, grid, header)
-    rows, notes = layout.rows, [*grid.notes, *layout.notes]
-    wanted = grid.filled[rows].any(axis=0) | (layout.titles != "")
+    name, content, notes = path.name, _read_bytes(path), list[str]()
+    if (table := read_binary_format(name, content)) is None:
+        if content.startswith(WORKBOOK_STARTS):
+            grid = read_workbook(name, content, sheet, notes)
+        else:
+            content = decode(name, content, encoding, notes)
+            if (table := read_text_format(name, content)) is None:
+                grid = read_delimited(name, content, delimiter, notes)
+    del content  # it is as large as the table
+    table = _find_table(name, grid, header, notes) if table is None else table
+    has_commas = any(b"," in text.packed for text in table.texts.values())
+    if decimal is None and has_commas and "," in table.marks:
+        notes.append("Numbers have decimal commas.")
+    return replace(table, notes=(*notes, *table.notes), decimal=decimal, day_first=day_first)
+
+
+def _find_table(name: str, grid: Grid, header: bool | None, notes: list[str]) -> Table:
+    """The rows and columns of `grid` that hold data."""
+    layout = Layout(name, grid, header, notes)
+    wanted = grid.filled[layout.rows].any(axis=0) | np.array([*map(bool, layout.titles)])
     if layout.header is None:  # only its position says what an empty column is
         wanted[np.argmax(wanted) : len(wanted) - np.argmax(wanted[::-1])] = True
-    names = _names([tidy(title) for title in layout.titles[wanted]], notes)
-    columns = grid.cells.columns(rows, wanted)
-    if decimal is None and "," in shown_marks(text for text in columns if b"," in text.packed):
-        notes.append("Numbers have decimal commas.")
+    names = _names([tidy(title) for title in compress(layout.titles, wanted)], notes)
+    texts = [column.take(layout.rows) for column in compress(grid.columns, wanted)]
     return Table(
-        name=path.name,
-        texts=dict(zip(names, columns, strict=True)),
-        lines=grid.lines[rows],
-        notes=tuple(notes),
+        name,
+        dict(zip(names, texts, strict=True)),
+        grid.lines[layout.rows],
         has_header=layout.header is not None,
         delimiter=grid.delimiter,
-        decimal=decimal,
-        day_first=day_first,
     )
-
-
-def _read_grid(
-    path: Path, sheet: str | None, encoding: str | None, delimiter: str | None
-) -> Grid | Table:
-    raw = _read_bytes(path)
-    if raw.startswith(WORKBOOK_STARTS):
-        return read_workbook(path.name, raw, sheet)
-    text, notes = decode(path.name, raw, encoding)
-    del raw  # it is as large as the text
-    return read_text_format(path.name, text) or read_delimited(path.name, text, notes, delimiter)
 
 
 def _read_bytes(path: Path) -> bytes:

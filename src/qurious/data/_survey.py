@@ -22,8 +22,7 @@ class Survey:
     """
 
     def __init__(self, grid: Grid, rows: np.ndarray) -> None:
-        self.cells, self.lines = grid.cells, grid.lines
-        self.filled = grid.filled
+        self.grid, self.filled = grid, grid.filled
         self.counts = self.filled.sum(axis=1)
         head = rows[:HEAD]
         # The third widest row, so that neither many titles nor a broken row sets the scale.
@@ -38,7 +37,7 @@ class Survey:
         columns = np.flatnonzero(self.filled[body].any(axis=0))
         # The two ends of a wide table are enough: that is where names and labels stand.
         for column in np.union1d(columns[:100], columns[-100:]):
-            present = [cell for cell in self.cells[body, column] if not is_gap(cell)]
+            present = [cell for cell in grid.column(column, body) if not is_gap(cell)]
             self.numeric[column] = 2 * sum(map(is_value, present)) > len(present)
         self.text = np.zeros_like(self.used)
         self.text[columns[:100]] = self.text[columns[-100:]] = True
@@ -46,6 +45,6 @@ class Survey:
 
     def tally(self, row: int) -> tuple[int, int]:
         """How many values, and how many words, `row` has in the columns that hold values."""
-        present = [cell for cell in self.cells[row, self.numeric] if not is_gap(cell)]
+        present = [cell for cell in self.grid.row(row, self.numeric) if not is_gap(cell)]
         values = sum(map(is_value, present))
         return values, len(present) - values

@@ -1,21 +1,29 @@
-"""A table's text, and the values that its dialect gives that text."""
+"""A table's data rows, as text under the header's names."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime, time
 from difflib import get_close_matches
 from functools import cached_property
 from hashlib import sha256
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from qurious.data._dates import date_order, days
-from qurious.data._numbers import AMBIGUOUS, is_unclear, shown_mark
-from qurious.data._text import Text, pack, unpack
-from qurious.data._words import counted, listed, quoted, tidy
+from qurious.data._numbers import AMBIGUOUS
+from qurious.data._text import Text, pack
+from qurious.data._words import counted, listed, quoted, spelling_key, tidy
 from qurious.errors import InputError
+
+# The columns that `label` and `predict` add to a table, in their order.
+_ADDED_COLUMNS = (
+    ("origin", "confidence", "doubt"),
+    ("prediction", "confidence"),
+    ("prediction", "confidence", "warning"),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,8 +32,8 @@ class Table:
 
     `texts` holds them as stripped text under the header's names, `lines` their line numbers in
     the file, and `notes` what was inferred. `decimal` and `day_first` are the user's word on
-    numbers and dates that can be read in two ways. `label` is the column of classes, in a format
-    that says which that is.
+    numbers and dates that can be read in two ways. Some formats declare the `label` column or
+    the `categorical` ones, and a `sparse` one leaves out columns that are all zero.
     """
 
     name: str
@@ -37,12 +45,17 @@ class Table:
     decimal: str | None = None
     day_first: bool | None = None
     label: str | None = None
+    categorical: tuple[str, ...] = ()
+    sparse: bool = False
 
     @staticmethod
-    def of(name: str, cells: pd.DataFrame, label: str | None = None) -> Table:
-        """The table that a file with this header and these rows of stripped text would give."""
-        texts = {str(title): Text(pack(column.tolist())) for title, column in cells.items()}
-        return Table(name, texts, np.arange(len(cells)) + 2, label=label)
+    def of(name: str, columns: Mapping[str, Iterable[object]], **fields: Any) -> Table:
+        """The table that a file with these names and values would give."""
+        texts = {
+            str(title): Text(pack([*map(cell_text, cells)])) for title, cells in columns.items()
+        }
+        n_rows = next(iter(texts.values())).packed.count(0)
+        return Table(name, texts, np.arange(n_rows) + 2, **fields)
 
     @property
     def cells(self) -> pd.DataFrame:
@@ -82,95 +95,43 @@ class Table:
     def frames(self, n_rows: int | None = None) -> Iterator[pd.DataFrame]:
         """`cells`, `n_rows` at a time or else in parts that take little memory."""
         n_rows = n_rows or max(100, 200_000 // len(self.columns))
-        start = 0
-        for parts in zip(*(text.parts(n_rows) for text in self.texts.values()), strict=True):
-            cells = unpack(b"".join(parts)).reshape(len(parts), -1).T
-            index = range(start, start := start + len(cells))
+        all_parts = zip(*(text.parts(n_rows) for text in self.texts.values()), strict=True)
+        for start, parts in zip(range(0, len(self), n_rows), all_parts, strict=True):
+            cells = np.array([part.cells() for part in parts], dtype=object).T
+            index = range(start, start + len(cells))
             yield pd.DataFrame(cells, index, self.columns, dtype=object, copy=False)
 
     def text(self, name: str) -> np.ndarray:
         """One column's cells."""
-        if name not in self._last_text:
-            self._last_text.clear()
-            self._last_text[name] = unpack(self.texts[name].packed)
-        return self._last_text[name]
+        return np.array(self.texts[name].cells(), dtype=object)
 
     def digest(self, name: str) -> str:
         """A hash of one column's cells."""
         return sha256(self.texts[name].packed).hexdigest()
 
-    def numbers(self, name: str, rows: np.ndarray | slice, unit: str = "") -> np.ndarray:
-        """One column's values in `rows`, with NaN for a cell that is no number."""
-        if (name, unit) not in self._numbers:
-            mark = self.decimal or self._mark(name)
-            self._numbers[name, unit] = self.texts[name].numbers(mark, unit)
-        return self._numbers[name, unit][rows].copy()
-
-    def days(self, name: str, rows: np.ndarray | slice, usual: bool | None = None) -> np.ndarray:
-        """The same for dates. `usual` is the day order to take if this file does not show one."""
-        codes, distinct = self.texts[name].coded
-        order, unclear = date_order(distinct) if self.day_first is None else (self.day_first, None)
-        if order is None and usual is None and unclear:
-            raise self.error(
-                name,
-                int(np.argmax(self.text(name) == unclear)),
-                "could have the day or the month first, and no other date shows which. "
-                "Write dates as 2024-12-31, or set day_first.",
-            )
-        day_first = bool(usual if order is None else order)
-        if (name, day_first) not in self._numbers:
-            self._numbers[name, day_first] = days(distinct, day_first)[codes]
-        return self._numbers[name, day_first][rows].copy()
-
-    def day_order(self, name: str) -> bool | None:
-        """Whether the day comes before the month in a column, if that is known."""
-        distinct = self.texts[name].coded[1]
-        return date_order(distinct)[0] if self.day_first is None else self.day_first
-
     def error(self, name: str, row: int, problem: str) -> InputError:
         """An error about one cell, which `problem` goes on to describe."""
         return InputError(
             f"{self.name}, row {self.lines[row]}, column {quoted(name)}: "
-            f"{quoted(self.text(name)[row])} {problem}"
+            f"{quoted(self.texts[name].cell(row))} {problem}"
         )
 
     @cached_property
     def marks(self) -> frozenset[str]:
         """The decimal marks that the file's first rows show beyond doubt."""
-        return shown_marks(self.texts.values())
+        return frozenset(filter(None, (text.mark for text in self.texts.values())))
 
-    def _mark(self, name: str) -> str:
-        """The decimal mark that a column shows, or else the file."""
-        text = self.texts[name]
-        if b"." not in text.packed and b"," not in text.packed:
-            return "."
-        if mark := shown_mark(column := text.lines()):
-            return mark
-        if not (unclear := AMBIGUOUS.search(column)):
-            return "."
-        if len(self.marks) == 1:
-            return next(iter(self.marks))
-        written = unclear[0][-4]
-        # Programs separate cells with semicolons because the comma is their decimal mark.
-        if written == ("," if self.delimiter == ";" else "."):
-            return written
-        rows = (row for row, cell in enumerate(self.text(name)) if is_unclear(cell))
-        if (row := next(rows, None)) is None:
-            return "."
-        raise self.error(
-            name,
-            row,
-            "could hold a decimal mark or a thousands separator, and no other number shows "
-            "which. Set decimal to '.' or ',', whichever is this file's decimal mark.",
+    @cached_property
+    def added_columns(self) -> frozenset[str]:
+        """The columns that an earlier `label` or `predict` wrote. They are results, not data."""
+        bare = tuple(name.replace("input ", "") for name in self.columns)
+        return frozenset(
+            name
+            for group in _ADDED_COLUMNS
+            for at in range(len(bare))
+            if bare[at : at + len(group)] == group
+            for name in self.columns[at : at + len(group)]
         )
-
-    @cached_property
-    def _numbers(self) -> dict[tuple[str, str | bool], np.ndarray]:
-        return {}
-
-    @cached_property
-    def _last_text(self) -> dict[str, np.ndarray]:
-        return {}
 
     @cached_property
     def _by_folded_name(self) -> dict[str, list[str]]:
@@ -180,10 +141,17 @@ class Table:
         return names
 
 
-def shown_marks(columns: Iterable[Text]) -> frozenset[str]:
-    """The decimal marks that the first rows of `columns` show beyond doubt."""
-    return frozenset(filter(None, (shown_mark(text.lines(1000)) for text in columns)))
+def cell_text(value: object) -> str:
+    """A typed value as text that reads back as that value in any dialect."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float):
+        text = repr(value).removesuffix(".0")
+        return text + "0" if AMBIGUOUS.fullmatch(text) else text
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return str(value).replace("\0", "")
 
 
 def _folded(name: str) -> str:
-    return tidy(name.replace("_", " ")).casefold()
+    return spelling_key(tidy(name.replace("_", " ")))

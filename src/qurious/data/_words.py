@@ -1,8 +1,9 @@
 """How people spell text, truth and absence, and how we quote their text back to them."""
 
+import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "n.a.", "N.A.", "#N/A", "#NV", "<NA>", "NaN", "nan", "NaT"}
@@ -12,56 +13,61 @@ MISSING = frozenset(
 _NO_VALUE = frozenset(word.casefold() for word in MISSING) | {
     *("none", "nil", "missing", "unknown", "n.d.", "nd", "k.a.", ".", "..", "...", "-", "--"),
     *("---", "\N{EN DASH}", "\N{EM DASH}", "#div/0!", "#value!", "#num!", "#ref!", "#null!"),
-    "-nan",
+    *("-nan", "+nan"),
 }
-COMMON_GAPS = MISSING | _NO_VALUE | {word.upper() for word in _NO_VALUE} | {"None"}
 TRUTH = dict.fromkeys(("true", "yes", "y", "t", "wahr", "ja", "vrai", "oui"), 1.0) | dict.fromkeys(
     ("false", "no", "n", "f", "falsch", "nein", "faux", "non"), 0.0
 )
+# Where a spreadsheet would begin a formula, `write_csv` puts an apostrophe.
+_FORMULA_GUARD = re.compile(r"(?<![^;\t\n])'(?=[\s\"]*[-+=@\uff0b\uff0d\uff1d\uff20])")
+_ZERO_FRACTION = re.compile(r"(-?\d+)[.,]0+")
+_GENOTYPE = re.compile(r"(([a-z])\2)+")
+# With more letters than this, a column holds an alphabet and not grades or answers.
+_MAX_GRADES = 10
 
 
 def is_gap(cell: str) -> bool:
     """Whether `cell`, standing where a number or a date should, says that there is none."""
-    return cell.casefold() in _NO_VALUE
+    return cell.casefold() in _NO_VALUE or ("'" in cell and tidy(cell) in _NO_VALUE)
 
 
 def tidy(text: str) -> str:
-    """`text` with single plain spaces and composed accents."""
+    """`text` with single plain spaces and composed accents, and without `write_csv`'s guards."""
+    text = _FORMULA_GUARD.sub("", text) if "'" in text else text
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
-def words(distinct: list[str], counts: list[int]) -> list[str]:
-    """Cells, used `counts` times, with one spelling for each word and "" for a missing one."""
-    tidied = [tidy(cell) for cell in distinct]
-    folds = [_bare(word).casefold() for word in tidied]
-    n_alike = Counter(folds)
-    uses: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for word, folded, count in zip(tidied, folds, counts, strict=True):
-        if n_alike[folded] > 1:
-            uses[folded][word] += count
-    usual = {
-        word: spellings.most_common(1)[0][0]
-        for folded, spellings in uses.items()
-        if len(spellings) > 1 and _case_is_noise(folded, set(map(_bare, spellings)))
-        for word in spellings
-    }
+def spelling_key(word: str, match_case: bool = False) -> str:
+    """What the spellings of one tidy word share: Setosa, SETOSA. and 'setosa', or 2 and 2.0."""
+    word = unicodedata.normalize("NFKC", word)
+    word = whole[1] if (whole := _ZERO_FRACTION.fullmatch(word)) else word
+    word = (word[1:-1] if len(word) > 2 and word[0] == word[-1] == "'" else word).removesuffix(".")
+    return word if match_case else word.casefold()
+
+
+def usual_spellings(cells: Iterable[str], counts: list[int], match_case: bool) -> list[str]:
+    """For distinct `cells`, used `counts` times, each word's commonest spelling; "" if missing."""
+    words = [tidy(cell) for cell in cells]
     missing = set(MISSING)
-    others = set(tidied) - missing
+    others = set(words) - missing
     if len(others) > 1 and all(len(word) == 2 and word.isupper() for word in others):
         missing.remove("NA")  # beside EU and SA it is a place
     if "+" not in others:
         missing |= {"-", "--", "\N{EN DASH}", "\N{EM DASH}"}
-    return ["" if word in missing else usual.get(word, word) for word in tidied]
+    uses = Counter[str]()
+    for word, count in zip(words, counts, strict=True):
+        uses[word] += count
+    keys = {word: spelling_key(word) for word, _ in uses.most_common() if word not in missing}
+    if match_case or _case_has_meaning(set(keys.values())):
+        keys = {word: spelling_key(word, match_case=True) for word in keys}
+    usual = {key: word for word, key in reversed(keys.items())}
+    return ["" if word in missing else usual[keys[word]] for word in words]
 
 
-def _bare(word: str) -> str:
-    return unicodedata.normalize("NFKC", word).removesuffix(".")
-
-
-def _case_is_noise(folded: str, spellings: set[str]) -> bool:
-    """True of Setosa and setosa, but not of the genotypes AA and aa, or AaBb and aabb."""
-    plain = {folded, folded.upper(), folded.capitalize(), folded.title()}
-    return len(spellings) == 1 or ((len(folded) > 2 or folded == "no") and spellings <= plain)
+def _case_has_meaning(keys: set[str]) -> bool:
+    """True of genotypes, such as AA, Aa and aa, and of an alphabet."""
+    is_alphabet = len(keys) > _MAX_GRADES and all(len(key) == 1 for key in keys)
+    return is_alphabet or all(map(_GENOTYPE.fullmatch, keys))
 
 
 def quoted(text: str) -> str:

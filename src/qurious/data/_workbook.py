@@ -3,24 +3,24 @@
 import io
 import re
 import zlib
-from datetime import datetime, time
-from itertools import islice
 from zipfile import BadZipFile, ZipFile
 
+import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from qurious.data._grid import MAX_BYTES, MAX_CELLS, Grid, check_size, make_block, make_grid
-from qurious.data._numbers import AMBIGUOUS
+from qurious.data._grid import MAX_BYTES, MAX_CELLS, Grid, check_size, make_grid
+from qurious.data._table import cell_text
 from qurious.data._words import quoted
 from qurious.errors import InputError, TooLargeError, check_choice
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 WORKBOOK_STARTS = (_ZIP, _OLD_EXCEL)
+_BLOCK_ROWS = 100
 _DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
-def read_workbook(name: str, raw: bytes, sheet: str | None) -> Grid:
+def read_workbook(name: str, raw: bytes, sheet: str | None, notes: list[str]) -> Grid:
     """Read `sheet`, or else the first visible one that is not much smaller than the largest."""
     try:
         if raw.startswith(_ZIP):
@@ -39,16 +39,16 @@ def read_workbook(name: str, raw: bytes, sheet: str | None) -> Grid:
     largest = max(page.height * page.width for page in pages)
     check_size(name, largest)
     page = next(page for page in pages if 4 * page.height * page.width >= largest)
-    notes = [f"Read sheet {quoted(page.name)}, one of {len(pages)}."] if len(pages) > 1 else []
+    notes += [f"Read sheet {quoted(page.name)}, one of {len(pages)}."] if len(pages) > 1 else []
     rows, (top, left) = page.to_python(), page.start or (0, 0)
     # A cell merged downwards, such as a class beside its samples, belongs to each of its rows.
     for (first, column), (last, _) in page.merged_cell_ranges if merges else ():
         if first >= top and 0 <= column - left < page.width:
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
-    records = enumerate((map(cell_text, row) for row in rows), top + 1)
-    blocks = (make_block(islice(records, 100)) for _ in range(0, len(rows), 100))
-    return make_grid(name, blocks, None, notes)
+    lines, parts = top + 1 + np.arange(len(rows)), range(0, len(rows), _BLOCK_ROWS)
+    cells = ([[*map(cell_text, row)] for row in rows[at : at + _BLOCK_ROWS]] for at in parts)
+    return make_grid(name, zip(np.split(lines, parts[1:]), cells, strict=False), None)
 
 
 def _check_extent(name: str, raw: bytes) -> None:
@@ -75,13 +75,3 @@ def _area(references: list[tuple[bytes, bytes]]) -> int:
     letters = max((column for column, _ in references), key=lambda c: (len(c), c), default=b"")
     width = sum((letter - ord("@")) * 26**power for power, letter in enumerate(letters[::-1]))
     return width * max((int(row) for _, row in references), default=0)
-
-
-def cell_text(value: object) -> str:
-    """A typed value as text that reads back as that value in any dialect."""
-    if isinstance(value, float):
-        text = repr(value).removesuffix(".0")
-        return text + "0" if AMBIGUOUS.fullmatch(text) else text
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    return str(value).replace("\0", "")

@@ -1,9 +1,9 @@
 """CSV that is safe to open in a spreadsheet."""
 
+import csv
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import TextIO
@@ -29,31 +29,25 @@ def write_csv(
         with Path(file).expanduser().open("w", encoding="utf-8", newline="") as opened:
             write_csv(frames, opened)
         return
+    writer = csv.writer(file, lineterminator="\n")
     for number, frame in enumerate([frames] if isinstance(frames, pd.DataFrame) else frames):
-        header = [] if number else [[_quoted(_inert(str(name))) for name in frame.columns]]
-        rows = zip(*(_cells(column) for _, column in frame.items()), strict=True)
-        # The csv module would take several times as long, looking at every character.
-        file.write("".join([(",".join(row) or '""') + "\n" for row in chain(header, rows)]))
+        if number == 0:
+            writer.writerow([_inert(str(name)) for name in frame.columns])
+        writer.writerows(zip(*(_cells(column) for _, column in frame.items()), strict=True))
 
 
-def _cells(column: pd.Series) -> list[str]:
+def _cells(column: pd.Series) -> list[object]:
     # As Python's floats, shorter ones would print digits that they never had.
     cells = list(column.to_numpy()) if column.dtype == "float32" else column.tolist()
     with suppress(TypeError):  # if every cell is text, one look may clear them all
         lines = "\n".join([*cells, ""])
         if lines.count("\n") == len(cells) and _ALL_PLAIN.fullmatch(lines):
             return cells
-    texts = {cell for cell in cells if isinstance(cell, str)}
-    safe = {text: _quoted(_inert(text)) for text in texts}
+    safe = {text: _inert(text) for text in {cell for cell in cells if isinstance(cell, str)}}
     return [
-        safe[cell] if isinstance(cell, str) else "" if gap else _quoted(str(cell))
+        safe[cell] if isinstance(cell, str) else "" if gap else cell
         for cell, gap in zip(cells, column.isna().tolist(), strict=True)
     ]
-
-
-def _quoted(text: str) -> str:
-    needed = "," in text or '"' in text or "\n" in text
-    return '"' + text.replace('"', '""') + '"' if needed else text
 
 
 def _inert(text: str) -> str:

@@ -1,6 +1,6 @@
 """A loaded model's answers for new rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from math import isnan
 from typing import Any
@@ -9,19 +9,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qurious.data import Dataset, Table
+from qurious.data import Column, Dataset, Preprocessor, Table
 from qurious.data.images import GlyphFeatures
 from qurious.devices import Budget, Cost, Ledger
 from qurious.errors import InputError
 from qurious.store import Bundle
 from qurious.workflows._frames import with_columns
+from qurious.workflows._unfamiliar import find_warnings
 
 
 @dataclass(frozen=True)
 class Predictions:
     """The class of each row of `data`, the model's probability for it, and what that cost.
 
-    A model that has met only one class has no probabilities, so its confidences are NaN.
+    A row that is unlike the training data has the reason in `warnings`, and NaN for a confidence.
+    So has every row, with no warning, if the model has met only one class.
     """
 
     data: Dataset
@@ -30,18 +32,19 @@ class Predictions:
     cost: Cost
     device: str
     notes: tuple[str, ...]
+    warnings: NDArray[np.object_]
 
     def to_frame(self) -> pd.DataFrame:
-        """The input's columns, then `prediction` and `confidence`."""
+        """The input's columns, then `prediction`, `confidence`, and `warning` if a row has one."""
         return pd.concat(self.frames())
 
     def frames(self) -> Iterator[pd.DataFrame]:
         """The same, in parts that take little memory."""
+        added = {"prediction": self.predictions, "confidence": self.confidences.round(4)}
+        if self.warnings.any():
+            added["warning"] = self.warnings
         for part in _inputs(self.data):
-            predictions, confidences = self.predictions[part.index], self.confidences[part.index]
-            yield with_columns(
-                part, {"prediction": predictions, "confidence": confidences.round(4)}
-            )
+            yield with_columns(part, {name: added[name][part.index] for name in added})
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain data, for JSON."""
@@ -49,6 +52,7 @@ class Predictions:
             **({"paths": list(map(str, self.data.paths))} if self.data.characters else {}),
             "predictions": self.predictions.tolist(),
             "confidences": [None if isnan(p) else p for p in self.confidences.tolist()],
+            "warnings": [warning or None for warning in self.warnings],
             "cost": asdict(self.cost),
             "device": self.device,
             "notes": list(self.notes),
@@ -57,19 +61,32 @@ class Predictions:
 
 def classify(bundle: Bundle, dataset: Dataset, device: str, budget: Budget | None) -> Predictions:
     model, preprocessor = bundle
-    X = _features(dataset, model, preprocessor)
+    notes, warnings = list(dataset.notes), np.full(len(dataset), "", dtype=object)
+    if isinstance(preprocessor, Preprocessor) and dataset.table is not None:
+        values = preprocessor.read(dataset.table, notes)
+        warnings = find_warnings(dataset.name, preprocessor, values)
+        X = preprocessor.encode(values)
+    else:
+        X = _features(dataset, model, preprocessor)
     with Ledger(budget) as ledger:
         # One measurement gives both columns, so they agree on a sampled device too.
         proba = model.predict_proba(X)
-    classes, confidences, notes = model.classes_, proba.max(axis=1), dataset.notes
-    if len(classes) == 1:
-        confidences = np.full(len(X), np.nan)
-        notes += (
-            f"The model has met only one class, {classes.tolist()[0]!r}, so it gives that to "
-            "every row, with no confidence. Train it with more labels.",
+    classes, confidences = model.classes_, proba.max(axis=1)
+    if len(unfamiliar := np.flatnonzero(warnings)) and dataset.table is not None:
+        confidences[unfamiliar] = np.nan
+        notes.append(
+            f"Rows that are unlike the training data have a warning and no confidence: "
+            f"{len(unfamiliar):,} of {len(X):,}. In row {dataset.table.lines[unfamiliar[0]]}, "
+            f"{warnings[unfamiliar[0]]}."
         )
-    predictions = classes[proba.argmax(axis=1)]
-    return Predictions(dataset, predictions, confidences, ledger.cost, device, notes)
+    if len(classes) == 1:
+        confidences[:] = np.nan
+        notes.append(
+            f"The model has met only one class, {classes.tolist()[0]!r}, so it gives that to "
+            "every row, with no confidence. Train it with more labels."
+        )
+    found = classes[proba.argmax(axis=1)]
+    return Predictions(dataset, found, confidences, ledger.cost, device, tuple(notes), warnings)
 
 
 def _inputs(dataset: Dataset) -> Iterator[pd.DataFrame]:
@@ -97,24 +114,20 @@ def _features(dataset: Dataset, model: Any, preprocessor: Any) -> Any:
         if preprocessor is not None or X.shape[1] != model.n_features_in_:
             raise InputError(f"The model was not trained on rows like those of {dataset.name}.")
         return X
-    if preprocessor is not None:
-        return preprocessor.transform(table)
     # A model saved from Python takes plain numbers: by name if it knows names, else by position.
     if hasattr(model, "feature_names_in_"):
-        needed = "Each feature of the model"
-        return pd.DataFrame(
-            {name: _numbers(table, table.require(needed, name)) for name in model.feature_names_in_}
-        )
+        names = [table.require("Each feature of the model", n) for n in model.feature_names_in_]
+        return pd.DataFrame(_numbers(table, names), columns=model.feature_names_in_)
     if len(table.columns) != model.n_features_in_:
         raise InputError(
             f"{table.name} must have the model's {model.n_features_in_:,} feature columns and no "
             f"others, since it was saved without their names, but it has {len(table.columns):,}."
         )
-    return np.column_stack([_numbers(table, name) for name in table.columns])
+    return _numbers(table, table.columns)
 
 
-def _numbers(table: Table, name: str) -> NDArray[np.float64]:
-    values = table.numbers(name, slice(None))
-    if len(bad := np.flatnonzero(~np.isfinite(values))):
-        raise table.error(name, bad[0], "is not a number, and this model takes only numbers.")
-    return values
+def _numbers(table: Table, names: Sequence[str]) -> NDArray[np.float64]:
+    X = np.column_stack([Column(name, "number").read(table, name, []) for name in names])
+    for row, column in np.argwhere(np.isnan(X))[:1]:
+        raise table.error(names[column], row, "is not a number, and this model takes only numbers.")
+    return X

@@ -54,9 +54,12 @@ def write_questions(
 
 
 def read_answers(
-    path: Source, book: Book, on_note: Callable[[str], object]
+    path: Source, book: Book, match_case: bool, on_note: Callable[[str], object]
 ) -> dict[str, str | None]:
-    """The answers that the book lacks, by their rows' codes. None is a skip."""
+    """The answers that the book lacks, by their rows' codes. None is a skip.
+
+    With `match_case`, new classes such as a and A stay apart.
+    """
     if not Path(path).expanduser().is_file():
         raise InputError(f"There is no file called {str(path)!r} to import answers from.")
     data = load_dataset(Path(path), "answer", require_labels=False)
@@ -67,6 +70,8 @@ def read_answers(
         )
     answers: dict[str, str | None] = {}
     classes, column = list(book.classes), table.require("A column", "question")
+    if match_case:
+        data = load_dataset(Path(path), "answer", require_labels=False, categorical=["answer"])
     spelt = np.where(data.labelled, data.y.astype(str), "")
     for line, code in enumerate(map(str.lower, table.text(column))):
         if not (answer := _answer(table, line, str(spelt[line]), classes, book.closed)):
@@ -95,7 +100,7 @@ def read_answers(
 def _answer(table: Table, line: int, spelt: str, classes: list[str], closed: bool) -> str:
     """A class, which joins `classes` if it is new, or the word for a skip, or nothing."""
     column = table.require("A column", "answer")
-    cell = table.text(column)[line]
+    cell = table.texts[column].cell(line)
     # The cell comes first, since a class may be called NA or "-", which elsewhere mark a gap.
     if known := cell and find_class(cell, classes):
         return known

@@ -221,7 +221,7 @@ class Labelling:
 
     def import_answers(self, path: Source) -> int:
         """Take all the new answers in an exported file, or none if one is wrong. Count them."""
-        answers = read_answers(path, self._book, self._on_note)
+        answers = read_answers(path, self._book, bool(self.items.dataset.characters), self._on_note)
         if answers:
             self._commit({"do": "import", "answers": answers})
         return len(answers)

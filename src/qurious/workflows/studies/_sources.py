@@ -17,7 +17,7 @@ from qurious.workflows.studies._task import Attachment, to_json
 
 _TEXTS = ("label", "sheet", "delimiter", "decimal", "encoding")
 _SWITCHES = ("header", "day_first")
-_COLUMNS = ("keep", "ignore")
+_COLUMNS = ("keep", "ignore", "categorical")
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def _from_arrays(X: Any, y: Any) -> Dataset:
 def _digest(dataset: Dataset) -> str:
     """Hash all that decides the features and the labels, but not where the file lies."""
     labels = dataset.label, list(map(repr, dataset.y.tolist())), dataset.labelled
-    digest = sha256(to_json([*labels, dataset.keep, dataset.ignore]).encode())
+    digest = sha256(to_json([*labels, dataset.keep, dataset.ignore, *dataset.categorical]).encode())
     if dataset.characters:
         for character in dataset.characters:
             digest.update(to_json(character.glyph.shape).encode() + character.glyph.tobytes())
