@@ -1,6 +1,7 @@
 """From counts to estimates: bases, shift rules and the allocation of shots, for any device."""
 
 from qurious.measurement._allocation import (
+    GROWTH,
     affordable_shots,
     allocate,
     could_be_overtaken,
@@ -15,6 +16,7 @@ from qurious.measurement._job import Job, Outcomes, readout
 from qurious.measurement._shifts import frequencies, n_shifts, shift_gradient
 
 __all__ = [
+    "GROWTH",
     "Basis",
     "Cost",
     "Counts",

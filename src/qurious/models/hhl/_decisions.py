@@ -1,4 +1,4 @@
-"""Measure the decision value of each pair of classes, with more shots for rows in doubt."""
+"""Measure the decision value of each pair of classes, with more shots where it is uncertain."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -12,14 +12,13 @@ from qurious._blas import few_threads
 from qurious.devices import Device
 from qurious.engine import row_chunks
 from qurious.errors import BudgetExceededError
-from qurious.measurement import affordable_shots
+from qurious.measurement import GROWTH, affordable_shots, allocate, times_affordable
 from qurious.models.hhl._system import REFERENCE_SHARE, PairSystem
 
 # Decision values aim at -1 and +1, so an error of 0.4 already settles the clearest rows.
 _FIRST_ERROR = 0.4
-_GROWTH = 4
-_CLEAR = 2.5  # standard errors
-_BYTES_PER_FEATURE = 256  # to turn one into angles
+_CLEAR = 2.5  # standard errors; noise gives a value this far from 0 the wrong sign 1 time in 160
+_BYTES_PER_FEATURE = 256  # working memory to turn one feature of one row into angles
 
 # The log odds of a decision value of 1. It is a fixed choice, and not calibrated on the data.
 LOG_ODDS = 5.0
@@ -31,8 +30,8 @@ def shot_schedule(system: PairSystem, precision: float, shots: int | None) -> li
         return [shots]
     length = np.average((system.features(system.rows) ** 2).sum(axis=1), weights=system.weights)
     most = REFERENCE_SHARE * length / (system.gain * precision) ** 2
-    n_more = max(0, ceil(log((_FIRST_ERROR / precision) ** 2, _GROWTH) - 1e-9))
-    totals = most / float(_GROWTH) ** np.arange(n_more, -1, -1)
+    n_more = max(0, ceil(log((_FIRST_ERROR / precision) ** 2, GROWTH) - 1e-9))
+    totals = most / float(GROWTH) ** np.arange(n_more, -1, -1)
     return [ceil(more) for more in np.diff(totals, prepend=0)]
 
 
@@ -72,19 +71,27 @@ class Readings:
         return other
 
     def measure(self, plan: Plan, rows: NDArray, rng: np.random.Generator) -> NDArray:
-        """Read these rows where they are unread or in doubt, and return the class scores."""
-        for done in range(1 if plan.device.exact else max(map(len, plan.schedules), default=0)):
-            due = self.rounds[rows] <= done
-            if done:
-                due &= self._in_doubt(rows, plan.n_classes)
+        """Read these rows where they are unread or uncertain, and return the class scores."""
+        n_pairs, sampled = len(plan.systems), plan.device.capabilities.sampler
+
+        def top_up(cells: NDArray, done: int) -> None:
+            due = np.zeros((len(rows), n_pairs), bool)
+            due.flat[cells] = True
+            due &= self.rounds[rows] <= done
             shots = np.array([schedule[done] for schedule in plan.schedules], float)
-            if due.any() and not plan.device.exact:
+            if sampled and due.any():
                 shots = _within_budget(plan, shots, due.sum(axis=0), first=not done)
             for pair in np.flatnonzero(due.any(axis=0) & (shots > 0)):
                 some = rows[due[:, pair]]
                 for chunk in row_chunks(len(some), _BYTES_PER_FEATURE * (self.X.shape[1] + 1)):
                     self._read(plan, some[chunk], int(pair), int(shots[pair]), rng)
                 self.rounds[some, pair] = done + 1
+
+        def is_uncertain(cells: NDArray) -> NDArray:
+            return self._uncertain(rows, plan.n_classes).ravel()[cells]
+
+        rounds = range(max(map(len, plan.schedules), default=0) if sampled else 1)
+        allocate(np.arange(len(rows) * n_pairs), rounds, top_up, is_uncertain)
         return class_scores(self.values[rows], plan.n_classes)
 
     def _read(
@@ -103,7 +110,7 @@ class Readings:
         # Each run that passes counts +1 or -1, almost evenly.
         self.errors[rows, pair] = scale * np.sqrt(found.kept[:, 0].clip(REFERENCE_SHARE) / total)
 
-    def _in_doubt(self, rows: NDArray, n_classes: int) -> NDArray:
+    def _uncertain(self, rows: NDArray, n_classes: int) -> NDArray:
         """The pairs whose sign is unclear, unless both classes have clearly lost elsewhere."""
         values = self.values[rows]
         clear = abs(values) > _CLEAR * self.errors[rows]
@@ -128,6 +135,6 @@ def _within_budget(plan: Plan, shots: NDArray, n_rows: NDArray, first: bool) -> 
             )
         return shots
     allowed = affordable_shots(device, n_circuits, mean, plan.share or 1.0)
-    if not first and device.times_affordable(device.quote(n_circuits, allowed)) < 1:
+    if not first and times_affordable(device, n_circuits, allowed) < 1:
         return np.zeros_like(shots)
     return np.maximum(np.floor(shots * (allowed / mean)), first)

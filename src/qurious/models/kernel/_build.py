@@ -36,7 +36,7 @@ def plan_kernel(
     seed: int,
 ) -> QuantumKernel:
     """All that can be settled without running anything on `device`. `equip` adds the rest."""
-    allowance = None if device.exact else _allowance(len(X), device, budget)
+    allowance = _allowance(len(X), device, budget) if device.capabilities.sampler else None
     encoding = design(wishes, X, sample_weight, allowance, device.max_qubits)
     kernel = QuantumKernel(wishes.kernel, encoding, device, X.shape[1], seed=seed)
     if wishes.kernel == "projected":
@@ -55,7 +55,7 @@ def equip(
 ) -> QuantumKernel:
     """Give the kernel the probe that a sampled device needs. Landmarks are measured here."""
     encoding = kernel.encoding
-    if kernel.probe is not None or kernel.device.exact:
+    if kernel.probe is not None or kernel.device.capabilities.states:
         return kernel
     if uses_tomography(encoding.circuit, wishes.kernel, wishes.method):
         probe = Tomography.of(encoding.circuit, wishes.kernel, encoding.is_complex)

@@ -273,7 +273,7 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
         places = check_pool(self._pool)[np.asarray(rows, int)]
         score = scorer(self.kernel_, self._support, self.dual_coef_, self.intercept_)
         with self._spending():
-            scan(self.kernel_, places, score if refine and not self.kernel_.device.exact else None)
+            scan(self.kernel_, places, score, refine)
         return places
 
     def _scores(self, X: NDArray, rng: np.random.Generator) -> NDArray:

@@ -13,14 +13,15 @@ from qurious.circuits import Circuit
 from qurious.devices import Device, Estimates
 from qurious.engine import require_memory
 from qurious.errors import InputError
+from qurious.measurement import times_affordable
 from qurious.models.kernel._encoding import Encoding
 from qurious.models.kernel._gram import gaussian, products, repair_gram
 from qurious.models.kernel._probes import Overlaps, Tomography
 from qurious.models.kernel._readings import Readings
 
-_MOST_KEPT_BYTES, _MOST_KEPT_FACTOR = 512 << 20, 16
-_JOB_ROWS = 8192
-_ROUNDING = 1e-15
+_MOST_KEPT_BYTES, _MOST_KEPT_FACTOR = 512 << 20, 16  # see `keeps`
+_JOB_ROWS = 8192  # bounds the memory of one job's bindings and estimates
+_ROUNDING = 1e-15  # an imaginary part below this is rounding error
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +30,7 @@ class QuantumKernel:
 
     It remembers the rows that it has measured, so a call pays only for new ones. Like a device,
     it is a shared handle: copying returns the same object. Without a `probe`, it reads whole
-    states from an exact device. `shots` is the effort for a circuit of a training row.
+    states from a device that offers them. `shots` is the number for a circuit of a training row.
     """
 
     kind: str
@@ -51,7 +52,7 @@ class QuantumKernel:
         self.top_up(rows if same else np.concatenate([rows, others]), self.shots)
         a = self.embedded(rows)
         gram = self.between(a, a if same else self.embedded(others))
-        if self.device.exact or self.kind != "fidelity" or isinstance(self.probe, Overlaps):
+        if not self.is_noisy or self.kind != "fidelity" or isinstance(self.probe, Overlaps):
             return gram
         # Between two rows the estimate is unbiased, but a row agrees with its own noise.
         gram[rows[:, None] == others] = 1
@@ -62,6 +63,11 @@ class QuantumKernel:
         if self.kind == "projected":
             return gaussian(a, b, self.bandwidth)
         return products(a, b, squared=self.probe is None and self.kind == "fidelity")
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether readings come from samples, so that more shots change them."""
+        return self.device.capabilities.sampler is not None
 
     @property
     def has_unit_diagonal(self) -> bool:
@@ -84,7 +90,7 @@ class QuantumKernel:
         if not self.keeps:
             return
         known = self.readings
-        for group, more in known.short_of(rows, 1 if self.device.exact else shots):
+        for group, more in known.short_of(rows, shots if self.is_noisy else 1):
             for job in self.jobs(len(group), more):
                 known.add(group[job], *self.read(known.X.take(group[job], axis=0), more), more)
 
@@ -92,7 +98,7 @@ class QuantumKernel:
         """Many rows go in parts, to bound the memory, unless a budget has to weigh them as one."""
         if n_rows > _JOB_ROWS:
             each = self.encoding.n_registers * (self.probe.n_circuits if self.probe else 1)
-            if self.device.times_affordable(self.device.quote(n_rows * each, shots)) >= 1:
+            if times_affordable(self.device, n_rows * each, shots) >= 1:
                 return [slice(start, start + _JOB_ROWS) for start in range(0, n_rows, _JOB_ROWS)]
         return [slice(None)]
 

@@ -6,18 +6,20 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.devices import Estimates
 from qurious.engine import row_chunks
 from qurious.errors import BudgetExceededError
-from qurious.measurement import could_be_overtaken, measure_adaptively
+from qurious.measurement import allocate, could_be_overtaken, measure_adaptively
 from qurious.models.kernel._kernel import QuantumKernel
 
 Scorer = Callable[[NDArray], NDArray]
-_FEWEST = 8
-_N_DRAWS, _DRAWN_ROWS = 6, 1024
-_NERVE = 2 / 3  # two deviations, not three: a row that is that near is often wrong anyway
+_FEWEST_SHOTS = 8  # with fewer, a reading's own variance cannot be estimated
+_N_DRAWS = 6  # perturbed copies of the readings; enough to tell a score's deviation to a third
+_DRAWN_ROWS = 1024  # drawing costs more than scoring, so rows this far apart share their draws
+_DEVIATION_SHARE = 2 / 3  # two deviations, not three: a row that is that near is often wrong anyway
+# A second round of training triples the shots of the quarter of the rows that are nearest a
+# boundary, since those are the rows whose noise moves it.
 _SECOND_ROUND_SHARE, _SECOND_ROUND_GROWTH = 0.25, 3
-_MOST_GROWTH = 8
+_MOST_GROWTH = 8  # times a training row's shots; past it, the model's own error is the larger
 
 
 def scorer(kernel: QuantumKernel, support: NDArray, alpha: NDArray, offset: NDArray) -> Scorer:
@@ -45,8 +47,8 @@ def measure_affordable(
         return np.ones(len(rows), bool), False
     except BudgetExceededError as error:
         refusal = error
-    while not kernel.device.exact and shots > _FEWEST:
-        shots = max(3 * shots // 4, _FEWEST)
+    while kernel.is_noisy and shots > _FEWEST_SHOTS:
+        shots = max(3 * shots // 4, _FEWEST_SHOTS)
         if _paid(kernel, rows, shots):
             break
     shuffled = np.random.default_rng(kernel.seed).permutation(len(rows))
@@ -73,55 +75,66 @@ def measure_again(kernel: QuantumKernel, rows: NDArray, loo: NDArray) -> bool:
     return size == wanted
 
 
-def scan(kernel: QuantumKernel, rows: NDArray, score: Scorer | None) -> None:
-    """Give pool rows a quarter of a training row's shots, and the rest if their class is in doubt.
+def scan(kernel: QuantumKernel, rows: NDArray, score: Scorer, refine: bool) -> None:
+    """Give pool rows a quarter of a training row's shots, and the rest if they are uncertain.
 
     What a row has been given stays with it, so it is measured twice at most in a whole run.
+    Without `refine`, every row stops at the quarter.
     """
     known = kernel.readings
-    kernel.top_up(rows, min(max(ceil(kernel.shots / 4), _FEWEST), kernel.shots))
-    if score is not None and len(rows := rows[known.shots[rows] < kernel.shots]):
-        rng = np.random.default_rng([kernel.seed, 3, known.shots.sum()])
-        parts = [rows[chunk] for chunk in row_chunks(len(rows), kernel.row_bytes)]
-        doubtful = [p[_in_doubt(known.values[p], known.variance[p], score, rng)] for p in parts]
-        _paid(kernel, np.concatenate(doubtful), kernel.shots)
+
+    def is_uncertain(rows: NDArray) -> NDArray:
+        mask = known.shots[rows] < kernel.shots
+        short, rng = mask.nonzero()[0], np.random.default_rng([kernel.seed, 3, known.shots.sum()])
+        for chunk in row_chunks(len(short), kernel.row_bytes):
+            some = rows[short[chunk]]
+            mask[short[chunk]] = _uncertain(known.values[some], known.variance[some], score, rng)
+        return mask
+
+    first = min(max(ceil(kernel.shots / 4), _FEWEST_SHOTS), kernel.shots)
+    allocate(
+        rows,
+        [first, kernel.shots] if refine and kernel.is_noisy else [first],
+        kernel.top_up,
+        is_uncertain,
+    )
 
 
 def measure_scores(
     kernel: QuantumKernel, X: NDArray, score: Scorer, rng: np.random.Generator
 ) -> NDArray:
     """The scores of new rows. Nothing is kept, so a prediction does not depend on earlier ones."""
-    if kernel.device.shots is None:
-        chunks = row_chunks(len(X), kernel.row_bytes)
-        return np.concatenate([score(kernel.read(X[chunk])[0]) for chunk in chunks])
-    most = max(kernel.shots, min(_MOST_GROWTH * kernel.shots, kernel.device.shots))
-    jobs = kernel.jobs(len(X), most)
-    return np.concatenate([_sampled_scores(kernel, X[job], score, most, rng) for job in jobs])
+    most = max(kernel.shots, min(_MOST_GROWTH * kernel.shots, kernel.device.shots or 1))
+    first = max(kernel.shots // 2, min(_FEWEST_SHOTS, kernel.shots))
+
+    def read(X: NDArray) -> NDArray:
+        if kernel.probe is None:
+            return kernel.read(X)[0]
+        return measure_adaptively(
+            kernel.device,
+            len(X),
+            lambda rows, shots: kernel.measure(X[rows], shots, rng),
+            lambda so_far: _uncertain(so_far.values, so_far.variance, score, rng),
+            first=first,
+            most=most,
+        ).values
+
+    parts = (
+        kernel.jobs(len(X), most) if kernel.device.shots else row_chunks(len(X), kernel.row_bytes)
+    )
+    return np.concatenate([score(read(X[part])) for part in parts])
 
 
-def _sampled_scores(
-    kernel: QuantumKernel, X: NDArray, score: Scorer, most: int, rng: np.random.Generator
-) -> NDArray:
-    def measure(rows: NDArray, shots: int | None) -> Estimates:
-        return kernel.measure(X[rows], shots, rng)
-
-    def in_doubt(so_far: Estimates) -> NDArray:
-        return _in_doubt(so_far.values, so_far.variance, score, rng)
-
-    first = max(kernel.shots // 2, min(_FEWEST, kernel.shots))
-    found = measure_adaptively(kernel.device, len(X), measure, in_doubt, first=first, most=most)
-    return score(found.values)
-
-
-def _in_doubt(
+def _uncertain(
     values: NDArray, variance: NDArray, score: Scorer, rng: np.random.Generator
 ) -> NDArray:
-    """Shake the readings by their own errors, and see how far the scores move."""
+    """A mask of the rows whose class could change if the readings moved by their own errors."""
     scores, errors = score(values), np.sqrt(variance)
-    # Drawing costs more than scoring, so rows far apart share their draws.
     draws = rng.standard_normal((_N_DRAWS, min(len(values), _DRAWN_ROWS), values.shape[1]))
     moves = [score(values + errors * np.resize(draw, values.shape)) for draw in draws]
-    return could_be_overtaken(scores, _NERVE * np.sqrt(np.mean((moves - scores) ** 2, axis=0)))
+    return could_be_overtaken(
+        scores, _DEVIATION_SHARE * np.sqrt(np.mean((moves - scores) ** 2, axis=0))
+    )
 
 
 def _paid(kernel: QuantumKernel, rows: NDArray, shots: int) -> bool:
