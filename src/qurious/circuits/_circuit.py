@@ -16,7 +16,7 @@ from qurious.circuits._gates import Gate
 from qurious.errors import InputError, check_index
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_MEMO_SIZE = 256
+_MEMO_SIZE = 256  # results kept for one circuit, so that a long-lived one's memory is bounded
 
 
 @dataclass(frozen=True, repr=False)
@@ -176,7 +176,7 @@ class Circuit:
         return Circuit(self.n_qubits, tuple(gate.inverse() for gate in reversed(self.gates)))
 
     def draw(self, width: int = 100) -> str:
-        """A text drawing, folded at `width` characters."""
+        """A text drawing, wrapped at `width` characters."""
         return draw(self.n_qubits, self.gates, width)
 
     def __str__(self) -> str:

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from qurious.circuits._angles import Angle
 from qurious.circuits._gates import Gate
 
-_TERMS_SHOWN = 3
+_TERMS_SHOWN = 3  # of an angle; a longer sum is abridged, to keep the columns narrow
 _SYMBOLS = {"keep0": "<0|", "keep1": "<1|", "unitary": "U", "sdg": "S†", "tdg": "T†"}
 
 
 def draw(n_qubits: int, gates: Sequence[Gate], width: int) -> str:
-    """One wire a qubit, each gate as far left as it can go, folded at `width` characters."""
+    """One wire a qubit, each gate as far left as it can go, wrapped at `width` characters."""
     names = [f"{f'q{q}':>{len(str(n_qubits - 1)) + 1}}: " for q in range(n_qubits)]
-    folds = [names]
+    bands = [names]
     for column in _columns(n_qubits, gates):
         size = max(map(len, column.values())) + 2
-        if folds[-1] is not names and len(folds[-1][0]) + size > width:
-            folds.append(names)
-        folds[-1] = [line + column.get(q, "").center(size, "─") for q, line in enumerate(folds[-1])]
-    return "\n\n".join("\n".join(fold) for fold in folds)
+        if bands[-1] is not names and len(bands[-1][0]) + size > width:
+            bands.append(names)
+        bands[-1] = [line + column.get(q, "").center(size, "─") for q, line in enumerate(bands[-1])]
+    return "\n\n".join("\n".join(band) for band in bands)
 
 
 def _columns(n_qubits: int, gates: Sequence[Gate]) -> list[dict[int, str]]:

@@ -12,7 +12,7 @@ from qurious.circuits._gates import Gate
 from qurious.circuits._transforms import defer
 from qurious.errors import InputError
 
-MOST_DENSE_QUBITS = 10
+MOST_DENSE_QUBITS = 10  # such a matrix takes 16 MiB, and each further qubit four times as much
 
 
 def to_qiskit(circuit: Circuit) -> Any:

@@ -52,6 +52,9 @@ class Device(ABC):
     A device is a shared handle: copying returns the same object, and a pickle holds only the
     fields. `shots` is the number for each circuit unless a call asks for another. `budget` limits
     the running total. `random_state` seeds the calls that bring no generator of their own.
+
+    A subclass is a frozen dataclass with a `description` and `_run`. The methods from `_run` to
+    `_emulator` are the hooks that it may override.
     """
 
     shots: int | None = None

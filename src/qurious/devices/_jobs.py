@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.random import Generator
 
-from qurious.devices._journal import Entry
+from qurious.devices._journal import JournalEntry
 from qurious.devices._ledger import Bill, Ledger
 from qurious.errors import DeviceError
 from qurious.measurement import Cost, Estimates, Job, Outcomes
@@ -87,7 +87,7 @@ class JobRunner:
         with Bill(self.ledger, self.quote(job)) as bill:
             # One draw a job, so the caller's later numbers do not depend on how many a device uses.
             seed = int((rng or self.rng).integers(2**63))
-            entry = Entry(job, seed)
+            entry = JournalEntry(job, seed)
             if estimates := entry.recall():
                 bill.resumed = True
             else:
@@ -97,7 +97,9 @@ class JobRunner:
             bill.cost = estimates.cost
         return estimates
 
-    def _wait(self, job: Job, rng: Generator, quote: Cost, entry: Entry) -> Outcomes | Estimates:
+    def _wait(
+        self, job: Job, rng: Generator, quote: Cost, entry: JournalEntry
+    ) -> Outcomes | Estimates:
         """A lost connection asks again for the same job. Only a job that failed is sent again."""
         handle = self.attach(job, handle_id) if (handle_id := entry.pending()) else None
         if handle is None:

@@ -50,7 +50,7 @@ def journalled(journal: Journal) -> Iterator[None]:
         _open.reset(token)
 
 
-class Entry:
+class JournalEntry:
     """One job's place in the open journal. If none is open, it knows nothing and keeps nothing."""
 
     def __init__(self, job: Job, seed: int) -> None:

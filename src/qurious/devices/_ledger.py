@@ -68,7 +68,7 @@ class Ledger:
         self.resumed_circuits = 0
         self.other_costs: dict[str, float] = {}
 
-    # The total rests as plain numbers, since making a `Cost` takes as long as a small circuit.
+    # The total is kept as plain numbers, since making a `Cost` takes as long as a small circuit.
     @property
     def cost(self) -> Cost:
         return Cost(self._labels, self._circuits, self._shots, self._seconds)

@@ -207,8 +207,9 @@ def _backward(
 ) -> None:
     """Undo each operation on the state and its adjoint, and add to the slopes of its angles.
 
-    Its torque is the (a, b) whose dot product with an axis is Re <lam| -i n.sigma |psi>. That is
-    the last factor's slope, and turned back through each factor it gives the one before.
+    The derivative by a rotation about n is Re <lam| -i n.sigma |psi>, which is linear in n. So one
+    sweep gives it for every axis, as (z, xy): the last factor's derivative is that vector along
+    its own axis, and rotating the vector back through a factor gives the derivative before it.
     """
     for k in range(len(ops) - 1, -1, -1):
         kind, target, free, value, first = ops[k, 0], ops[k, 1], ops[k, 2], ops[k, 3], ops[k, 4]
@@ -362,7 +363,7 @@ def run(
         known = n_fixed if row > begin else 0
         for k in range(n_angles):
             slopes[k] = spread(0.0)
-        angles = as_reals(workspace, n_values + known)  # the slopes lend their room
+        angles = as_reals(workspace, n_values + known)  # in the memory of the slopes
         _add_polynomials(starts[known : n_angles + 1], coefficients, symbols, values, angles)
         for k in range(known, n_angles):
             turns[k], slopes[k] = _turn(0.5 * slopes[k]), spread(0.0)

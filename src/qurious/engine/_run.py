@@ -1,7 +1,7 @@
 """Run circuits on batches of rows.
 
 Circuits here have no load gates, `X` and `w` are writable C-ordered float64 arrays that are wide
-enough, and observables are diagonal. `qurious.devices` sees to all that.
+enough, and observables are diagonal. `qurious.devices` checks and converts them.
 """
 
 import threading

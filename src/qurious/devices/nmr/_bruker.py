@@ -14,7 +14,7 @@ from qurious._lazy import import_extra
 from qurious.devices.nmr._spectrum import Spectrum
 from qurious.errors import InputError, TooLargeError
 
-_MOST_BYTES = 16 << 20
+_MOST_BYTES = 16 << 20  # far more than any one-dimensional experiment holds
 _FILTER_POINTS = 80  # a filter's delay is shorter; its points wrap round to the decay's end
 
 

@@ -17,7 +17,7 @@ from scipy.linalg import hadamard
 
 from qurious.circuits import Circuit, per_circuit, prune
 from qurious.devices.nmr._molecule import Molecule
-from qurious.devices.nmr._program import Program, compile_circuit
+from qurious.devices.nmr._program import PulseProgram, compile_circuit
 from qurious.devices.nmr._spectrum import line_states, receiver
 from qurious.errors import DeviceError
 from qurious.measurement import readout
@@ -26,26 +26,26 @@ from qurious.measurement import readout
 class Experiment(NamedTuple):
     """After the circuit, run `ending` and acquire `spin`. Its real lines times `weights` add up."""
 
-    ending: Program
+    ending: PulseProgram
     spin: int
     weights: NDArray
 
 
-class Plan(NamedTuple):
+class ReadoutPlan(NamedTuple):
     """Columns are each observable's joint weight, then the weight kept by post-selection.
 
     `constants` is the identity's share, which gives no signal and is known from the trace.
     `bounds` holds each observable's least and greatest eigenvalue.
     """
 
-    program: Program
+    program: PulseProgram
     experiments: list[Experiment]
     constants: NDArray
     bounds: tuple[NDArray, NDArray]
 
 
 @per_circuit
-def plan(circuit: Circuit, observables: tuple[str, ...], molecule: Molecule) -> Plan:
+def plan(circuit: Circuit, observables: tuple[str, ...], molecule: Molecule) -> ReadoutPlan:
     unitary, qubits, classes, outcomes = readout(circuit, observables)
     pruned, old = prune(unitary, qubits)
     program = compile_circuit(pruned, molecule)
@@ -60,7 +60,7 @@ def plan(circuit: Circuit, observables: tuple[str, ...], molecule: Molecule) -> 
     experiments = []
     while strings:
         experiments.append(_next_experiment(molecule, strings))
-    return Plan(program, experiments, sizes[0], (outcomes.min(axis=0), outcomes.max(axis=0)))
+    return ReadoutPlan(program, experiments, sizes[0], (outcomes.min(axis=0), outcomes.max(axis=0)))
 
 
 def _next_experiment(molecule: Molecule, strings: dict[frozenset[int], NDArray]) -> Experiment:
@@ -85,7 +85,7 @@ def _next_experiment(molecule: Molecule, strings: dict[frozenset[int], NDArray])
     )
 
 
-def _ending(molecule: Molecule, spin: int, copied: Sequence[int]) -> Program:
+def _ending(molecule: Molecule, spin: int, copied: Sequence[int]) -> PulseProgram:
     circuit = Circuit(molecule.n_spins)
     for other in copied:
         circuit = circuit.cx(other, spin)

@@ -13,9 +13,9 @@ from scipy.optimize import OptimizeResult, minimize
 from qurious.devices.nmr._molecule import Molecule
 from qurious.devices.nmr._propagation import FINE, SplitStep, z_rotations
 
-_START_RADIANS = (1, 2, 3.5, 3.5, 5)
-_TRIAL_STEPS, _PROMISING = 150, 0.02
-_PATIENCE, _LEAST_GAIN = 300, 0.03
+_START_RADIANS = (1, 2, 3.5, 3.5, 5)  # the strengths of the random starts, weakest first
+_TRIAL_STEPS, _PROMISING = 150, 0.02  # a start is kept if these steps reach this error
+_PATIENCE, _LEAST_GAIN = 300, 0.03  # stalled: so many steps cut the error by under this share
 
 
 @dataclass(frozen=True, eq=False)

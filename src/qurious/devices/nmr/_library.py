@@ -24,7 +24,7 @@ from qurious.errors import DeviceError, InputError
 _SHIPPED = Path(__file__).parent / "pulses"
 # A block of the paper's circuit has about twenty pulses, and may lose 0.005 in all.
 LIBRARY_FIDELITY = 1 - 5e-5
-_LEAST_FIDELITY = 0.995
+_LEAST_FIDELITY = 0.995  # a few pulses worse than this would spoil any circuit
 _FORMAT = 1
 
 

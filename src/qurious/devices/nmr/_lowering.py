@@ -2,7 +2,7 @@
 
 Each gate is a diagonal between two changes of basis. A diagonal is a sum of Z strings, and a
 string is an rz between cx gates. Angles are affine: a constant, then a factor for each column of a
-setting.
+parameter binding.
 """
 
 from collections import defaultdict
@@ -16,7 +16,7 @@ from scipy.linalg import cossin, hadamard, schur
 
 from qurious.circuits import Circuit, Gate
 
-TINY = 1e-9
+TINY = 1e-9  # a smaller angle or matrix entry is rounding error
 _H = hadamard(2) / np.sqrt(2)
 _Y_BASIS = np.diag([1, 1j]) @ _H
 

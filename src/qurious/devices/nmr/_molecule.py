@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from qurious.errors import InputError, TooLargeError, check_choice, check_number
 
-MOST_SPINS = 5
+MOST_SPINS = 5  # a pulse's channel is a matrix of 16^n entries
 # Each spin-1/2 nucleus's resonance frequency over the proton's.
 NUCLEI = {
     "1H": 1.0,
@@ -24,7 +24,7 @@ NUCLEI = {
     "31P": 0.40480742,
 }
 _WEAK_COUPLING = 5  # the least ratio of a pair's separation to its coupling
-_WIDEST_HZ = 200_000
+_WIDEST_HZ = 200_000  # between spins of one channel; slices must follow the fastest offset
 
 
 @dataclass(frozen=True)

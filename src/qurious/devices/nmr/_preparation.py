@@ -14,7 +14,7 @@ from qurious.devices.nmr._molecule import NUCLEI, Molecule
 from qurious.devices.nmr._propagation import circuit_unitary
 from qurious.devices.nmr._pulse import RF_SCALES
 
-_SWEEPS = 6
+_SWEEPS = 6  # over all the spins; each one shrinks what a wrong RF strength leaves
 
 
 def thermal_state(molecule: Molecule) -> NDArray:

@@ -18,17 +18,17 @@ from qurious.circuits import Circuit, defer, expand_loads, template
 from qurious.devices._device import Device, Generator
 from qurious.devices._inputs import check_inputs
 from qurious.devices._ledger import Bill
-from qurious.devices.nmr._experiments import Plan, plan
+from qurious.devices.nmr._experiments import ReadoutPlan, plan
 from qurious.devices.nmr._molecule import NUCLEI, Molecule
 from qurious.devices.nmr._molecule_file import load_molecule
-from qurious.devices.nmr._program import Program, compile_circuit
+from qurious.devices.nmr._program import PulseProgram, compile_circuit
 from qurious.devices.nmr._sample import IdealSample, PulsedSample, State
 from qurious.devices.nmr._spectrum import Spectrum, receiver
 from qurious.errors import InputError, check_index, check_number
 from qurious.measurement import Cost, Estimates, Job
 
 _RECOVERY = 5  # times the longest T1, from one scan to the next
-_ROWS = 64  # settings whose density matrices stay in cache together
+_ROWS = 64  # bindings whose density matrices stay in cache together
 
 
 class FittedLines(NamedTuple):
@@ -128,11 +128,11 @@ class NMRProcessor(Device):
         job, angles, _ = template(defer(circuit).circuit)
         program = compile_circuit(job, self.molecule, tuple(range(job.n_qubits)))
         read = 0 if spin is None else self.molecule.index(spin)
-        scans, settings = self._job_shots(shots), angles.evaluate(X, w)
+        scans, bindings = self._job_shots(shots), angles.evaluate(X, w)
         fids: list[NDArray] = []
         with Bill(self._ledger, self._cost(len(X), [(scans, read, [program])])):
             for rows in _batches(len(X)):
-                state = self._evolve(program, settings[rows])
+                state = self._evolve(program, bindings[rows])
                 fids.extend(self._acquire(state, read, scans, rng or self._rng))
         _, dwell, centre = receiver(self.molecule, read).window
         nucleus = self.molecule.spins[read].nucleus
@@ -152,10 +152,10 @@ class NMRProcessor(Device):
         shares = list(zip(_scans(wanted, job.shots), wanted.experiments, strict=True))
         totals = np.tile(wanted.constants, (len(job.settings), 1))
         for rows in _batches(len(totals)):
-            settings = job.settings[rows]
-            state = self._evolve(wanted.program, settings)
+            bindings = job.settings[rows]
+            state = self._evolve(wanted.program, bindings)
             for scans, (ending, spin, weights) in shares:
-                fids = self._acquire(self._sample.run(ending, settings, state), spin, scans, rng)
+                fids = self._acquire(self._sample.run(ending, bindings, state), spin, scans, rng)
                 totals[rows] += (fids @ receiver(self.molecule, spin).fitter).real @ weights
         covariance = np.zeros((totals.shape[1], totals.shape[1]))
         for scans, (_, spin, weights) in shares:
@@ -163,24 +163,24 @@ class NMRProcessor(Device):
             covariance += weights.T @ lines @ weights
         return FittedLines(totals, covariance, wanted.bounds, self._quote(job))
 
-    def _evolve(self, program: Program, settings: NDArray) -> State:
-        return self._sample.run(program, settings, self._sample.start(len(settings)))
+    def _evolve(self, program: PulseProgram, bindings: NDArray) -> State:
+        return self._sample.run(program, bindings, self._sample.start(len(bindings)))
 
     def _acquire(self, state: State, spin: int, scans: int, rng: Generator) -> NDArray:
         window = receiver(self.molecule, spin)
         lines = self._sample.lines(state, spin, window.others)
         return window.acquire(lines, self.noise / math.sqrt(scans), rng)
 
-    def _cost(self, n_settings: int, runs: Sequence[tuple[int, int, list[Program]]]) -> Cost:
-        """For settings that each take these runs: (scans, the spin acquired, what is played)."""
+    def _cost(self, n_bindings: int, runs: Sequence[tuple[int, int, list[PulseProgram]]]) -> Cost:
+        """For bindings that each take these runs: (scans, the spin acquired, what is played)."""
         overtime = 0.0
         for scans, spin, programs in runs:
             busy = sum(map(self._sample.seconds, programs)) + receiver(self.molecule, spin).seconds
             overtime += scans * max(0.0, busy - self.scan_seconds)
         if not runs:
-            return Cost(circuits=n_settings)
+            return Cost(circuits=n_bindings)
         scans = sum(scans for scans, *_ in runs)
-        return self.quote(n_settings, scans) + Cost(device_seconds=n_settings * overtime)
+        return self.quote(n_bindings, scans) + Cost(device_seconds=n_bindings * overtime)
 
     @cached_property
     def _sample(self) -> IdealSample:
@@ -194,7 +194,7 @@ def _batches(n_rows: int) -> list[slice]:
     return [slice(start, start + _ROWS) for start in range(0, n_rows, _ROWS)]
 
 
-def _scans(wanted: Plan, shots: int) -> list[int]:
-    """A setting's scans, shared among its spectra. Each gets one at least."""
+def _scans(wanted: ReadoutPlan, shots: int) -> list[int]:
+    """A binding's scans, shared among its spectra. Each gets one at least."""
     n = len(wanted.experiments)
     return [max(1, (shots + k) // n) for k in range(n)]

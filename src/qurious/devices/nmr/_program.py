@@ -27,7 +27,7 @@ Spins = tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Program:
+class PulseProgram:
     """`pulses` names each pulse by its spins: one for rx(pi / 2), two for cz.
 
     `frames[p, j]` is minus the sum of spin j's virtual rz before pulse p, as an affine angle; the
@@ -40,13 +40,13 @@ class Program:
     ends: Spins
 
     def phases(
-        self, settings: NDArray, frames: NDArray, shifts: list[NDArray]
+        self, bindings: NDArray, frames: NDArray, shifts: list[NDArray]
     ) -> tuple[NDArray, NDArray]:
-        """Each setting's transmitter phase for each pulse, and its frames at the end.
+        """Each binding's transmitter phase for each pulse, and its frames at the end.
 
         `frames` are those at the start, and `shifts[p]` is what pulse p itself adds to them.
         """
-        columns = np.hstack([np.ones((len(settings), 1)), settings])[:, : self.frames.shape[2]]
+        columns = np.hstack([np.ones((len(bindings), 1)), bindings])[:, : self.frames.shape[2]]
         before = np.cumsum([np.zeros(frames.shape[1]), *shifts], axis=0)
         at = np.arange(len(self.pulses)), np.array([spins[0] for spins in self.pulses], int)
         phases = frames[:, at[1]] + columns @ self.frames[at].T + before[at]
@@ -54,7 +54,9 @@ class Program:
 
 
 @per_circuit
-def compile_circuit(circuit: Circuit, molecule: Molecule, ends: Spins | None = None) -> Program:
+def compile_circuit(
+    circuit: Circuit, molecule: Molecule, ends: Spins | None = None
+) -> PulseProgram:
     """Compile a job's circuit. Without `ends`, qubits go on the spins where it is quickest."""
     if circuit.n_qubits > molecule.n_spins:
         raise DeviceError(
@@ -74,7 +76,7 @@ def compile_circuit(circuit: Circuit, molecule: Molecule, ends: Spins | None = N
     placed = (step._replace(wires=tuple(starts[w] for w in step.wires)) for step in steps)
     routed = _routed(placed, molecule, seconds, via)
     pulses, frames = _pulses(routed, molecule.n_spins, 1 + circuit.n_features)
-    return Program(pulses, frames, starts, tuple(starts[wire] for wire in wires))
+    return PulseProgram(pulses, frames, starts, tuple(starts[wire] for wire in wires))
 
 
 def coupling_time(circuit: Circuit, molecule: Molecule) -> float:

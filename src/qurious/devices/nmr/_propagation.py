@@ -73,12 +73,12 @@ def paulis(n_spins: int) -> NDArray:
     return np.array([[on_spin(axis, j, n_spins) for axis in axes] for j in range(n_spins)])
 
 
-def circuit_unitary(circuit: Circuit, setting: Sequence[float] = ()) -> NDArray:
-    """The matrix of a small circuit whose angles are constants, or features of `setting`."""
+def circuit_unitary(circuit: Circuit, binding: Sequence[float] = ()) -> NDArray:
+    """The matrix of a small circuit whose angles are constants, or features of `binding`."""
     n = circuit.n_qubits
     product = np.eye(2**n, dtype=complex).reshape([2] * n + [-1])
     for gate in circuit.gates:
-        angle = setting[min(gate.angle.features)] if gate.angle and gate.angle.features else None
+        angle = binding[min(gate.angle.features)] if gate.angle and gate.angle.features else None
         matrix = gate.matrix(angle)
         moved = np.moveaxis(product, gate.touched, range(len(gate.touched)))
         part = moved[tuple(value for _, value in gate.controls)]

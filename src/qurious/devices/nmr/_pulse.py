@@ -23,8 +23,8 @@ from qurious.devices.nmr._propagation import (
 )
 from qurious.errors import InputError, TooLargeError, check_index, check_number
 
-RF_SCALES = (0.95, 1.0, 1.05)
-_TRIES, _STRETCH = 3, 1.4
+RF_SCALES = (0.95, 1.0, 1.05)  # the spread of RF strength over a typical sample tube
+_TRIES, _STRETCH = 3, 1.4  # a pulse that falls short is designed again, this much longer
 _MOST_TURN = 0.12  # of a cycle, by the field in one slice
 
 

@@ -14,7 +14,7 @@ from qurious.devices.nmr._molecule import Molecule
 from qurious.devices.nmr._propagation import FINE, SplitStep, paulis
 from qurious.devices.nmr._pulse import Pulse
 
-_SAMPLES = 64
+_SAMPLES = 64  # points along a pulse's path at which relaxation is averaged
 
 
 def pauli_rates(molecule: Molecule) -> NDArray:

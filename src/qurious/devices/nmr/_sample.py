@@ -1,4 +1,4 @@
-"""The spins in the tube, for a batch of settings at once: under shaped pulses, or ideal gates.
+"""The spins in the tube, for a batch of bindings at once: under shaped pulses, or ideal gates.
 
 Both kinds evolve in the carriers' frame, and a pulse at transmitter phase p is the pulse between
 rz(-p) and rz(p) on every spin. `turn` applies such an rz, and `play` a pulse at phase 0.
@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 from qurious.devices.nmr._library import library_gate, library_pulse
 from qurious.devices.nmr._molecule import Molecule
 from qurious.devices.nmr._preparation import pseudo_pure_state
-from qurious.devices.nmr._program import Program, Spins
+from qurious.devices.nmr._program import PulseProgram, Spins
 from qurious.devices.nmr._propagation import FINE, SplitStep, circuit_unitary
 from qurious.devices.nmr._relaxation import pulse_channel
 from qurious.devices.nmr._spectrum import line_states
 
 
 class State(NamedTuple):
-    """A sample's own form of the spins' state, and each spin's frame, for each setting."""
+    """A sample's own form of the spins' state, and each spin's frame, for each binding."""
 
     spins: NDArray
     frames: NDArray
@@ -39,13 +39,13 @@ class IdealSample:
     def start(self, n_rows: int) -> State:
         return State(self._ground(), np.zeros((n_rows, self.molecule.n_spins)))
 
-    def run(self, program: Program, settings: NDArray, state: State) -> State:
+    def run(self, program: PulseProgram, bindings: NDArray, state: State) -> State:
         shifts = [self._shifts(spins) for spins in program.pulses]
-        phases, frames = program.phases(settings, state.frames, shifts)
+        phases, frames = program.phases(bindings, state.frames, shifts)
         turns = -np.diff(phases, axis=1, prepend=0, append=0)
         now = state.spins
         for spins, angles in zip(program.pulses, turns.T, strict=False):
-            # All settings share one state until their phases first differ.
+            # All bindings share one state until their phases first differ.
             now = self._play(self._turn(now, angles if np.ptp(angles) else angles[:1]), spins)
         return State(self._turn(now, turns[:, -1]), frames)
 
@@ -54,7 +54,7 @@ class IdealSample:
         low, high = np.hstack([line_states(self.molecule, j) for j in (read, *others)])
         return 2 * self._entries(state.spins, high, low) * np.exp(-1j * state.frames[:, [read]])
 
-    def seconds(self, program: Program) -> float:
+    def seconds(self, program: PulseProgram) -> float:
         return 0.0
 
     def _ground(self) -> NDArray:
@@ -80,7 +80,7 @@ class CoherentSample(IdealSample):
         super().__init__(molecule)
         self._rf_scale = rf_scale
 
-    def seconds(self, program: Program) -> float:
+    def seconds(self, program: PulseProgram) -> float:
         return sum(library_pulse(self.molecule, spins).seconds for spins in program.pulses)
 
     def _shifts(self, spins: Spins) -> NDArray:

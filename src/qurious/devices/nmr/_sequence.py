@@ -61,16 +61,16 @@ def pulse_sequence(
     if ends is not None and sorted(ends) != list(range(n)):
         raise InputError(f"ends must hold each of the spins 0 to {n - 1} once, but it was {ends}.")
     program = compile_circuit(job, molecule, tuple(range(n) if ends is None else ends))
-    setting = angles.evaluate(X, w)
+    binding = angles.evaluate(X, w)
     pulses = [library_pulse(molecule, spins) for spins in program.pulses]
     shifts = [pulse.frame_shifts for pulse in pulses]
-    (phases,), (frames,) = program.phases(setting, np.zeros((1, n)), shifts)
+    (phases,), (frames,) = program.phases(binding, np.zeros((1, n)), shifts)
 
     order = [*np.argsort(program.ends), *(n + np.argsort(program.starts))]
-    placed = circuit_unitary(job, setting[0]).reshape([2] * 2 * n).transpose(order)
+    placed = circuit_unitary(job, binding[0]).reshape([2] * 2 * n).transpose(order)
     wanted = z_rotations(molecule, frames)[:, None] * placed.reshape(2**n, -1)
     basis = State(np.eye(2**n, dtype=complex), np.zeros((1, n)))
-    played = (CoherentSample(molecule, s).run(program, setting, basis).spins.T for s in rf_scales)
+    played = (CoherentSample(molecule, s).run(program, binding, basis).spins.T for s in rf_scales)
     return PulseSequence(
         [library_name(molecule, spins) for spins in program.pulses],
         pulses,

@@ -14,7 +14,7 @@ from qurious.devices.nmr._molecule import Molecule
 from qurious.devices.nmr._relaxation import line_decay
 
 _RESOLUTION = 0.02  # lines whose difference is a weaker signal than this are fitted as one
-_LEAST_POINTS, _MOST_POINTS = 128, 16_384
+_LEAST_POINTS, _MOST_POINTS = 128, 16_384  # enough to fit the lines; quick to simulate
 
 
 @dataclass(frozen=True, eq=False)

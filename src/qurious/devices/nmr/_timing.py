@@ -7,9 +7,9 @@ import numpy as np
 
 from qurious.devices.nmr._molecule import Molecule
 
-MOST_SLICES = 50_000
-_LEAST_SLICES = 150
-_TICK_SECONDS = 1e-7
+MOST_SLICES = 50_000  # a longer pulse would take hours to design
+_LEAST_SLICES = 150  # so that even a short pulse has freedom to be robust
+_TICK_SECONDS = 1e-7  # slices are whole ticks, so that a console's clock can play them
 
 
 def turn_seconds(molecule: Molecule) -> float:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from qurious.devices._device import Device, Generator, Timing
 from qurious.devices._ledger import Bill
 from qurious.devices.photonic._checks import check_fixed_plates, check_plates, check_wiring
-from qurious.devices.photonic._compile import Program, Table, compile_circuit
+from qurious.devices.photonic._compile import Layout, PlateProgram, compile_circuit
 from qurious.devices.photonic._drivers import connect
 from qurious.devices.photonic._emulators import Emulators
 from qurious.devices.photonic._instruments import InstrumentRig, gated
@@ -42,7 +42,7 @@ class Coincidences(NamedTuple):
     """The counts of HH, HV, VH and VV for each circuit, out of `offered` photon pairs."""
 
     counts: NDArray
-    program: Program
+    program: PlateProgram
     offered: float
     cost: Cost
 
@@ -229,11 +229,11 @@ class PhotonicBench(Device):
             counts, cost = self._acquire(scan, shots, rng)
         return Coincidences(counts, program, scan.exposure_seconds * self.rate_hz, cost)
 
-    def _plan(self, job: Job) -> tuple[Program, Scan, int]:
+    def _plan(self, job: Job) -> tuple[PlateProgram, Scan, int]:
         """Compile and route a job. Its run reuses the plan of its quote, if no stage has moved."""
         last = self._last_plan
         if last.get("job") is not job or last["travel_deg"] != self.travel_deg:
-            program = compile_circuit(job.circuit, job.observables, self._table)
+            program = compile_circuit(job.circuit, job.observables, self._layout)
             shots = self._shots(job.shots, program.splitter)
             scan = self._scan(
                 program.mounted, program.splitter, program.angles_deg(job.settings), shots
@@ -288,9 +288,9 @@ class PhotonicBench(Device):
             self._ledger.charge_other("travel_deg", self.travel_deg - travel_before)
 
     @cached_property
-    def _table(self) -> Table:
+    def _layout(self) -> Layout:
         n_detectors = len(self.detectors.channels) if self.detectors else 4
-        return Table(self.plates, self.beam_splitter, n_detectors)
+        return Layout(self.plates, self.beam_splitter, n_detectors)
 
     @cached_property
     def emulators(self) -> Emulators:

@@ -14,7 +14,7 @@ from qurious.devices.photonic._rig import InstrumentError
 from qurious.errors import InputError
 
 TDC1_PAIRS = ((1, 3), (1, 4), (2, 3), (2, 4))
-_MOST_GATE_MS = 65_535
+_MOST_GATE_MS = 65_535  # the TDC1 holds its gate time in 16 bits
 
 
 def _outcomes(detectors: Detectors) -> dict[int, tuple[int, int]]:

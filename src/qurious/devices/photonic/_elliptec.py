@@ -11,8 +11,8 @@ from qurious.errors import DeviceError
 
 # A stall, and the two ways in which a command that was garbled on its way is turned down.
 _PASSING_STATUSES = {1, 2, 3}
-_QUIET_SECONDS = 0.05
-_MOST_STRAY_LINES = 20
+_QUIET_SECONDS = 0.05  # a bus that is silent for this long has no late reply on its way
+_MOST_STRAY_LINES = 20  # so that a bus that never falls silent cannot hang the driver
 
 
 def open_elliptec(port: str, addresses: Sequence[str]) -> list["ElliptecStage"]:

@@ -1,4 +1,4 @@
-"""Stand-ins for a bench's instruments, so that the real drivers can run with none attached."""
+"""Emulators of a bench's instruments, so that the real drivers can run with none attached."""
 
 from __future__ import annotations
 
@@ -79,7 +79,7 @@ class Emulators:
             yield instruments
 
     def swabian_library(self) -> Any:
-        """What the driver uses of Swabian's module, which is never imported in a rehearsal."""
+        """What the driver uses of Swabian's module, which is never imported with rehearse=True."""
         return _swabian_library(self._clicks, self._strikes)
 
     def _find_driver(self, kind: str, name: str) -> Any:

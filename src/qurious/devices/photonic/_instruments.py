@@ -21,11 +21,12 @@ from qurious.errors import DeviceError
 
 T = TypeVar("T")
 
-ATTEMPTS = 3
-TOLERANCE_DEG = 0.15
-_DARK_SHARE = 0.002
-_PROBE_SHOTS, _LEAST_PROBE_COUNTS, _SURE_SHOTS = 400, 4, 20
-_EXCHANGE_SECONDS = 0.05
+ATTEMPTS = 3  # a passing fault seldom strikes three times running
+TOLERANCE_DEG = 0.15  # three times an ELL14 mount's repeatability
+_DARK_SHARE = 0.002  # of the expected counts; with fewer, the source may be off
+_PROBE_SHOTS, _LEAST_PROBE_COUNTS = 400, 4  # a look for light: the pairs offered, and those needed
+_SURE_SHOTS = 20  # with fewer pairs on offer, no count at all can be chance
+_EXCHANGE_SECONDS = 0.05  # allowed for one request and its reply on a serial line
 
 
 def gated(seconds: float) -> float:

@@ -47,7 +47,7 @@ def _blaming(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 def zeros_path(bench_path: str | os.PathLike[str], rehearse: bool = False) -> Path:
-    """Where a bench's zeros are kept. A rehearsal has its own, so it never spoils real ones."""
+    """Where a bench's zeros are kept. Emulated ones go apart, so they never spoil real ones."""
     path = Path(bench_path).expanduser()
     return path.with_name(f"{path.stem}.{'rehearsal-' * rehearse}zeros.toml")
 

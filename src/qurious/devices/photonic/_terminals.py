@@ -13,7 +13,7 @@ from qurious.devices.photonic._counters import TDC1_PAIRS
 from qurious.devices.photonic._twin import TwinStage
 from qurious.errors import DeviceError
 
-_PULSES_A_TURN = 143_360
+_PULSES_A_TURN = 143_360  # of an ELL14's encoder
 _DESCRIPTION = f"0E1140000020251701{360:04X}{_PULSES_A_TURN:08X}"
 # Commands need no line end, so each is known by its length.
 _ELLIPTEC_COMMAND = re.compile(rb"([0-9A-F])(m[ar][0-9A-F]{8}|ho[01]|(?!m[ar]|ho)[a-z]{2})")

@@ -5,13 +5,13 @@ from numpy.typing import NDArray
 
 from qurious.engine.jit import compiled, subroutine
 
-STILL_DEG = 1e-6
-MOST_EXACT = 11
-WINDOW = 128
+STILL_DEG = 1e-6  # a smaller turn is rounding error, and no move
+MOST_EXACT = 11  # stops; the exact search's time doubles with each one more
+WINDOW = 128  # stops improved at a time, since the local search is quadratic in them
 
-_MOST_KICKED = 24
-_KICKS = 24
-_GAIN = 1e-9
+_MOST_KICKED = 24  # stops; on longer paths, shaking takes too long for what it saves
+_KICKS = 24  # shaken restarts of the local search
+_GAIN = 1e-9  # seconds; a smaller saving is rounding error, and could loop for ever
 
 
 @subroutine

@@ -13,7 +13,7 @@ from qurious.devices.photonic._parts import Imperfections, Plate
 from qurious.devices.photonic._rig import Scan, Watch
 from qurious.engine import row_chunks
 
-_BYTES_A_SETTING = 4096
+_BYTES_A_SETTING = 4096  # working memory of `pattern_rates`
 
 
 class Twin:

@@ -16,11 +16,11 @@ from qurious.devices.photonic._optics import COINCIDENCES, coincidence_chances, 
 from qurious.devices.photonic._parts import Imperfections, Plate
 from qurious.errors import DeviceError
 
-ZERO_SHOTS = 20_000
+ZERO_SHOTS = 20_000  # one second a setting at the paper's rate
 # A quarter-wave plate changes the counts half as much.
 _SETTINGS = {"half": 24, "quarter": 64}
-_STARTS = 60
-_WORST_MISFIT = 0.1
+_STARTS = 60  # random starts of the fit, before the description is blamed
+_WORST_MISFIT = 0.1  # relative; a real bench's flaws explain this much
 # What is presumed of the errors in retardance, and in the angle of a plate set by hand.
 _RETARDANCE_SPREAD_DEG, _HAND_SPREAD_DEG = 2.0, 5.0
 # The leak, the source's error and the visibility: where their fit starts, and their limits.
