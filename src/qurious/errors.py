@@ -18,6 +18,10 @@ class TooLargeError(InputError):
     """A request is past a limit, or cannot fit in this machine's memory."""
 
 
+class DamagedFileError(InputError):
+    """A file that qurious wrote has been cut short or corrupted."""
+
+
 class BudgetExceededError(QuriousError):
     """A request would go past a budget, so none of it was run."""
 

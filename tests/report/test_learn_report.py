@@ -1,4 +1,5 @@
 import re
+from collections import defaultdict
 from html.parser import HTMLParser
 
 import matplotlib as mpl
@@ -7,7 +8,7 @@ import pytest
 
 from qurious.devices import Cost
 from qurious.errors import InputError
-from qurious.report import Curve, learn_report
+from qurious.report import Confusion, Curve, learn_report
 
 ACTIVE = Curve("Active", [0.5, 0.9561], [Cost(2, 100), Cost(30, 12_345)])
 
@@ -16,9 +17,10 @@ class Page(HTMLParser):
     def __init__(self, **changes):
         super().__init__()
         self.tags, self.texts = [], []
-        self.html = learn_report(
-            **{"title": "Wine", "summary": {}, "curves": [ACTIVE], "references": {}} | changes
-        )
+        usual = {"title": "Wine", "summary": {}, "curves": [ACTIVE], "references": {}}
+        usual |= {"balanced": defaultdict(lambda: 0.8), "interval": (0.9, 0.99)}
+        usual["confusion"] = Confusion(["a", "b"], np.array([[3, 0], [0, 1]]))
+        self.html = learn_report(**usual | changes)
         self.feed(self.html)
         self.text = "|".join(self.texts)
         self.plots = [attributes["alt"] for tag, attributes in self.tags if tag == "img"]
@@ -33,7 +35,9 @@ class Page(HTMLParser):
 def test_the_table_gives_each_methods_last_round_and_the_references():
     random = Curve("Random", np.array([0.9]), [Cost(30, 7)])
     page = Page(curves=[ACTIVE, random], references={"Logistic": 0.97})
-    assert "Active|95.6%|30|12,345|Random|90.0%|30|7|Logistic|97.0%" in page.text
+    assert "Active|95.6%|80.0%|30|12,345|Random|90.0%|80.0%|30|7|Logistic|97.0%|80.0%" in page.text
+    assert "Always the commonest class|75.0%|50.0%" in page.text
+    assert "95% interval: 90.0% to 99.0%" in page.text
 
 
 @pytest.mark.parametrize(
@@ -61,10 +65,11 @@ def test_users_text_stays_text(text):
         curves=[Curve(text, [0.5], [Cost(1)])],
         references={text: 0.5},
         notes=[text],
-        confusion=([text], [[1]]),
+        warnings=[text],
+        confusion=Confusion([text], np.array([[1]])),
         drawing=text,
     )
-    assert page.texts.count(text) == 12
+    assert page.texts.count(text) == 13
     assert "script" not in dict(page.tags)
 
 
@@ -82,13 +87,13 @@ def test_one_result_gives_one_page_and_leaves_matplotlib_alone():
 
 
 def test_confusion_rows_are_true_classes_even_when_one_is_absent():
-    page = Page(confusion=(np.array([2, 4, 9]), np.array([[5, 1, 0], [0, 0, 0], [3, 0, 7]])))
-    assert "True class|2|4|9|2|5|1|0|4|0|0|0|9|3|0|7" in page.text
+    page = Page(confusion=Confusion([2, 4, 9], np.array([[5, 1, 0], [0, 0, 0], [3, 0, 7]])))
+    assert "2|4|9|2|6|83.3%|62.5%|5|1|0|4|0|-|0.0%|0|0|0|9|10|70.0%|100.0%|3|0|7" in page.text
 
 
 def test_many_classes_get_a_row_each_instead_of_a_grid():
-    page = Page(confusion=([f"c{i}" for i in range(300)], np.ones((300, 300), int)))
-    assert "c299|1|299" in page.text
+    page = Page(confusion=Confusion([f"c{i}" for i in range(300)], np.ones((300, 300), int)))
+    assert "c299|300|0.3%|0.3%" in page.text
     assert len(page.html) < 200_000
 
 
@@ -97,5 +102,3 @@ def test_mismatched_inputs_are_named():
         Curve("a", [0.5, 0.6], [Cost()])
     with pytest.raises(InputError, match="at least one Curve"):
         Page(curves=[])
-    with pytest.raises(InputError, match="each of its 2 classes"):
-        Page(confusion=(["a", "b"], [[1]]))

@@ -5,6 +5,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from qurious import Budget, Ledger
+from qurious.report import wilson_interval
 from qurious.workflows import learn, predict
 
 
@@ -37,3 +38,21 @@ def test_a_tiny_table_with_gaps_and_a_lone_class_works_and_says_what_to_doubt(tm
     assert heard == list(result.notes)
     for note in "no label in 1 row", "not scored: 'c'", "held out (2)", "spends no shots":
         assert note in " ".join(heard)
+
+
+def test_a_class_that_is_never_predicted_is_named_first(tmp_path):
+    """Every row of the rare class repeats a commoner row's measurement, so none can be found."""
+    rows = [f"{size},{kind}" for size in range(40) for kind in ["common"] * 9 + ["rare"]]
+    (table := tmp_path / "t.csv").write_text("\n".join(["size,kind", *rows]))
+    result = learn(table, "kind", strategy="random", max_labels=280, batch_size=140, out=tmp_path)
+    found = result.to_dict()
+    assert found["warnings"][0] == "The model never predicts 'rare'."
+    assert (found["accuracy"], found["majority_accuracy"]) == (0.9, 0.9)
+    assert found["balanced_accuracy"] == found["random"]["balanced_accuracy"] == 0.5
+    assert found["per_class"] == {
+        "common": {"rows": 108, "recall": 1, "precision": 0.9},
+        "rare": {"rows": 12, "recall": 0, "precision": None},
+    }
+    assert found["accuracy_interval"] == list(wilson_interval(0.9, 12))  # 12 sizes are held out
+    page = result.report_path.read_text("utf-8")
+    assert page.index("never predicts") < page.index("Held-out accuracy")

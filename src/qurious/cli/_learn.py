@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from qurious.cli import _options as shared
-from qurious.cli._terminal import say, show
+from qurious.cli._terminal import aligned, note, show
 
 if TYPE_CHECKING:
     from qurious.workflows import Forecast, LearnResult
@@ -110,7 +110,7 @@ def learn(
                 out=out,
                 force=force,
                 resume=resume,
-                on_note=lambda note: say(f"Note: {note}"),
+                on_note=note,
                 **settings,
             )
             text = json.dumps(result.to_dict()) if as_json else _describe(result)
@@ -118,11 +118,11 @@ def learn(
 
 
 def _forecast(forecast: "Forecast", as_json: bool) -> str:
-    device, stand_in, learning, scoring = forecast
+    device, emulator, learning, scoring = forecast
     if as_json:
         costs = {"cost": asdict(learning), "scoring_cost": asdict(scoring)}
-        return json.dumps({"dry_run": True, "device": device, "stand_in": stand_in, **costs})
-    lines = [f"Expected on the {device}, from a rehearsal on the {stand_in}:"]
+        return json.dumps({"dry_run": True, "device": device, "stand_in": emulator, **costs})
+    lines = [f"Expected on the {device}, from a dry run on the {emulator}:"]
     for name, cost in (f"Learning {learning.labels:,} labels", learning), ("Scoring once", scoring):
         lines.append(
             f"  {name}: {cost.circuits:,} circuits, {cost.shots:,} shots, "
@@ -132,20 +132,38 @@ def _forecast(forecast: "Forecast", as_json: bool) -> str:
 
 
 def _describe(result: "LearnResult") -> str:
-    table = [["", "Accuracy", "Labels", "Circuits", "Shots", "Device s"]]
-    for name, accuracy, cost in result.scores.values():
+    confusion, (low, high) = result.confusion, result.accuracy_interval
+    timed = any(score.cost.device_seconds for score in result.scores.values())
+    methods = [["", "Accuracy", "Balanced", "Labels", "Circuits", "Shots", "Device s" * timed]]
+    for name, accuracy, cost, balanced in result.scores.values():
         counts = (f"{count:,}" for count in (cost.labels, cost.circuits, cost.shots))
-        table.append([name, f"{accuracy:.1%}", *counts, f"{cost.device_seconds:,.1f}"])
-    if not any(score.cost.device_seconds for score in result.scores.values()):
-        table = [row[:-1] for row in table]
-    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-    lines = [
-        "",
-        *(f"{key:<9} {value}" for key, value in result.summary.items()),
-        "",
-        *("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in table),
-        f"Accuracy is on the {len(result.data.held_out):,} held-out rows; scoring is not counted.",
-        "",
-        f"Wrote {result.model_path} and {result.report_path}",
+        seconds = f"{cost.device_seconds:,.1f}" * timed
+        methods.append([name, _share(accuracy), _share(balanced), *counts, seconds])
+    trivial = _share(confusion.majority_accuracy), _share(confusion.chance)
+    methods.append(["Always the commonest class", *trivial])
+    classes = [["Class", "Rows", "Recall", "Precision"]] + [
+        [str(name), f"{row['rows']:,}", _share(row["recall"]), _share(row["precision"])]
+        for name, row in confusion.per_class.items()
     ]
-    return "\n".join(lines)
+    files = (result.model_path, result.report_path)
+    kept = [path for path in files if path not in result.written]
+    parts = [
+        [f"Warning: {warning}" for warning in result.warnings],
+        [f"{key:<9} {value}" for key, value in result.summary.items()],
+        [
+            aligned(methods),
+            f"Scored on {len(result.data.held_out):,} held-out rows; scoring is not counted.",
+            f"Active learning's accuracy has a 95% interval of {low:.1%} to {high:.1%}.",
+        ],
+        [aligned(classes)],
+        [
+            f"{verb} {' and '.join(map(str, paths))}"
+            for verb, paths in [("Wrote", result.written), ("Kept", kept)]
+            if paths
+        ],
+    ]
+    return "\n" + "\n\n".join("\n".join(lines) for lines in parts if lines)
+
+
+def _share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1%}"

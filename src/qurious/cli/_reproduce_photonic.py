@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from qurious.cli import _options as shared
-from qurious.cli._terminal import show
+from qurious.cli._terminal import note, show
 
 if TYPE_CHECKING:
     from qurious.workflows.photonic import Reproduction
@@ -46,6 +46,7 @@ def photonic(
             n_jobs=jobs,
             force=force,
             resume=resume,
+            on_note=note,
             on_progress=lambda done, total: update("Training", done, total),
         )
     show(json.dumps(result.to_dict()) if as_json else _describe(result))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from qurious.cli import _options as shared
-from qurious.cli._terminal import say, show
+from qurious.cli._terminal import aligned, note, say, show
 
 if TYPE_CHECKING:
     from qurious.report.study import Findings
@@ -31,7 +31,7 @@ def study(
         str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
     ] = None,
     force: Annotated[
-        bool, Option("--force", help="Replace files in DIR that no study wrote.")
+        bool, Option("--force", help="Replace another study's results in DIR.")
     ] = False,
     as_json: shared.Json = False,
 ) -> None:
@@ -57,7 +57,7 @@ def study(
                 n_jobs=jobs,
                 scheduler=scheduler,
                 force=force,
-                on_note=lambda note: say(f"Note: {note}"),
+                on_note=note,
                 on_progress=lambda done, total: update("Study", done, total),
             )
     except KeyboardInterrupt:
@@ -81,7 +81,9 @@ def study(
 
 def _describe(findings: "Findings") -> str:
     gains = {pair.method: pair.difference for pair in findings.pairs if pair.role == "random"}
-    table = [[findings.title, "Accuracy", f"Labels to {100 * findings.target:g}%", "Never"]]
+    table = [
+        [findings.title, "Accuracy", "Balanced", f"Labels to {100 * findings.target:g}%", "Never"]
+    ]
     table[0].append("Gain over random (95%)" if gains else "")
     for method, reaches in findings.reaches.items():
         reach, gain = reaches["labels"], ""
@@ -90,7 +92,10 @@ def _describe(findings: "Findings") -> str:
             gain = f"{mean} ({low} to {high})" if gap.wins + gap.ties + gap.losses > 1 else mean
         labels = f"{reach.median.estimate:,.0f}".replace("inf", "never")
         accuracy = f"{method.accuracy.estimate:.1%}"
-        table.append([findings.name(method), accuracy, labels, f"{reach.never:.0%}", gain])
-    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-    rows = ([name.ljust(first), *map(str.rjust, cells, widths)] for name, *cells in table)
-    return "\n".join("  ".join(row).rstrip() for row in rows)
+        balanced = f"{method.balanced_accuracy.estimate:.1%}" if method.balanced_accuracy else "-"
+        table.append(
+            [findings.name(method), accuracy, balanced, labels, f"{reach.never:.0%}", gain]
+        )
+    if findings.majority is not None:
+        table.append(["always the commonest class", f"{findings.majority:.1%}"])
+    return aligned(table)

@@ -1,6 +1,8 @@
 """Print to a terminal so that users' text stays text."""
 
 import sys
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import TextIO
 
 
@@ -9,9 +11,21 @@ def inert(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
+def aligned(rows: Sequence[Sequence[object]]) -> str:
+    """A table, with its first column to the left and the others to the right."""
+    cells = [[inert(str(cell)).replace("\n", r"\n") for cell in row] for row in rows]
+    first, *widths = (max(map(len, column)) for column in zip_longest(*cells, fillvalue=""))
+    lines = ([name.ljust(first), *map(str.rjust, others, widths)] for name, *others in cells)
+    return "\n".join("  ".join(line).rstrip() for line in lines)
+
+
 def say(message: str) -> None:
     """Print a message on standard error."""
     _print(message, sys.stderr)
+
+
+def note(text: str) -> None:
+    say(f"Note: {text}")
 
 
 def show(result: str) -> None:

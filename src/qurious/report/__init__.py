@@ -1,11 +1,18 @@
-"""Plots and self-contained HTML pages from results."""
+"""Statistics, plots and self-contained HTML pages from results."""
 
-from qurious.report._bootstrap import Interval, bootstrap
-from qurious.report._learn import Curve, learn_report
-from qurious.report._page import render_page
-from qurious.report._plots import Line, curve_figure, figure_bytes
+from typing import TYPE_CHECKING
+
+from qurious._lazy import lazy_names
+from qurious.report._scores import Confusion, wilson_interval
+
+if TYPE_CHECKING:
+    from qurious.report._bootstrap import Interval, bootstrap
+    from qurious.report._learn import Curve, learn_report
+    from qurious.report._page import render_page
+    from qurious.report._plots import Line, curve_figure, figure_bytes
 
 __all__ = [
+    "Confusion",
     "Curve",
     "Interval",
     "Line",
@@ -14,4 +21,13 @@ __all__ = [
     "figure_bytes",
     "learn_report",
     "render_page",
+    "wilson_interval",
 ]
+
+__getattr__ = lazy_names(
+    __name__,
+    **dict.fromkeys(["Interval", "bootstrap"], "_bootstrap"),
+    **dict.fromkeys(["Curve", "learn_report"], "_learn"),
+    **dict.fromkeys(["Line", "curve_figure", "figure_bytes"], "_plots"),
+    render_page="_page",
+)

@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
-from numpy.typing import ArrayLike
 
 from qurious.devices import Cost
 from qurious.errors import InputError
 from qurious.report._page import render_page
 from qurious.report._plots import COST_LABELS, Line, curve_figure
+from qurious.report._scores import Confusion
 
+# A wider confusion matrix cannot be read on a page.
 _MAX_GRID_CLASSES = 40
 
 
@@ -37,15 +35,18 @@ def learn_report(
     summary: Mapping[str, str],
     curves: Sequence[Curve],
     references: Mapping[str, float],
+    balanced: Mapping[str, float],
+    interval: tuple[float, float],
+    confusion: Confusion,
+    warnings: Sequence[str] = (),
     notes: Sequence[str] = (),
-    confusion: tuple[Sequence[Any], ArrayLike] | None = None,
     drawing: str | None = None,
 ) -> str:
     """One HTML page with a results table, and learning curves against each cost that was spent.
 
-    The first curve is the main one. `references` are accuracies, drawn as horizontal lines.
-    `confusion` is the classes and a matrix of counts with a row for each true class. `drawing`
-    is the circuit as text.
+    The first curve is the main one, which `interval` and `confusion` describe. `references` are
+    accuracies, drawn as horizontal lines, and `balanced` has the balanced accuracy of each curve
+    and reference. `warnings` stand at the top. `drawing` is the circuit as text.
     """
     if not curves:
         raise InputError("curves must hold at least one Curve, but it was empty.")
@@ -73,7 +74,11 @@ def learn_report(
         notes=notes,
         spent=spent,
         figures=figures,
-        confusion=None if confusion is None else _confusion(*confusion),
+        balanced=balanced,
+        interval=interval,
+        confusion=confusion,
+        show_matrix=len(confusion.classes) <= _MAX_GRID_CLASSES,
+        warnings=warnings,
         drawing=drawing,
     )
 
@@ -85,13 +90,3 @@ def _line(curve: Curve, cost: str) -> Line:
         return Line(curve.name, [], [])
     # Measurements come in large batches, and half of one buys nothing.
     return Line(curve.name, amounts, curve.accuracy, steps=cost != "labels")
-
-
-def _confusion(classes: Sequence[Any], matrix: ArrayLike) -> dict[str, Any]:
-    counts = np.asarray(matrix)
-    if counts.shape != (len(classes), len(classes)):
-        raise InputError(
-            f"confusion must have a row and a column for each of its {len(classes)} classes, "
-            f"but its shape was {counts.shape}."
-        )
-    return {"classes": list(classes), "counts": counts, "grid": len(classes) <= _MAX_GRID_CLASSES}

@@ -11,7 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import numpy as np
 
 from qurious._atomic import write_atomically
-from qurious.errors import InputError, QuriousError, TooLargeError
+from qurious.errors import DamagedFileError, InputError, QuriousError, TooLargeError
 from qurious.store._codec import Decoder, Encoder
 from qurious.store._instances import tag_of
 
@@ -86,7 +86,7 @@ def load_bundle(path: str | os.PathLike[str]) -> Bundle:
     except QuriousError as error:
         raise type(error)(f"{failed}: {error}") from error
     except Exception as error:  # damage surfaces as almost any error of zipfile, json or NumPy
-        raise InputError(
+        raise DamagedFileError(
             f"{failed}: it is cut short or damaged ({error}). Copy or save it again."
         ) from error
 

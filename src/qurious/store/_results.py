@@ -16,6 +16,9 @@ class ResultFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
 
+    def names(self) -> list[str]:
+        return sorted(file.stem for file in self.path.glob("*.json"))
+
     def read(self, name: str) -> dict[str, Any] | None:
         """The record, or None if it is missing, damaged or of another format."""
         try:

@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import RLock
 from typing import Any, Self
 
-from qurious.errors import InputError, QuriousError
+from qurious.errors import DamagedFileError, InputError, QuriousError
 
 FORMAT = 1
 
@@ -25,8 +25,10 @@ _FOREIGN = "is not a qurious run file. Move it away, or choose another folder wi
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "is in use by another process. Let that one finish, or stop it.",
     sqlite3.SQLITE_NOTADB: _FOREIGN,
-    sqlite3.SQLITE_CORRUPT: "is damaged. Restore a copy, or choose another folder with --out.",
 }
+# SQLite's errors for a file whose tables are not as they were written; text that is no longer UTF-8
+# fails in Python's own module, and has no code.
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT, None)
 
 
 class RunFile:
@@ -56,9 +58,13 @@ class RunFile:
                 raise
 
     @property
-    def n_recorded(self) -> int:
-        """The sampled jobs whose answers are kept."""
-        return self.read("SELECT count(key) FROM batches")[0][0]
+    def has_work(self) -> bool:
+        """Whether it holds a result, a job's answer, or the handle of a job in a queue.
+
+        A run whose first job was refused has none, and must not stand in a corrected one's way.
+        """
+        places = "results", "batches WHERE key NOT NULL", "facts WHERE name LIKE 'handle %'"
+        return any(self.read(f"SELECT 1 FROM {place} LIMIT 1") for place in places)
 
     def read(self, query: str, *arguments: object) -> list[Any]:
         with self._explained():
@@ -79,7 +85,8 @@ class RunFile:
     def fact(self, name: str) -> Any:
         """The plain data kept under `name`, or None."""
         found = self.read("SELECT json FROM facts WHERE name = ?", name)
-        return json.loads(found[0][0]) if found else None
+        with self.decoding():
+            return json.loads(found[0][0]) if found else None
 
     def note(self, name: str, value: Any) -> None:
         """Keep plain data under `name`."""
@@ -94,6 +101,16 @@ class RunFile:
                 self._db.execute(f"DELETE FROM {table}")
             rows = [(name, json.dumps(value)) for name, value in facts.items()]
             self._db.executemany("INSERT INTO facts VALUES (?, ?)", rows)
+
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        """Take any failure to decode what was read for damage, which SQLite may not notice."""
+        try:
+            yield
+        except QuriousError:
+            raise
+        except Exception as error:  # it surfaces as almost any error of zlib, json or NumPy
+            raise self._damaged() from error
 
     def close(self) -> None:
         """Release the file, and remove it if no run was ever written to it."""
@@ -139,14 +156,24 @@ class RunFile:
             )
         pragma("journal_mode = WAL")
 
+    def _damaged(self) -> DamagedFileError:
+        return DamagedFileError(
+            f"{str(self.path)!r} is damaged. Restore a copy, or choose another folder with --out."
+        )
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             with self._lock:
                 yield
+        except UnicodeDecodeError as error:  # in a message that quotes a damaged table
+            raise self._damaged() from error
         except sqlite3.DatabaseError as error:
-            if cause := _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
-                raise InputError(f"{str(self.path)!r} {cause}") from error
+            code = getattr(error, "sqlite_errorcode", None)
+            if (code := code and code & 0xFF) in _CAUSES:
+                raise InputError(f"{str(self.path)!r} {_CAUSES[code]}") from error
+            if code in _DAMAGE and not isinstance(error, sqlite3.ProgrammingError):
+                raise self._damaged() from error
             # Not an InputError, which as a ValueError could pass for a model that cannot fit.
             raise QuriousError(
                 f"{str(self.path)!r} could not be written: {error}. All that was saved is safe. "

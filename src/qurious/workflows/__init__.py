@@ -9,9 +9,9 @@ from qurious.workflows._output import check_output
 from qurious.workflows._settings import Settings
 
 if TYPE_CHECKING:
+    from qurious.workflows._dry_run import Forecast
     from qurious.workflows._predict import predict
     from qurious.workflows._predictions import Predictions
-    from qurious.workflows._rehearsal import Forecast
     from qurious.workflows._result import LearnResult
     from qurious.workflows._run import Run, run
     from qurious.workflows._split import Split, split
@@ -41,7 +41,7 @@ __getattr__ = lazy_names(
     **dict.fromkeys(["Run", "run"], "_run"),
     **dict.fromkeys(["Split", "split"], "_split"),
     predict="_predict",
-    Forecast="_rehearsal",
+    Forecast="_dry_run",
     Predictions="_predictions",
     LearnResult="_result",
 )

@@ -9,12 +9,12 @@ from sklearn.preprocessing import StandardScaler
 from qurious.workflows._split import Split
 
 
-def logistic_accuracy(data: Split, rows: NDArray[np.intp]) -> float:
-    """Return the held-out accuracy of logistic regression, given the labels of `rows`."""
+def logistic_predictions(data: Split, rows: NDArray[np.intp]) -> NDArray:
+    """Predict the held-out rows by logistic regression, given the labels of `rows`."""
     X = np.hstack([data.X.real, data.X.imag]) if np.iscomplexobj(data.X) else data.X
     codes, classes = pd.factorize(data.y[rows], sort=True)
     guesses = np.zeros(len(data.held_out), dtype=int)
     if len(classes) > 1:
         X = StandardScaler().fit(X[data.pool]).transform(X)
         guesses = LogisticRegression(max_iter=1000).fit(X[rows], codes).predict(X[data.held_out])
-    return float(np.mean(classes[guesses] == data.y[data.held_out]))
+    return classes[guesses]

@@ -1,135 +1,154 @@
 """Train with active learning, and set the result beside its controls."""
 
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 
 from qurious.active import STRATEGIES, ActiveLearner
 from qurious.data import Dataset
-from qurious.devices import Cost, Device, Ledger, emulator
+from qurious.devices import Device, Ledger, emulator, journalled
 from qurious.errors import InputError, check_choice
-from qurious.store import RunFile, save, write_atomically
-from qurious.workflows._baseline import logistic_accuracy
-from qurious.workflows._catalogue import make_device, make_model
-from qurious.workflows._output import MODEL_FILE, REPORT_FILE
-from qurious.workflows._rehearsal import is_costly, training_share
-from qurious.workflows._result import LearnResult, Score
-from qurious.workflows._resume import train_once
-from qurious.workflows._run import Run, run
+from qurious.store import Measurements, RunFile, save, write_atomically
+from qurious.workflows._baseline import logistic_predictions
+from qurious.workflows._catalogue import make_device
+from qurious.workflows._changes import plain_settings
+from qurious.workflows._dry_run import is_costly, training_share
+from qurious.workflows._output import MODEL_FILE, REPORT_FILE, REVISION, is_whole
+from qurious.workflows._record import Record, keep
+from qurious.workflows._result import ACTIVE, RANDOM, LearnResult, listed
+from qurious.workflows._resume import begin
+from qurious.workflows._run import run
 from qurious.workflows._settings import Settings
 from qurious.workflows._split import Split
 
-_ACTIVE, _RANDOM = "Active learning", "Random selection"
+# With fewer, a 95% interval on the accuracy can be over 35 points wide.
 _FEW_HELD_OUT = 30
 
 
 def compare(
     file: RunFile,
     dataset: Dataset,
-    data: Split,
+    split: Callable[[], Split],
     settings: Settings,
     resume: bool,
     on_note: Callable[[str], object],
     on_round: Callable[[str, ActiveLearner], object],
 ) -> LearnResult:
     """Do what is left of the run in `file`, and write the model and the report beside it."""
+    notes: list[str] = []
+
+    def note(*texts: str) -> None:
+        for text in texts:
+            notes.append(text)
+            on_note(text)
+
     check_choice("strategy", settings.strategy, STRATEGIES)
     device = make_device(settings.device, shots=settings.shots)
     if is_costly(device) and device.budget is None:
         device = replace(device, budget=settings.budget)
-    notes = [*dataset.notes, *(data.preprocessor.notes if data.preprocessor else ())]
-    if device.exact and settings.budget and settings.budget.shots is not None:
-        notes.append("The exact simulator spends no shots. To sample, give --shots too.")
-    for note in notes:
-        on_note(note)
+    recorded = plain_settings({"label": dataset.label, **settings.recorded()})
+    record = begin(file, dataset, recorded, resume, note)
+    data = record.data if record else split()
+    note(*dataset.notes, *data.all_notes)
+    if device.shots is None and settings.budget and settings.budget.shots is not None:
+        note("The exact simulator spends no shots. To sample, give --shots too.")
 
-    model = make_model(settings.model, data.X[data.pool], device=device, n_qubits=settings.n_qubits)
-    both = partial(_train_both, data, model, settings, on_round)
-    recorded = {"label": dataset.label, **settings.recorded()}
-    trained = train_once(file, both, dataset, recorded, resume=resume, on_note=on_note)
-    active, random = trained.runs
-    for note in _caveats(data, active, device):
-        notes.append(note)
-        on_note(note)
+    if record:
+        resumed_circuits = record.active.cost.circuits
+    else:
+        with Ledger() as ledger:
+            record = _train(file, data, device, settings, on_round)
+        # Apart from the runs' own ledgers, or a crash would change where a budget stops them.
+        ledger.charge(record.lost_cost)
+        resumed_circuits = ledger.resumed_circuits
+        keep(file, recorded, record)
+        file.note("revision", REVISION)
+    note(*_caveats(record, device))
 
     result = LearnResult(
+        **vars(record),
         name=dataset.name,
         label=str(dataset.label),
         model=settings.model,
         device=device.description,
-        data=data,
-        active=active,
-        random=random,
-        scores=_scores(data, active, random),
         notes=tuple(notes),
         model_path=file.path.with_name(MODEL_FILE),
         report_path=file.path.with_name(REPORT_FILE),
-        resumed_circuits=trained.resumed_circuits,
-        lost_cost=trained.lost_cost,
+        resumed_circuits=resumed_circuits,
     )
-    if not (trained.reported and result.model_path.exists() and result.report_path.exists()):
-        save(active.learner.model_, result.model_path, preprocessor=data.preprocessor)
-        write_atomically(result.report_path, result.to_html().encode(errors="backslashreplace"))
-        file.note("reported", True)
-    return result
+    return _write(file, result, on_note)
 
 
-def _train_both(
-    data: Split, model: Any, settings: Settings, on_round: Callable[[str, ActiveLearner], object]
-) -> tuple[Run, Run]:
-    costly, report = is_costly(model.device), partial(on_round, _ACTIVE)
-    budget = training_share(settings.budget or model.device.budget) if costly else settings.budget
+def _train(
+    file: RunFile,
+    data: Split,
+    device: Device,
+    settings: Settings,
+    on_round: Callable[[str, ActiveLearner], object],
+) -> Record:
+    model, costly = settings.make_model(data, device), is_costly(device)
+    total = settings.budget or device.budget if costly else None
+    journal, report = Measurements(file, total), partial(on_round, ACTIVE)
+    budget = training_share(total) if costly else settings.budget
     train = partial(run, data, batch_size=settings.batch_size, budget=budget)
-    active = train(
-        model, settings.strategy, max_labels=settings.max_labels, curve=not costly, callback=report
-    )
-    if len(active.learner.classes_) > 1 and active.cost.circuits < 2:
-        raise InputError(f"The budget is too small to train at all. {active.learner.stop_reason_}")
-    report(active.learner)  # its limit on labels is now where it chose to stop
-    if settings.strategy == "random":
-        return active, active
-    control = clone(model).set_params(device=emulator(model.device)) if costly else model
-    with Ledger(apart=True):
-        n_labels, report = len(active.queried), partial(on_round, _RANDOM)
-        return active, train(control, "random", max_labels=n_labels, callback=report)
+    with ExitStack() as recording:
+        recording.enter_context(journalled(journal))
+        active = random = train(
+            model,
+            settings.strategy,
+            max_labels=settings.max_labels,
+            curve=not costly,
+            callback=report,
+        )
+        if len(active.learner.classes_) > 1 and active.cost.circuits < 2:
+            raise InputError(
+                f"The budget is too small to train at all. {active.learner.stop_reason_}"
+            )
+        report(active.learner)  # its limit on labels is now where it chose to stop
+        if costly:  # the file then holds only what the real device was sent
+            recording.close()
+            model = clone(model).set_params(device=emulator(device))
+        if settings.strategy != "random":
+            with Ledger(apart=True):
+                n_labels, report = len(active.queried), partial(on_round, RANDOM)
+                random = train(model, "random", max_labels=n_labels, callback=report)
+    logistic = [logistic_predictions(data, rows) for rows in (active.queried, data.labelled_pool)]
+    return Record(data, active, random, logistic, journal.lost)
 
 
-def _scores(data: Split, active: Run, random: Run) -> dict[str, Score]:
-    def logistic(which: str, rows: Any) -> Score:
-        name = f"Logistic regression, {which} {len(rows):,} labels"
-        return Score(name, logistic_accuracy(data, rows), Cost(labels=len(rows)))
+def _write(file: RunFile, result: LearnResult, on_note: Callable[[str], object]) -> LearnResult:
+    """Write the two files. Those that this result was written to before stay, if they are whole."""
+    reported, paths = file.fact("reported"), (result.model_path, result.report_path)
+    written = tuple(path for path in paths if not (reported and is_whole(path)))
+    for path in written:
+        if reported and path.exists():
+            on_note(f"{str(path)!r} was cut short or damaged, so it is written again.")
+    if result.model_path in written:
+        save(result.active.learner.model_, result.model_path, preprocessor=result.data.preprocessor)
+    if result.report_path in written:
+        write_atomically(result.report_path, result.to_html().encode(errors="backslashreplace"))
+    if not reported:
+        file.note("reported", True)
+    return replace(result, written=written)
 
-    return {
-        "active": Score(_ACTIVE, active.accuracy, active.cost),
-        "random": Score(_RANDOM, random.accuracy, random.cost),
-        "logistic_same_labels": logistic("the same", active.queried),
-        "logistic_all_labels": logistic("all", data.pool[~np.isin(data.pool, data.unlabelled)]),
-    }
 
-
-def _caveats(data: Split, active: Run, device: Device) -> Iterator[str]:
-    """Say what limits the model, or the trust that its accuracy deserves."""
-
-    def listed(classes: Any) -> str:
-        more = f" and {len(classes) - 5:,} more" if len(classes) > 5 else ""
-        return ", ".join(map(repr, classes[:5].tolist())) + more
-
+def _caveats(record: Record, device: Device) -> Iterator[str]:
+    """Say what limits the comparison, or the trust that its accuracies deserve."""
+    data, active = record.data, record.active
     if is_costly(device) and active.learner.strategy != "random":
         yield f"Random selection ran on the {emulator(device).description}, not on the device."
-    if active.n_guessed:
+    if active.n_pseudo_labels:
+        n_control = record.random.n_pseudo_labels
         yield (
-            f"While labels were few, the model also learnt from up to {active.n_guessed:,} rows "
-            "whose labels a classical guide guessed. Random selection uses no guesses."
+            f"While labels were few, the model also learnt from up to {active.n_pseudo_labels:,} "
+            "rows with pseudo-labels, which a classical model guessed. Random selection "
+            + ("had them too." if n_control else "had none.")
         )
-    classes = np.sort(pd.unique(np.delete(data.y, data.unlabelled)))
-    if len(unmet := np.setdiff1d(classes, data.y[active.queried])):
-        yield f"Never met among the labels asked for, so never predicted: {listed(unmet)}."
-    if len(unscored := np.setdiff1d(classes, data.y[data.held_out])):
-        yield f"Too rare to hold a row out, so not scored: {listed(unscored)}."
+    if len(unscored := np.setdiff1d(data.classes, data.y[data.held_out])):
+        yield f"Too rare to hold a row out, so not scored: {listed(unscored.tolist())}."
     if len(data.held_out) < _FEW_HELD_OUT:
         yield f"Few rows are held out ({len(data.held_out)}), so the accuracy is a rough guide."

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ from qurious.workflows._settings import Settings
 if TYPE_CHECKING:
     from qurious.active import ActiveLearner
     from qurious.data import Dataset
-    from qurious.workflows._rehearsal import Forecast
+    from qurious.workflows._dry_run import Forecast
     from qurious.workflows._result import LearnResult
     from qurious.workflows._split import Split
 
@@ -39,8 +40,8 @@ def learn(
     defaults to the source's name followed by `-run`. Random selection trains the same model
     on as many labels, under a budget of the same size but counted apart. `on_note` hears each
     note as it arises, and `on_round` follows each round of either run. On a paid device or a
-    real bench the budget covers all that runs there: random selection uses a stand-in, and the
-    model is scored only once.
+    real bench the budget covers all that runs there: random selection runs on an emulator, and
+    the model is scored only once.
 
     Each sampled measurement goes into `out`/run.sqlite as it arrives. With `resume`, a run that
     is there is continued, or only reported if it has finished.
@@ -49,6 +50,8 @@ def learn(
     folder = Path(f"{Path(source).stem}-run" if out is None else out).expanduser()
     with open_run(folder, resume=resume, force=force) as file:
         dataset, data = _read(source, label, chosen)
+        if not resume:  # a finished run has a split of its own
+            data()
         from qurious.workflows._comparison import compare
 
         return compare(file, dataset, data, chosen, resume, on_note, on_round)
@@ -61,19 +64,20 @@ def rehearse(
     on_round: Callable[[str, ActiveLearner], object] = lambda stage, learner: None,
     **settings: Any,
 ) -> Forecast:
-    """Run what `learn` would on a stand-in. The device is not touched, and nothing is written."""
+    """Run what `learn` would on an emulator. The device is not touched, and nothing is written."""
     chosen = Settings(**settings)
     _, data = _read(source, label, chosen)
-    from qurious.workflows._rehearsal import forecast
+    from qurious.workflows._dry_run import forecast
 
-    return forecast(data, chosen, on_round)
+    return forecast(data(), chosen, on_round)
 
 
 def _read(
     source: str | os.PathLike[str], label: str | None, settings: Settings
-) -> tuple[Dataset, Split]:
+) -> tuple[Dataset, Callable[[], Split]]:
+    """The data set, and a function that gives its split."""
     from qurious.data import load_dataset
     from qurious.workflows._split import split
 
     dataset = load_dataset(source, label, **(settings.read_options or {}))
-    return dataset, split(dataset, settings.seed, settings.held_out)
+    return dataset, cache(partial(split, dataset, settings.seed, settings.held_out))

@@ -9,6 +9,11 @@ from qurious.errors import InputError
 from qurious.store import RunFile
 
 RUN_FILE, MODEL_FILE, REPORT_FILE = "run.sqlite", "model.qurious", "report.html"
+RESULT = "runs"  # the name under which the run file keeps a finished result
+
+# Raise this when a seed no longer gives the split, questions and model that it gave in the last
+# release. Saved runs of another revision are reported as they were, but not mixed with new ones.
+REVISION = 1
 
 
 def check_output(path: Path, force: bool) -> None:
@@ -39,7 +44,7 @@ def open_run(folder: Path, *, resume: bool, force: bool) -> Iterator[RunFile]:
                 f"{str(folder)!r} holds the answers given to `qurious {command}`. "
                 "Choose another folder with --out."
             )
-        if has_work(file) and not (resume or force):
+        if file.has_work and not (resume or force):
             raise InputError(
                 f"{str(folder)!r} already holds a run. Continue it with --resume, choose another "
                 "folder with --out, or replace it with --force."
@@ -49,6 +54,16 @@ def open_run(folder: Path, *, resume: bool, force: bool) -> Iterator[RunFile]:
         yield file
 
 
-def has_work(file: RunFile) -> bool:
-    """False of a run whose first job was refused, which must not stand in a corrected one's way."""
-    return bool(file.n_recorded or file.fact("reported"))
+def is_whole(path: Path) -> bool:
+    """Whether a model file or a report is there, and neither cut short nor damaged."""
+    from qurious.store import load
+
+    try:
+        if path.name == MODEL_FILE:
+            return load(path) is not None
+        page = path.read_bytes().decode()
+    except (InputError, OSError, UnicodeDecodeError):
+        return False
+    # A page that begins otherwise is the user's own, and stays.
+    is_ours = "<!DOCTYPE html>".startswith(page[:15])
+    return "\0" not in page and ("</html>" in page or not is_ours)

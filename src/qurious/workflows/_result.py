@@ -1,45 +1,99 @@
 """What `learn` found, and its forms as data and as a page."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qurious.devices import Cost
-from qurious.workflows._run import Run
-from qurious.workflows._split import Split
+from qurious.models import KernelClassifier, VariationalClassifier
+from qurious.report import Confusion, wilson_interval
+from qurious.workflows._record import Record
+
+ACTIVE, RANDOM = "Active learning", "Random selection"
 
 
 class Score(NamedTuple):
-    """A method's held-out accuracy and what it spent."""
+    """A method's held-out accuracy, what it spent, and its mean recall over the classes."""
 
     name: str
     accuracy: float
     cost: Cost
+    balanced_accuracy: float
 
 
 @dataclass(frozen=True)
-class LearnResult:
-    """`scores` sets `active` beside its controls: `random`, and logistic regression twice.
+class LearnResult(Record):
+    """A run of active learning beside its controls: random selection, and logistic regression.
 
     `resumed_circuits` of the active run's were paid for before an interruption, and reused.
     `lost_cost` comes on top of all other costs: it was sent then, and gave nothing that was used.
+    `written` leaves out any file that an earlier call had already written.
     """
 
     name: str
     label: str
     model: str
     device: str
-    data: Split
-    active: Run
-    random: Run
-    scores: dict[str, Score]
     notes: tuple[str, ...]
     model_path: Path
     report_path: Path
     resumed_circuits: int = 0
-    lost_cost: Cost = field(default_factory=Cost)
+    written: tuple[Path, ...] = ()
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        """The saved model's predictions for the held-out rows, against their classes."""
+        return Confusion.of(self.data.y[self.data.held_out], self.active.predictions)
+
+    @property
+    def accuracy_interval(self) -> tuple[float, float]:
+        """A 95% interval on the accuracy, in which copies of a held-out row count as one."""
+        return wilson_interval(self.active.accuracy, len(self.data.held_out) / self.data.copies)
+
+    @cached_property
+    def scores(self) -> dict[str, Score]:
+        """The scores of `active`, `random`, `logistic_same_labels` and `logistic_all_labels`."""
+
+        def score(name: str, predictions: NDArray, cost: Cost) -> Score:
+            confusion = Confusion.of(self.data.y[self.data.held_out], predictions)
+            return Score(name, confusion.accuracy, cost, confusion.balanced_accuracy)
+
+        def logistic(which: str, predictions: NDArray, n: int) -> Score:
+            return score(f"Logistic regression, {which} {n:,} labels", predictions, Cost(labels=n))
+
+        with_same, with_all = self.logistic
+        return {
+            "active": score(ACTIVE, self.active.predictions, self.active.cost),
+            "random": score(RANDOM, self.random.predictions, self.random.cost),
+            "logistic_same_labels": logistic("the same", with_same, len(self.active.queried)),
+            "logistic_all_labels": logistic("all", with_all, len(self.data.labelled_pool)),
+        }
+
+    @property
+    def never_predicted(self) -> list[Any]:
+        """The classes that the model never met, or gave to no held-out row though some have it."""
+        missed = [
+            name for name, row in self.confusion.per_class.items() if row["precision"] is None
+        ]
+        return sorted({*self._never_met, *missed})
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader must know before trusting the accuracy."""
+        warnings, confusion = [], self.confusion
+        if never := self.never_predicted:
+            warnings.append(f"The model never predicts {listed(never)}.")
+            if unmet := self._never_met:
+                warnings[0] += f" No label that it asked for was {listed(unmet)}."
+        if len(confusion.classes) > 1 and confusion.accuracy <= confusion.majority_accuracy:
+            warnings.append(
+                "The accuracy is no higher than that of always naming the commonest class."
+            )
+        return warnings
 
     @property
     def summary(self) -> dict[str, str]:
@@ -59,19 +113,24 @@ class LearnResult:
         if (lost := self.lost_cost).circuits:
             summary["Lost"] = (
                 f"{lost.circuits:,} circuits and {lost.shots:,} shots were spent on top of the "
-                "costs shown, on batches that an interruption left unused"
+                "costs shown, on earlier batches that never came back or no longer matched"
             )
         return summary
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain data, for JSON."""
         scores = {
-            key: {"accuracy": score.accuracy, "cost": asdict(score.cost)}
-            for key, score in self.scores.items()
+            key: {"accuracy": accuracy, "balanced_accuracy": balanced, "cost": asdict(cost)}
+            for key, (_, accuracy, cost, balanced) in self.scores.items()
         }
         learner = self.active.learner
         return {
+            "warnings": self.warnings,
             **scores.pop("active"),
+            "accuracy_interval": list(self.accuracy_interval),
+            "majority_accuracy": self.confusion.majority_accuracy,
+            "per_class": {str(name): row for name, row in self.confusion.per_class.items()},
+            "never_predicted": self.never_predicted,
             "held_out_rows": len(self.data.held_out),
             "pool_rows": len(self.data.pool),
             **scores,
@@ -97,27 +156,39 @@ class LearnResult:
         """The result as one self-contained page."""
         from qurious.report import Curve, learn_report  # Matplotlib is slow to import
 
-        runs = {"active": self.active, "random": self.random}
-        truth = self.data.y[self.data.held_out]
-        classes = np.union1d(truth, self.active.predictions)
-        counts = np.zeros((len(classes), len(classes)), dtype=int)
-        np.add.at(counts, tuple(np.searchsorted(classes, [truth, self.active.predictions])), 1)
+        active, random, *logistic = self.scores.values()
         return learn_report(
             title=self.name,
             summary=self.summary,
-            curves=[Curve(self.scores[k].name, r.accuracies, r.costs) for k, r in runs.items()],
-            references={
-                score.name: score.accuracy for key, score in self.scores.items() if key not in runs
-            },
+            curves=[
+                Curve(score.name, run.accuracies, run.costs)
+                for score, run in [(active, self.active), (random, self.random)]
+            ],
+            references={score.name: score.accuracy for score in logistic},
+            balanced={score.name: score.balanced_accuracy for score in self.scores.values()},
+            interval=self.accuracy_interval,
+            confusion=self.confusion,
+            warnings=self.warnings,
             notes=self.notes,
-            confusion=(classes.tolist(), counts),
             drawing=_drawing(self.active.learner.model_),
         )
 
+    @property
+    def _never_met(self) -> list[Any]:
+        return np.setdiff1d(self.data.classes, self.data.y[self.active.queried]).tolist()
+
+
+def listed(classes: list[Any]) -> str:
+    more = f" and {len(classes) - 5:,} more" if len(classes) > 5 else ""
+    return ", ".join(map(repr, classes[:5])) + more
+
 
 def _drawing(model: Any) -> str | None:
-    if (encoding := getattr(getattr(model, "kernel_", None), "encoding", None)) is None:
-        return model.circuit_.draw() if hasattr(model, "circuit_") else None
+    if isinstance(model, VariationalClassifier):
+        return model.circuit_.draw()
+    if not isinstance(model, KernelClassifier):
+        return None
+    encoding = model.kernel_.encoding
     if (n := encoding.n_registers) == 1:
         return encoding.circuit.draw()
     return f"Each of {n:,} registers runs this on its own columns.\n\n{encoding.circuit.draw()}"

@@ -1,74 +1,91 @@
-"""Make `learn` survive any interruption."""
+"""Decide whether `learn` starts afresh, goes on, or only reports, so that no work is lost."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from math import inf
+from typing import Any
 
 from qurious.data import Dataset
-from qurious.devices import Cost, Ledger, journalled
-from qurious.errors import InputError
-from qurious.store import Measurements, RunFile, keep_result, kept_result
-from qurious.workflows._changes import changed_data, changed_settings, fingerprint, plain_settings
-from qurious.workflows._output import has_work
-from qurious.workflows._run import Run
+from qurious.errors import DamagedFileError, InputError
+from qurious.store import Measurements, RunFile, kept_result
+from qurious.workflows._changes import changed_data, changed_settings, fingerprint
+from qurious.workflows._output import MODEL_FILE, RESULT, REVISION, is_whole
+from qurious.workflows._record import Record, restore
 
 
-class Trained(NamedTuple):
-    """The runs, and how many of the first one's circuits an earlier process had paid for.
-
-    `lost_cost` was sent by earlier processes but never used. `reported` says that the runs had
-    finished before, and that their results were written then.
-    """
-
-    runs: Sequence[Run]
-    resumed_circuits: int
-    lost_cost: Cost
-    reported: bool
-
-
-def train_once(
+def begin(
     file: RunFile,
-    train: Callable[[], Sequence[Run]],
     dataset: Dataset,
-    settings: Mapping[str, Any],
-    *,
+    settings: dict[str, Any],
     resume: bool,
     on_note: Callable[[str], object],
-) -> Trained:
-    """Start, continue or read back `train()`, which `dataset` and `settings` must determine.
+) -> Record | None:
+    """Return the record of a finished run, or else make `file` ready for the work that is left.
 
     Settings whose names begin with `max_` are limits, and may be raised.
     """
-    now, data = plain_settings(settings), fingerprint(dataset)
-    same = [file.fact("settings"), file.fact("data")] == [now, data]
-    if not (resume and (same or has_work(file))):
-        file.restart(command="learn", settings=now, data=data)
-    elif raised := _check_unchanged(file, now, dataset.name, data):
-        on_note(f"Going on with higher limits: {raised}.")
-        file.note("reported", False)
-        file.note("settings", now)
-    elif (kept := kept_result(file, "runs")) and kept["settings"] == now:
-        runs = [Run(**fields) for fields in kept["runs"]]
-        return Trained(runs, runs[0].cost.circuits, kept["lost"], bool(file.fact("reported")))
+    data = fingerprint(dataset)
+    if not (resume and (file.has_work or _holds(file, settings=settings, data=data))):
+        file.restart(command="learn", revision=REVISION, settings=settings, data=data)
+        return None
+    kept = _kept(file, on_note)
+    n_labels = len(kept["runs"][0]["queried"]) if kept else 0
+    raised = _check_changes(file, settings, n_labels, dataset.name, data)
+    if kept and kept["settings"] == settings:
+        return restore(file, kept, dataset)
+    if raised:
+        on_note(f"Going on with {'higher' if kept else 'new'} limits: {raised}.")
+    if not _holds(file, revision=REVISION):
+        spent = Measurements(file).spent
+        on_note(
+            "Another version of qurious began this run. This one may hold out and ask about other "
+            "rows, so it starts its questions again."
+            + (
+                f" It reuses those of the {spent.circuits:,} circuits and {spent.shots:,} shots "
+                "so far that still match. The others are kept, and count against the limits of a "
+                "paid device or a real bench; on any other device they come on top."
+                if spent.circuits
+                else ""
+            )
+        )
+    for name, value in ("settings", settings), ("reported", False):
+        if not _holds(file, **{name: value}):
+            file.note(name, value)
+    return None
 
-    journal = Measurements(file)
-    with journalled(journal), Ledger() as ledger:
-        runs = list(train())
-    # Apart from the runs' own ledgers, or a crash would change where a budget stops them.
-    ledger.charge(lost := journal.lost)
-    keep_result(file, "runs", {"settings": now, "lost": lost, "runs": list(map(vars, runs))})
-    return Trained(runs, ledger.resumed_circuits, lost, reported=False)
+
+def _holds(file: RunFile, **facts: Any) -> bool:
+    return all(file.fact(name) == value for name, value in facts.items())
 
 
-def _check_unchanged(file: RunFile, now: dict[str, Any], name: str, data: dict[str, Any]) -> str:
+def _kept(file: RunFile, on_note: Callable[[str], object]) -> dict[str, Any] | None:
+    """The result of the run when it last finished. A damaged one can be computed again."""
+    try:
+        return kept_result(file, RESULT)
+    except DamagedFileError as error:
+        damaged = f"The result in {str(file.path)!r} is damaged"
+        if is_whole(model := file.path.with_name(MODEL_FILE)):
+            raise DamagedFileError(
+                f"{damaged}, but {str(model)!r} is whole. To compute the result again from the "
+                "run's measurements, which writes a new model, move that file away first."
+            ) from error
+        on_note(f"{damaged}, so it is computed again, with the measurements that are whole.")
+        return None
+
+
+def _check_changes(
+    file: RunFile, now: dict[str, Any], n_labels: int, name: str, data: dict[str, Any]
+) -> str:
     """Refuse any change but to raise a limit, and describe those."""
     then, run = file.fact("settings"), f"the run in {str(file.path.parent)!r} began"
     changes = changed_settings(then, now)
-    refused = [phrase for key, phrase in changes.items() if not _is_raised(key, then, now)]
+    if "max_labels" in changes and "max_labels" not in then and n_labels:
+        changes["max_labels"] += f", and the run has {n_labels:,} labels"
+    refused = [text for key, text in changes.items() if not _is_raised(key, then, now, n_labels)]
     otherwise = "Or start afresh, in another folder with --out or in this one with --force alone."
     if refused:
         raise InputError(
             f"The settings have changed since {run}: {'; '.join(refused)}. "
-            f"Give the old ones to resume. {otherwise}"
+            f"To resume, give the old ones or a higher limit. {otherwise}"
         )
     if change := changed_data(file.fact("data"), data):
         raise InputError(
@@ -77,7 +94,8 @@ def _check_unchanged(file: RunFile, now: dict[str, Any], name: str, data: dict[s
     return "; ".join(changes.values())
 
 
-def _is_raised(name: str, then: Mapping[str, Any], now: Mapping[str, Any]) -> bool:
-    # A limit that is left out was more likely forgotten than lifted.
-    unset = 0 if name == "max_labels" else float("inf")
-    return name.startswith("max_") and now.get(name, 0) > then.get(name, unset)
+def _is_raised(name: str, then: Mapping[str, Any], now: Mapping[str, Any], n_labels: int) -> bool:
+    # With no limit on labels a run stops by itself, so any limit past that point is a higher one.
+    before = then.get(name, n_labels if name == "max_labels" else inf)
+    # A limit that is now left out was more likely forgotten than lifted.
+    return name.startswith("max_") and now.get(name, 0) > before

@@ -20,8 +20,8 @@ class Run:
     """A learner, and its learning curve: held-out `accuracies` against the `costs` of learning.
 
     `queried` numbers rows as the data set does. `predictions` are the last, for the held-out rows.
-    `travel_deg` is how far a bench's stages turned for the learning, and `n_guessed` the most
-    guessed labels that the model was trained on at once.
+    `travel_deg` is how far a bench's stages turned for the learning, and `n_pseudo_labels` the most
+    pseudo-labels that the model was trained on at once.
     """
 
     learner: ActiveLearner
@@ -31,7 +31,7 @@ class Run:
     predictions: NDArray[Any]
     scoring_cost: Cost
     travel_deg: float = 0.0
-    n_guessed: int = 0
+    n_pseudo_labels: int = 0
 
     @property
     def accuracy(self) -> float:
@@ -57,34 +57,29 @@ def run(
 
     Without `curve`, the held-out rows are scored only at the end.
     """
-
-    def travel() -> float:
-        return getattr(getattr(model, "device", None), "travel_deg", 0.0)
-
-    other_travel = travel()
     learner = ActiveLearner(
         model, strategy, batch_size=batch_size, budget=budget, random_state=data.seed
     )
-    learner.start(data.X[data.pool]).skip(np.searchsorted(data.pool, data.unlabelled))
-    scoring = Ledger(apart=True)
+    learning, scoring = Ledger(), Ledger(apart=True)
+    with learning:
+        learner.start(data.X[data.pool]).skip(np.searchsorted(data.pool, data.unlabelled))
     points: dict[int, tuple[float, Cost]] = {}
-    predictions, n_guessed = data.y[:0], 0
+    predictions, n_pseudo_labels = data.y[:0], 0
 
     def score() -> None:
-        nonlocal predictions, other_travel
-        other_travel -= travel()
+        nonlocal predictions
         with scoring:
             predictions = learner.predict(data.X[data.held_out])
-        other_travel += travel()
         accuracy = float(np.mean(predictions == data.y[data.held_out]))
         points[len(learner.queried_)] = accuracy, learner.cost_
 
-    for _ in learner.steps(lambda rows: data.y[data.pool[rows]], max_labels):
-        n_guessed = max(n_guessed, len(learner.guessed_))
-        if curve and len(learner.queried_) >= _GROWTH * max(points, default=0):
-            score()
-        if callback is not None:
-            callback(learner)
+    with learning:
+        for _ in learner.steps(lambda rows: data.y[data.pool[rows]], max_labels):
+            n_pseudo_labels = max(n_pseudo_labels, len(learner.guessed_))
+            if curve and len(learner.queried_) >= _GROWTH * max(points, default=0):
+                score()
+            if callback is not None:
+                callback(learner)
     if len(learner.queried_) not in points:
         score()
     return Run(
@@ -94,6 +89,6 @@ def run(
         costs=tuple(cost for _, cost in points.values()),
         predictions=predictions,
         scoring_cost=scoring.cost,
-        travel_deg=travel() - other_travel,
-        n_guessed=n_guessed,
+        travel_deg=learning.other_costs.get("travel_deg", 0.0),
+        n_pseudo_labels=n_pseudo_labels,
     )

@@ -1,4 +1,4 @@
-"""What shapes a run of `learn`, and of its rehearsal."""
+"""What shapes a run of `learn`, and its dry run."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from qurious.errors import check_choice
-from qurious.workflows._catalogue import DEFAULT_MODEL, MODELS, check_device
+from qurious.workflows._catalogue import DEFAULT_MODEL, MODELS, check_device, make_model
 
 if TYPE_CHECKING:
     from qurious.devices import Budget, Device
+    from qurious.workflows._split import Split
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,10 @@ class Settings:
         check_choice("model", self.model, MODELS)
         if isinstance(self.device, str):
             check_device(self.device)
+
+    def make_model(self, data: Split, device: Device) -> Any:
+        """The model that these settings name, on `device`."""
+        return make_model(self.model, data.X[data.pool], device=device, n_qubits=self.n_qubits)
 
     def recorded(self) -> dict[str, Any]:
         """The settings under their options' names, to compare with when a run is resumed."""

@@ -1,15 +1,17 @@
 """Set rows aside for scoring, before anything is fitted."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qurious.data import Dataset
+from qurious.data import Dataset, Preprocessor
 from qurious.errors import InputError
+from qurious.workflows._repeats import equal_rows, near_copies, repeat_by_chance
 
+# Enough for an accuracy within about two points. Scoring more would only cost more.
 _MOST_HELD_OUT = 2_000
 
 
@@ -18,7 +20,8 @@ class Split:
     """A data set in two parts. Row numbers are positions in the data set.
 
     `pool` holds every row that is not `held_out`, the `unlabelled` ones included: they cannot be
-    asked about, but they still show how the features are spread.
+    asked about, but they still show how the features are spread. `copies` is the mean, over the
+    held-out rows, of the number of them that are that row or a copy of it.
     """
 
     X: NDArray[Any]
@@ -28,17 +31,79 @@ class Split:
     unlabelled: NDArray[np.intp]
     preprocessor: Any
     seed: int
+    notes: tuple[str, ...] = ()
+    copies: float = 1.0
+
+    @classmethod
+    def of(cls, dataset: Dataset, held_out: NDArray, seed: int, preprocessor: Any = None) -> Self:
+        """Hold out these rows. Unless a `preprocessor` is given, one is fitted to the others."""
+        pool = np.delete(np.arange(len(dataset)), held_out)
+        if preprocessor is None:
+            X, preprocessor = dataset.features(pool)
+        else:
+            X = preprocessor.transform([each.glyph for each in dataset.characters] or dataset.table)
+        unlabelled = np.flatnonzero(~dataset.labelled)
+        return cls(X, np.asarray(dataset.y), pool, held_out, unlabelled, preprocessor, seed)
+
+    @property
+    def classes(self) -> NDArray[Any]:
+        """Every class, on either side, in order."""
+        return np.sort(pd.unique(np.delete(self.y, self.unlabelled)))
+
+    @property
+    def labelled_pool(self) -> NDArray[np.intp]:
+        """The rows that can be asked about."""
+        return self.pool[~np.isin(self.pool, self.unlabelled)]
+
+    @property
+    def all_notes(self) -> tuple[str, ...]:
+        """What the preprocessing and the split did that a user should know."""
+        return (*(self.preprocessor.notes if self.preprocessor else ()), *self.notes)
 
 
 def split(dataset: Dataset, seed: int = 0, held_out: float = 0.3) -> Split:
-    """Hold out a share of each class, up to about 2,000 rows, and leave the pool one of each."""
-    if not 0 < held_out < 1:
-        raise InputError(f"held_out must lie between 0 and 1, but it was {held_out!r}.")
+    """Hold out a share of each class, up to about 2,000 rows, and leave the pool one of each.
+
+    Rows with the same features, or nearly the same, stay on one side.
+    """
+    data = Split.of(dataset, held_out_rows(dataset, seed, held_out), seed)
+    labelled = np.flatnonzero(dataset.labelled)
+    equal = equal_rows(data.X, labelled)
+    distinct = data.X[labelled[np.unique(equal, return_index=True)[1]]]
+    near = near_copies(distinct)
+    groups = np.zeros(len(data.y), np.intp)
+    groups[labelled] = near[equal]
+    if not (n_copies := len(labelled) - 1 - near.max()):
+        return data
+
+    apart = held_out_rows(dataset, seed, held_out, groups)
+    if not len(apart) or repeat_by_chance(distinct, _widths(data)):
+        note = (
+            f"The table has only {len(distinct):,} different rows, so held-out rows repeat rows of "
+            "the pool. The accuracy holds for new rows that repeat them too."
+        )
+        return replace(data, notes=(note,))
+    if np.isin(groups[data.held_out], groups[data.labelled_pool]).any():
+        data = Split.of(dataset, apart, seed)
+    nearly = " or nearly equal" if near.max() + 1 < len(distinct) else ""
+    note = (
+        f"Rows that equal{nearly} an earlier row: {n_copies:,}. Each stays on the same side of "
+        "the split as its copies."
+    )
+    sizes = np.bincount(groups[data.held_out])
+    return replace(data, notes=(note,), copies=float(sizes @ sizes / sizes.sum()))
+
+
+def held_out_rows(
+    dataset: Dataset, seed: int, share: float, groups: NDArray[np.intp] | None = None
+) -> NDArray[np.intp]:
+    """Draw each class's quota of rows at random. Rows in one of `groups` are drawn together."""
+    if not 0 < share < 1:
+        raise InputError(f"held_out must lie between 0 and 1, but it was {share!r}.")
     if not 0 <= seed < 2**32:
         raise InputError(f"seed must be from 0 to {2**32 - 1:,}, but it was {seed!r}.")
-    y, everything = np.asarray(dataset.y), np.arange(len(dataset.y))
-    labelled = np.random.default_rng(seed).permutation(everything[dataset.labelled])
-    codes, classes = pd.factorize(y[labelled], sort=True)
+    rows = np.random.default_rng(seed).permutation(np.flatnonzero(dataset.labelled))
+    codes, classes = pd.factorize(np.asarray(dataset.y)[rows], sort=True)
     counts = np.bincount(codes)
     if counts.max(initial=0) < 2:
         raise InputError(
@@ -46,10 +111,38 @@ def split(dataset: Dataset, seed: int = 0, held_out: float = 0.3) -> Split:
             f"out for scoring, but its {len(classes):,} labels all differ. Label more rows, or "
             "choose another column."
         )
-    share = min(held_out, _MOST_HELD_OUT / len(labelled))
+    share = min(share, _MOST_HELD_OUT / len(rows))
     quotas = np.minimum(np.rint(share * counts).astype(int), counts - 1)
     quotas[counts.argmax()] = max(quotas.max(), 1)
-    aside = np.sort(np.concatenate([labelled[codes == c][:n] for c, n in enumerate(quotas)]))
-    pool = np.delete(everything, aside)
-    X, preprocessor = dataset.features(pool)
-    return Split(X, y, pool, aside, np.delete(everything, labelled), preprocessor, seed)
+    if groups is None:
+        return np.sort(np.concatenate([rows[codes == c][:n] for c, n in enumerate(quotas)]))
+    return np.sort(rows[np.isin(groups[rows], _draw_groups(groups[rows], codes, quotas, seed))])
+
+
+def _draw_groups(groups: NDArray, codes: NDArray, quotas: NDArray, seed: int) -> list[int]:
+    """For each class, rarest first, draw groups that bring the counts nearer the quotas."""
+    sizes = np.bincount(groups)
+    ends, by_group = np.cumsum(sizes), codes[np.argsort(groups)]
+    counts, taken = np.bincount(codes), np.zeros_like(quotas)
+    rng, drawn = np.random.default_rng(seed), dict[int, None]()
+
+    def miss(amounts: NDArray) -> float:
+        return float(np.sum((amounts - quotas) ** 2 / counts))
+
+    for c in np.argsort(counts, kind="stable"):
+        for group in rng.permutation(np.unique(groups[codes == c])):
+            if taken[c] >= quotas[c]:
+                break
+            members = by_group[ends[group] - sizes[group] : ends[group]]
+            after = taken + np.bincount(members, minlength=len(counts))
+            # A class is scored if it can be, even where its groups are far larger than its quota.
+            helps = miss(after) <= miss(taken) or (not taken[c] and 2 * after[c] <= counts[c])
+            if helps and group not in drawn and (after < counts).all():
+                taken, drawn[group] = after, None
+    return list(drawn)
+
+
+def _widths(data: Split) -> list[int]:
+    if isinstance(data.preprocessor, Preprocessor):
+        return [len(column.feature_names) for column in data.preprocessor.columns]
+    return [1] * data.X.shape[1]

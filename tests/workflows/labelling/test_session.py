@@ -200,3 +200,15 @@ def test_keys_are_never_misleading():
 )
 def test_a_typed_name_is_a_known_class_a_new_one_or_a_slip(typed, meant):
     assert read_class(typed, ["normal", "type 1", "AA"], closed=False) == meant
+
+
+def test_a_limit_below_what_was_spent_is_refused_and_the_results_stay(start):
+    with start(shots=16) as session:
+        answer(session, 6)
+        result = session.finish()
+    before = result.table_path.read_bytes(), result.model_path.read_bytes()
+    with pytest.raises(InputError, match="max_shots cannot be lowered to 100"):
+        start(budget=Budget(shots=100))
+    with start(budget=Budget(shots=result.status.cost.shots * 9)) as session:
+        session.finish()
+    assert (result.table_path.read_bytes(), result.model_path.read_bytes()) == before

@@ -1,4 +1,5 @@
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -6,6 +7,7 @@ import pandas as pd
 import pytest
 from PIL import Image, ImageDraw
 from sklearn.datasets import load_iris
+from sklearn.dummy import DummyClassifier
 from sklearn.naive_bayes import GaussianNB
 
 from qurious import Simulator, VariationalClassifier
@@ -18,8 +20,8 @@ SMALL = {"name": "variational", "n_qubits": 2, "n_layers": 1, "title": "small"}
 QUICK = Study("iris", "logistic", "random", seeds=1, max_labels=4)
 
 
-def quick(out=None, **changes):
-    return replace(QUICK, **changes).run(out, n_jobs=1)
+def quick(out=None, force=False, **changes):
+    return replace(QUICK, **changes).run(out, n_jobs=1, force=force)
 
 
 def resumed(result):
@@ -119,13 +121,57 @@ def test_an_instrument_is_never_sent_to_a_worker():
 def test_a_wider_grid_reuses_runs_and_changed_settings_do_not(tmp_path, no_figures):
     quick(tmp_path)
     assert resumed(quick(tmp_path, seeds=2, data=("iris",), target=0.5)) == [True, False]
-    assert resumed(quick(tmp_path, strategies=[("renamed", "random"), "auto"])) == [True, False]
-    assert (
-        resumed(quick(tmp_path, max_labels=5)) == resumed(quick(tmp_path, held_out=0.2)) == [False]
-    )
+    anew = partial(quick, tmp_path, force=True)
+    assert resumed(anew(strategies=[("renamed", "random"), "auto"])) == [True, False]
+    assert resumed(anew(max_labels=5)) == resumed(anew(held_out=0.2)) == [False]
     for smoothing, expected in [(1e-9, False), (1e-9, True), (1e-3, False)]:
-        result = quick(tmp_path, models=GaussianNB(var_smoothing=smoothing), baseline=False)
+        result = anew(models=GaussianNB(var_smoothing=smoothing), baseline=False)
         assert resumed(result) == [expected]
+
+
+@pytest.mark.parametrize("change", [{"data": "wine"}, {"seeds": 1}, {"max_labels": 5}])
+@pytest.mark.parametrize("damaged", [None, "runs/study.json"])
+def test_another_study_replaces_no_result_without_force(tmp_path, no_figures, change, damaged):
+    def files():
+        return {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
+
+    quick(tmp_path, seeds=2)
+    if damaged:
+        (tmp_path / damaged).write_text('{"form')
+    before = files()
+    with pytest.raises(InputError, match=r"another study.*--force"):
+        quick(tmp_path, **{"seeds": 2} | change)
+    assert files() == before
+    assert resumed(quick(tmp_path, seeds=2)) == [True, True]
+
+
+def test_an_interrupted_study_does_not_own_a_report_that_came_later(tmp_path):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        QUICK.run(tmp_path, n_jobs=1, on_progress=interrupt)
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(InputError, match="already exists"):
+        quick(tmp_path)
+
+
+def test_damaged_files_are_made_again(tmp_path, no_figures):
+    first = quick(tmp_path, seeds=2)
+    table = (tmp_path / "runs.csv").read_bytes()
+    for file in tmp_path / "runs.csv", tmp_path / "runs" / f"{first.runs.run[0]}.json":
+        file.write_bytes(file.read_bytes()[:40])
+    assert resumed(quick(tmp_path, seeds=2)) == [False, True]
+    assert (tmp_path / "runs.csv").read_bytes() == table
+
+
+def test_balanced_accuracy_is_given_beside_that_of_the_commonest_class():
+    X, y = load_iris(return_X_y=True)
+    model = DummyClassifier(strategy="most_frequent")
+    result = quick(data=(X[25:], y[25:] > 0), models=model, baseline=False, max_labels=30, seeds=2)
+    for table in result.runs, result.summary:
+        assert set(table.balanced_accuracy) == {0.5}
+        np.testing.assert_allclose(table[["majority_accuracy", "accuracy"]], 30 / 38)
 
 
 def test_files_are_found_beside_the_study_and_known_by_content(tmp_path, no_figures):
@@ -138,7 +184,7 @@ def test_files_are_found_beside_the_study_and_known_by_content(tmp_path, no_figu
     for first_cell, expected in [(5.1, False), (5.1, True), (5.2, False)]:
         table.iloc[0, 0] = first_cell
         table.to_csv(data, index=False)
-        assert resumed(Study.from_toml(file).run(out, n_jobs=1)) == [expected] * 2
+        assert resumed(Study.from_toml(file).run(out, n_jobs=1, force=True)) == [expected] * 2
     assert set(pd.read_csv(out / "runs.csv").data) == {"'=x.csv"}
 
 
@@ -158,7 +204,7 @@ def test_image_folders_are_found_beside_the_study_and_known_by_content(tmp_path,
         draw(name, size)
     for size, expected in [(30, False), (30, True), (40, False)]:
         draw("A", size)
-        assert resumed(quick(tmp_path / "out", data="letters", base=tmp_path)) == [expected]
+        assert resumed(quick(tmp_path / "out", True, data="letters", base=tmp_path)) == [expected]
 
 
 def test_only_a_studys_own_files_are_replaced(tmp_path):

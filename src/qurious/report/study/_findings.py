@@ -22,7 +22,8 @@ class Findings:
     """Compares the methods that finished any run.
 
     With no `target`, it is the final accuracy of the first method under random selection, rounded
-    down to a whole percent. `ceiling` is the classical baseline's accuracy with every label.
+    down to a whole percent. `ceiling` is the classical baseline's accuracy with every label,
+    and `majority` that of always naming the commonest class.
     """
 
     def __init__(
@@ -32,8 +33,10 @@ class Findings:
         methods: Sequence[Method],
         target: float | None = None,
         ceiling: float | None = None,
+        majority: float | None = None,
     ) -> None:
-        self.title, self.description, self.ceiling = title, description, ceiling
+        self.title, self.description = title, description
+        self.ceiling, self.majority = ceiling, majority
         self._by_key = {method.key: method for method in methods if method.curves}
         self._arms = {method.key[:2] for method in methods}
         self.methods = list(self._by_key.values())
@@ -76,7 +79,9 @@ class Findings:
             for cost, reach in reaches.items():
                 row |= _columns(f"{cost}_to_target_median", reach.median, n)
                 row |= _columns(f"{cost}_to_target_mean_curve", reach.mean_curve, n)
-            yield row
+            if balanced := method.balanced_accuracy:
+                row |= _columns("balanced_accuracy", balanced, n)
+            yield row | {"majority_accuracy": self.majority}
 
     def difference_rows(self) -> Iterator[dict[str, Any]]:
         for method, role, _, gap in self.pairs:

@@ -41,7 +41,8 @@ class Method:
     """A model, device and strategy, with its finished runs.
 
     `curves` has an array for each seed, whose rows are the fields of `Cost` and then the accuracy.
-    `costs` are the runs' totals. `rivals` names other methods' keys by their role.
+    `costs` are the runs' totals. `rivals` names other methods' keys by their role. `balanced` are
+    the runs' final balanced accuracies.
     """
 
     model: str
@@ -50,6 +51,7 @@ class Method:
     curves: Mapping[int, NDArray]
     costs: Sequence[Cost]
     rivals: Mapping[str, tuple[str, str, str]] = field(default_factory=dict)
+    balanced: Sequence[float] = ()
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -61,6 +63,11 @@ class Method:
         return bootstrap([curve[-1, -1] for curve in self.curves.values()])
 
     @cached_property
+    def balanced_accuracy(self) -> Interval | None:
+        """The mean final balanced accuracy, if the runs recorded it."""
+        return bootstrap(self.balanced) if self.balanced else None
+
+    @cached_property
     def mean_cost(self) -> dict[str, float]:
         return {name: float(np.mean([getattr(c, name) for c in self.costs])) for name in COSTS}
 
@@ -70,7 +77,7 @@ class Method:
         return grid, bootstrap(accuracies)
 
     def reach(self, cost: str, target: float) -> Reach:
-        """A run that never gets there counts as infinitely dear; leaving it out would flatter."""
+        """A run that never gets there counts as infinitely costly; leaving it out would flatter."""
         curves, column = list(self.curves.values()), COSTS.index(cost)
         firsts = np.array([_first(curve[:, column], curve[:, -1], target) for curve in curves])
         levels = _thinned(firsts)

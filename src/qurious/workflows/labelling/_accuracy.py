@@ -6,10 +6,10 @@ them beforehand is compared with the answers.
 """
 
 from collections.abc import Sequence
-from math import sqrt
 from typing import NamedTuple
 
-_Z = 1.959964
+from qurious.report import wilson_interval
+
 _FEWEST = 5
 
 
@@ -31,7 +31,5 @@ def estimate(right: Sequence[bool]) -> Accuracy | None:
     recent = right[len(right) // 4 :]
     if (n := len(recent)) < _FEWEST:
         return None
-    share, prior = sum(recent) / n, _Z**2 / n
-    middle = (share + prior / 2) / (1 + prior)
-    half = sqrt(prior * share * (1 - share) + prior**2 / 4) / (1 + prior)
-    return Accuracy(share, max(middle - half, 0.0), min(middle + half, 1.0), n)
+    share = sum(recent) / n
+    return Accuracy(share, *wilson_interval(share, n), n)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from qurious.devices import Budget, Cost, Ledger, journalled
 from qurious.errors import BudgetExceededError, QuriousError
-from qurious.store import Measurements, RunFile, log_event, logged_events
+from qurious.store import Measurements, log_event, logged_events
 
 if TYPE_CHECKING:
     from qurious.active import ActiveLearner
@@ -55,18 +55,18 @@ class Coach:
         learner: ActiveLearner,
         X: NDArray,
         budget: Budget,
-        file: RunFile,
+        journal: Measurements,
         lineage: str | None,
         log: Sequence[Step],
     ) -> None:
         """`lineage` marks the steps of this model in `log`. An exact device needs none."""
-        self.learner, self.X, self._file, self._lineage = learner, X, file, lineage
+        self.learner, self.X, self._file, self._lineage = learner, X, journal.file, lineage
         self.outlook = Outlook([], {})
         self.failure: BaseException | None = None
         self.proba: NDArray | None = None
         self.step_seconds = 0.0
-        self._ledger, self._journal = Ledger(budget), Measurements(file)
-        self._measured, self._computed = self._journal.spent, file.fact("exact_circuits") or 0
+        self._ledger, self._journal = Ledger(budget), journal
+        self._measured, self._computed = journal.spent, self._file.fact("exact_circuits") or 0
         self._known = self._wanted = Facts({}, frozenset(), ())
         self._jobs: SimpleQueue[tuple[Callable[[], Any], Future] | None] = SimpleQueue()
         self._closed = self._asked = False

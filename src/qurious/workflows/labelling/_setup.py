@@ -4,14 +4,16 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from hashlib import sha256
+from math import inf
 from pathlib import Path
 from typing import Any
 
-from qurious.devices import Budget
+from qurious.devices import Budget, Cost
 from qurious.errors import InputError, check_choice
-from qurious.store import RunFile, logged_events
+from qurious.store import Measurements, RunFile, logged_events
 from qurious.workflows import DEFAULT_MODEL, MODELS, make_device, make_model
 from qurious.workflows._changes import changed_data, changed_settings, fingerprint, plain_settings
+from qurious.workflows._output import REVISION
 from qurious.workflows.labelling._book import Book
 from qurious.workflows.labelling._coach import Coach
 from qurious.workflows.labelling._items import Items, Source
@@ -54,7 +56,8 @@ class Setup:
             on_note(note)
         self.data = fingerprint(items.dataset)
         if before is None:
-            file.restart(command="label", settings=settings, data=self.data, columns=items.columns)
+            facts = {"settings": settings, "data": self.data, "columns": items.columns}
+            file.restart(command="label", revision=REVISION, **facts)
         self.codes = items.codes(file.fact("columns"))
         log = logged_events(file)
         self.book = Book(self.codes, items.given, [e for e in log if e["do"] != "step"])
@@ -74,8 +77,11 @@ class Setup:
         shaping = plain_settings({name: settings.get(name) for name in _SHAPING})
         lineage = sha256(json.dumps([shaping, self.data], sort_keys=True).encode()).hexdigest()[:16]
         budget = Budget(None, *map(settings.get, _LIMITS))
+        is_costly = self.device.paid or self.device.physical
+        total = budget if is_costly and self.file.fact("revision") != REVISION else None
+        journal, steps = Measurements(self.file, total), self._steps
         return Coach(
-            learner, self.X, budget, self.file, None if self.device.exact else lineage, self._steps
+            learner, self.X, budget, journal, None if self.device.exact else lineage, steps
         )
 
     def keep(self) -> None:
@@ -103,8 +109,26 @@ class Setup:
                     "data, or choose another folder with --out."
                 )
             on_note(message)
+        spent = Measurements(self.file).spent
+        self._check_limits(before, spent + Cost(circuits=self.file.fact("exact_circuits") or 0))
+        if spent.circuits and self.file.fact("revision") != REVISION:
+            on_note(
+                "Another version of qurious began this run. All answers are kept, but measurements "
+                "that no longer match are made again. The cost shown counts the old ones; the "
+                "limits count them only on a paid device or a real bench."
+            )
         if changes:
             on_note(f"All answers are kept, with new settings: {'; '.join(changes.values())}.")
+
+    def _check_limits(self, before: dict[str, Any], spent: Cost) -> None:
+        """Under a limit that it has already passed, a run would replace its results with worse."""
+        for name in _LIMITS:
+            limit, used = self.settings.get(name, inf), getattr(spent, name.removeprefix("max_"))
+            if limit < min(used, before.get(name, inf)):
+                raise InputError(
+                    f"{name} cannot be lowered to {limit:,}, since the run in {self.folder!r} has "
+                    f"spent {used:,}. Give a higher limit, or leave it out."
+                )
 
 
 def default_folder(source: Source) -> Path:

@@ -18,7 +18,7 @@ from qurious.report.photonic import ARMS, Arc, Comparison, EpochRoutes, paper_re
 from qurious.store import write_atomically
 from qurious.workflows._output import check_output
 from qurious.workflows.photonic._protocol import POOL, SHIFTS, WIDTHS, epoch_settings, run_seed
-from qurious.workflows.studies import Task, run_tasks
+from qurious.workflows.studies import Claim, Task, run_tasks
 
 _PLACES = [list(place) for place in product(("twin", "exact"), SHIFTS, ARMS)]
 _POINT = ["labels", "evaluations", "device_seconds", "travel_deg", "accuracy"]
@@ -47,17 +47,19 @@ def reproduce(
     n_jobs: int = -1,
     force: bool = False,
     resume: bool = False,
+    on_note: Callable[[str], object] = lambda note: None,
     on_progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Reproduction:
     """Run every arm on the twin and on the exact simulator, and write the results in `out`.
 
-    Finished runs are saved as they arrive and used again, unless `force` starts afresh.
+    Finished runs are saved as they arrive and used again, unless `force` alone starts afresh.
+    Results from more seeds, or from other settings, are replaced only with `force`.
     """
     if check_index("seeds", seeds, least=1) > _MOST_SEEDS:
         raise TooLargeError(f"seeds must be at most {_MOST_SEEDS:,}, but it was {seeds:,}.")
     PhotonicBench(offset_error_deg=offset_error_deg)  # refuses a bad size before any work
     folder = Path(out).expanduser()
-    report, table, saved = folder / "report.html", folder / "runs.csv", folder / "runs"
+    report, table = folder / "report.html", folder / "runs.csv"
     for path in (report, table):
         check_output(path, force or resume)
     shared = {"places": _PLACES, "offset_error_deg": offset_error_deg}
@@ -65,11 +67,15 @@ def reproduce(
         Task(run_seed, {"pattern": pattern, "seed": seed, **shared})
         for seed, pattern in product(range(seeds), WIDTHS)
     ]
-    for task in tasks if force and not resume else ():
-        (saved / f"{task.name}.json").unlink(missing_ok=True)
+    claim = Claim(folder, tasks, [report, table], force)
+    if force and not resume:
+        claim.forget()
+    outcomes = run_tasks(
+        claim.tasks(on_note), claim.runs.path, n_jobs=n_jobs, on_progress=on_progress
+    )
 
     rows, arcs = [], []
-    for outcome in run_tasks(tasks, saved, n_jobs=n_jobs, on_progress=on_progress):
+    for outcome in outcomes:
         pattern, seed = outcome.task.settings["pattern"], outcome.task.settings["seed"]
         if outcome.error:
             raise QuriousError(f"Seed {seed} of pattern {pattern} failed: {outcome.error}")
@@ -79,6 +85,7 @@ def reproduce(
                 ending = np.array(run["positive"]), np.array(run["labelled"])
                 arcs.append(Arc(model, pattern, WIDTHS[pattern], arm, *ending))
     runs = pd.DataFrame(rows, columns=["device", "model", "pattern", "arm", "seed", *_POINT])
+    claim.publish(outcomes)
     write_atomically(table, runs.to_csv(index=False, float_format="%.7g").encode())
     comparison, routes = Comparison(runs), [_epoch_routes(model, seeds) for model in SHIFTS]
     write_atomically(report, paper_report(comparison, arcs, routes, offset_error_deg).encode())

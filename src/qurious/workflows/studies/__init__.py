@@ -6,16 +6,27 @@ from qurious._lazy import lazy_names
 from qurious.workflows.studies._launch import preload_workers
 
 if TYPE_CHECKING:
+    from qurious.workflows.studies._claim import Claim
     from qurious.workflows.studies._harness import run_tasks
     from qurious.workflows.studies._result import StudyResult
     from qurious.workflows.studies._study import Study
     from qurious.workflows.studies._task import Attachment, Outcome, Task
 
-__all__ = ["Attachment", "Outcome", "Study", "StudyResult", "Task", "preload_workers", "run_tasks"]
+__all__ = [
+    "Attachment",
+    "Claim",
+    "Outcome",
+    "Study",
+    "StudyResult",
+    "Task",
+    "preload_workers",
+    "run_tasks",
+]
 
 __getattr__ = lazy_names(
     __name__,
     **dict.fromkeys(["Attachment", "Outcome", "Task"], "_task"),
+    Claim="_claim",
     Study="_study",
     StudyResult="_result",
     run_tasks="_harness",

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _PLACE = ["data", "model", "device", "strategy", "seed"]
 _COSTS = [field.name for field in fields(Cost)]
+_SCORES = ["balanced_accuracy", "majority_accuracy"]  # the first release saved neither
 _COUNTS = dict.fromkeys(["labels", "circuits", "shots"], "Int64")
 
 
@@ -46,10 +47,11 @@ class StudyResult:
             if value := outcome.value:
                 row |= value["cost"] | {f"scoring_{k}": v for k, v in value["scoring_cost"].items()}
                 row |= {"accuracy": value["curve"][-1][-1], "stop_reason": value["stop_reason"]}
+                row |= {score: value.get(score) for score in _SCORES}
             rows.append(row)
         scoring = [f"scoring_{cost}" for cost in _COSTS[1:]]
-        columns = [*_PLACE, "accuracy", *_COSTS, *scoring, "stop_reason", "error", "run"]
-        kinds = _COUNTS | dict.fromkeys(scoring[:2], "Int64")
+        columns = [*_PLACE, "accuracy", *_COSTS, *scoring, "stop_reason", "error", "run", *_SCORES]
+        kinds = _COUNTS | dict.fromkeys(scoring[:2], "Int64") | dict.fromkeys(_SCORES, "float")
         return pd.DataFrame(rows, columns=columns).astype(kinds)
 
     @cached_property
@@ -71,19 +73,23 @@ class StudyResult:
         found = []
         for source in self.sources:
             methods = []
-            ceiling: dict[int, float] = {}
+            every: list[tuple[int, dict[str, Any]]] = []
             for cell in self.cells:
                 values = {s: self.outcomes[source.title, cell.key, s].value for s in self.seeds}
                 values = {seed: value for seed, value in values.items() if value}
-                ceiling |= {
-                    s: v["with_all_labels"] for s, v in values.items() if "with_all_labels" in v
-                }
                 curves = {seed: np.array(value["curve"]) for seed, value in values.items()}
                 costs = [Cost(**value["cost"]) for value in values.values()]
-                methods.append(Method(*cell.key, curves, costs, cell.rivals))
-            level = float(np.mean(list(ceiling.values()))) if ceiling else None
+                balanced = _by_seed(values.items(), "balanced_accuracy")
+                methods.append(Method(*cell.key, curves, costs, cell.rivals, balanced))
+                every += values.items()
+            ceiling, majority = (
+                float(np.mean(figures)) if (figures := _by_seed(every, name)) else None
+                for name in ("with_all_labels", "majority_accuracy")
+            )
             target = source.target or self.target
-            found.append(Findings(source.title, source.description, methods, target, level))
+            found.append(
+                Findings(source.title, source.description, methods, target, ceiling, majority)
+            )
         return found
 
     @cached_property
@@ -160,3 +166,8 @@ class StudyResult:
                         (source.title, *cell.key, seed),
                         self.outcomes[source.title, cell.key, seed],
                     )
+
+
+def _by_seed(values: Iterable[tuple[int, dict[str, Any]]], name: str) -> list[float]:
+    """The figure called `name`, once for each seed whose runs give it."""
+    return list({seed: value[name] for seed, value in values if name in value}.values())

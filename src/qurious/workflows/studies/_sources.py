@@ -58,8 +58,8 @@ def _source(entry: Entry, base: Path, seed: int, held_out: float) -> Source:
         entry.given_title or Path(dataset.name).name,
         Attachment(dataset, _digest(dataset)),
         f"{len(parts.pool):,} rows in the pool and {len(parts.held_out):,} held out; "
-        f"{parts.X.shape[1]:,} features; {len(set(dataset.y[dataset.labelled])):,} classes",
-        (*dataset.notes, *(parts.preprocessor.notes if parts.preprocessor else ())),
+        f"{parts.X.shape[1]:,} features; {len(parts.classes):,} classes",
+        (*dataset.notes, *parts.all_notes),
         target,
     )
 

@@ -87,7 +87,7 @@ class Study:
     ) -> StudyResult:
         """Do the runs that the folder `out` lacks, and write the report and the tables there.
 
-        With no `out`, nothing is saved. `force` replaces files there that no study wrote.
+        With no `out`, nothing is saved. `force` replaces another study's report and tables.
         `n_jobs`, `scheduler` and `on_progress` are as for `run_tasks`.
         """
         seeds, base = self._seeds(), Path(self.base)
@@ -109,26 +109,22 @@ class Study:
                 for source in sources
                 if np.iscomplexobj(source.dataset.value.array)
             ]
-        folder = None if out is None else StudyFolder(out, [each.title for each in sources], force)
-        for note in notes:
-            on_note(note)
-
         # Seed by seed, so that a study that is cut short has whole pairs.
-        tasks = {
+        by_place = {
             (source.title, cell.key, seed): cell.task(source, shared | {"seed": seed})
             for seed in seeds
             for source in sources
             for cell in cells
         }
-        outcomes = run_tasks(
-            tasks.values(),
-            folder.runs.path if folder else None,
-            n_jobs=n_jobs,
-            scheduler=scheduler,
-            on_progress=on_progress,
-        )
-        by_place = dict(zip(tasks, outcomes, strict=True))
-        result = StudyResult(self.title, sources, cells, seeds, by_place, self.target, notes)
+        tasks, titles = list(by_place.values()), [source.title for source in sources]
+        if folder := None if out is None else StudyFolder(out, tasks, titles, force):
+            tasks = folder.claim.tasks(notes.append)
+        for note in notes:
+            on_note(note)
+        saved = folder.claim.runs.path if folder else None
+        done = run_tasks(tasks, saved, n_jobs=n_jobs, scheduler=scheduler, on_progress=on_progress)
+        outcomes = dict(zip(by_place, done, strict=True))
+        result = StudyResult(self.title, sources, cells, seeds, outcomes, self.target, notes)
         if folder:
             folder.publish(result)
         return result

@@ -41,12 +41,14 @@ class Task:
     """The call `function(**settings, **attachments)`.
 
     Workers must be able to import `function`. Its settings and its result are JSON data, in which
-    NumPy's arrays and numbers become lists and plain numbers.
+    NumPy's arrays and numbers become lists and plain numbers. An outcome that was saved under one
+    `version` is not taken for another's.
     """
 
     function: Callable[..., Any]
     settings: Mapping[str, Any]
     attachments: Mapping[str, Attachment] = field(default_factory=dict)
+    version: str = field(default_factory=lambda: VERSION)
 
     @property
     def path(self) -> str:
@@ -66,10 +68,10 @@ class Task:
 
     @cached_property
     def name(self) -> str:
-        """A hash of the function's path, the arguments and the package's version."""
+        """A hash of the function's path, the arguments and the version."""
         digests = {key: attachment.digest for key, attachment in self.attachments.items()}
         try:
-            text = to_json([VERSION, self.path, dict(self.settings), digests], sort_keys=True)
+            text = to_json([self.version, self.path, dict(self.settings), digests], sort_keys=True)
         except TypeError as error:
             raise InputError(f"A task's settings must be JSON data, but {error}.") from error
         return sha256(text.encode()).hexdigest()[:24]

@@ -10,7 +10,8 @@ from sklearn.preprocessing import StandardScaler
 from qurious.data import Dataset
 from qurious.devices import Budget, Device
 from qurious.errors import InputError
-from qurious.workflows._baseline import logistic_accuracy
+from qurious.report import Confusion
+from qurious.workflows._baseline import logistic_predictions
 from qurious.workflows._catalogue import make_model
 from qurious.workflows._run import run
 from qurious.workflows._split import Split, split
@@ -34,12 +35,11 @@ def trial(
 ) -> dict[str, Any]:
     """Split, learn and score. Each point of `curve` is the fields of `Cost`, then the accuracy."""
     data, extras = split(dataset, seed, held_out), {}
+    truth = data.y[data.held_out]
     if reseed and device is not None and device.random_state is None:
         device = replace(device, random_state=seed)  # a twin draws its hidden faults from this
     if model == BASELINE:
-        extras["with_all_labels"] = logistic_accuracy(
-            data, np.setdiff1d(data.pool, data.unlabelled)
-        )
+        extras["with_all_labels"] = np.mean(logistic_predictions(data, data.labelled_pool) == truth)
         data, model = _standardised(data), LogisticRegression(max_iter=1000)
     else:
         model = build_model(data, model, device, options)
@@ -47,11 +47,13 @@ def trial(
     done = run(
         data, model, strategy, max_labels=max_labels, batch_size=batch_size, budget=_budget(budget)
     )
-    learner = done.learner
+    learner, confusion = done.learner, Confusion.of(truth, done.predictions)
     if device is not None and len(learner.classes_) > 1 and not done.scoring_cost.circuits:
         raise InputError(f"The model was never trained. {learner.stop_reason_}")
     return {
         "curve": [[*astuple(c), a] for c, a in zip(done.costs, done.accuracies, strict=True)],
+        "balanced_accuracy": confusion.balanced_accuracy,
+        "majority_accuracy": confusion.majority_accuracy,
         "cost": asdict(done.cost),
         "scoring_cost": asdict(done.scoring_cost),
         "queried": done.queried,

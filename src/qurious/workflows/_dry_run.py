@@ -5,19 +5,20 @@ from typing import NamedTuple
 
 from qurious.active import ActiveLearner
 from qurious.devices import Budget, Cost, Device, emulator
-from qurious.workflows._catalogue import make_device, make_model
+from qurious.workflows._catalogue import make_device
 from qurious.workflows._run import run
 from qurious.workflows._settings import Settings
 from qurious.workflows._split import Split
 
+# The rest of a costly device's budget pays for scoring the model once.
 _TRAINING_SHARE = 0.75
 
 
 class Forecast(NamedTuple):
-    """What learning, and one scoring of the held-out rows, cost on a `stand_in` for `device`."""
+    """What learning, and one scoring of the held-out rows, cost on an `emulator` of `device`."""
 
     device: str
-    stand_in: str
+    emulator: str
     learning: Cost
     scoring: Cost
 
@@ -29,13 +30,13 @@ def forecast(
     device = emulator(real)
     result = run(
         data,
-        make_model(settings.model, data.X[data.pool], device=device, n_qubits=settings.n_qubits),
+        settings.make_model(data, device),
         settings.strategy,
         max_labels=settings.max_labels,
         batch_size=settings.batch_size,
         budget=training_share(settings.budget) if is_costly(real) else settings.budget,
         curve=False,
-        callback=lambda learner: on_round("Rehearsal", learner),
+        callback=lambda learner: on_round("Dry run", learner),
     )
     return Forecast(real.description, device.description, result.cost, result.scoring_cost)
 

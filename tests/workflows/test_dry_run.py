@@ -1,14 +1,11 @@
-from dataclasses import dataclass
 from pathlib import Path
-from unittest.mock import patch
 
 import pytest
 
 from qurious import Budget, Simulator
-from qurious.devices import NMRProcessor, PhotonicBench, QiskitDevice, emulator
+from qurious.devices import NMRProcessor, PhotonicBench, QiskitDevice
 from qurious.errors import DeviceError, QuriousError
 from qurious.workflows import learn, predict, rehearse
-from qurious.workflows._rehearsal import is_costly
 
 SETTINGS = {"model": "kernel", "max_labels": 12, "shots": 200}
 BENCH = Path(__file__).parents[2] / "examples/bench.toml"
@@ -19,14 +16,16 @@ BENCH = Path(__file__).parents[2] / "examples/bench.toml"
     [QiskitDevice("ibm_nowhere"), NMRProcessor(), PhotonicBench.from_toml(BENCH, rehearse=False)],
     ids=["ibm", "nmr", "bench"],
 )
-def test_an_emulator_charges_the_devices_time(device):
-    assert not is_costly(emulator(device))
-    assert emulator(device).quote(7, 30).device_seconds == pytest.approx(
-        device.quote(7, 30).device_seconds
-    )
+def test_a_dry_run_charges_the_devices_time_and_does_not_touch_it(device):
+    forecast = rehearse("pattern-1", device=device, model="vqc", max_labels=2, held_out=0.02)
+    scoring = forecast.scoring
+    quote = device.quote(scoring.circuits, scoring.shots // scoring.circuits)
+    assert scoring.device_seconds == pytest.approx(quote.device_seconds, rel=0.5)
+    assert (device.cost.circuits, forecast.device) == (0, device.description)
+    assert forecast.emulator != forecast.device
 
 
-def test_a_rehearsal_foretells_the_cost_and_writes_nothing(tmp_path, monkeypatch):
+def test_a_dry_run_foretells_the_cost_and_writes_nothing(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     forecast = rehearse("iris", device="ibm_nowhere", **SETTINGS)
     assert not list(tmp_path.iterdir())
@@ -37,7 +36,7 @@ def test_a_rehearsal_foretells_the_cost_and_writes_nothing(tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("device", ["photonic", QiskitDevice("aer", layout=[0, 1])], ids=str)
-def test_a_rehearsal_plans_for_the_devices_width(device, tmp_path):
+def test_a_dry_run_plans_for_the_devices_width(device, tmp_path):
     settings = {"device": device, "max_labels": 4, "strategy": "random"}
     real = learn("iris", out=tmp_path, **settings).active.cost
     assert rehearse("iris", **settings).learning.circuits == real.circuits
@@ -50,23 +49,11 @@ def test_a_paid_device_does_not_start_without_a_budget(tmp_path):
         learn("iris", device="ibm_nowhere", out=tmp_path, **SETTINGS)
 
 
-def test_a_paid_budget_covers_everything_that_runs_there(tmp_path):
-    spent = []
-
-    @dataclass(frozen=True, eq=False, kw_only=True)
-    class Paid(Simulator):
-        paid = True
-
-        def _run(self, job, rng):
-            spent.append(len(job.settings) * job.shots)
-            return super()._run(job, rng)
-
-    with (
-        patch("qurious.workflows._comparison.make_device", lambda _, shots: Paid(shots=shots)),
-        patch("qurious.store._codec.is_ours", lambda _: True),
-    ):
-        result = learn("iris", budget=Budget(shots=30_000), out=tmp_path, **SETTINGS)
-    assert sum(spent) == result.active.cost.shots + result.active.scoring_cost.shots <= 30_000
+def test_a_costly_budget_covers_everything_that_runs_there(tmp_path, monkeypatch):
+    device = Simulator(shots=200, budget=Budget(shots=30_000))
+    monkeypatch.setattr(Simulator, "physical", property(lambda self: self is device))
+    result = learn("iris", device=device, max_labels=12, out=tmp_path)
+    assert device.cost.shots == result.active.cost.shots + result.active.scoring_cost.shots > 0
     assert len(result.active.accuracies) == 1
     assert any("not on the device" in note for note in result.notes)
 

@@ -1,0 +1,68 @@
+"""How well predictions match the true classes."""
+
+from dataclasses import dataclass
+from math import sqrt
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Z_95 = 1.959964  # 95% of a normal distribution lies within this many deviations
+
+
+def wilson_interval(share: float, n: float) -> tuple[float, float]:
+    """Wilson's 95% interval for a `share` of successes among `n` independent trials."""
+    prior = _Z_95**2 / n
+    middle = (share + prior / 2) / (1 + prior)
+    half = sqrt(prior * share * (1 - share) + prior**2 / 4) / (1 + prior)
+    return max(min(middle - half, share), 0.0), min(max(middle + half, share), 1.0)
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """`counts[i, j]` rows were of `classes[i]`, and were predicted to be of `classes[j]`."""
+
+    classes: list[Any]
+    counts: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, truth: NDArray, predictions: NDArray) -> Self:
+        classes = np.union1d(truth, predictions)
+        counts = np.zeros((len(classes), len(classes)), np.intp)
+        np.add.at(counts, tuple(np.searchsorted(classes, [truth, predictions])), 1)
+        return cls(classes.tolist(), counts)
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.counts.trace() / self.counts.sum())
+
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean recall of the classes that have rows."""
+        rows = self.counts.sum(axis=1)
+        return float(np.mean(self.counts.diagonal()[rows > 0] / rows[rows > 0]))
+
+    @property
+    def majority_accuracy(self) -> float:
+        """The accuracy of always naming the commonest class."""
+        return float(self.counts.sum(axis=1).max() / self.counts.sum())
+
+    @property
+    def chance(self) -> float:
+        """The balanced accuracy of always naming one class."""
+        return 1 / int(np.count_nonzero(self.counts.sum(axis=1)))
+
+    @property
+    def per_class(self) -> dict[Any, dict[str, Any]]:
+        """Each class's `rows`, `recall` and `precision`. A share of no rows is None."""
+        totals = self.counts.diagonal(), self.counts.sum(axis=1), self.counts.sum(axis=0)
+        return {
+            name: {
+                "rows": rows,
+                "recall": right / rows if rows else None,
+                "precision": right / predicted if predicted else None,
+            }
+            for name, (right, rows, predicted) in zip(
+                self.classes, np.transpose(totals).tolist(), strict=True
+            )
+        }
