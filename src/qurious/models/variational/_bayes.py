@@ -1,11 +1,10 @@
 """Train a circuit of a few weights through its posterior, in place of an optimiser."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from qurious.errors import BudgetExceededError
 from qurious.models.variational._ansatz import Ansatz
 from qurious.models.variational._lean import lean
 from qurious.models.variational._memory import Memory
@@ -13,7 +12,6 @@ from qurious.models.variational._objective import Objective
 from qurious.models.variational._posterior import MOST_WEIGHTS, Hypotheses, Posterior, infer
 from qurious.models.variational._readout import Readout
 from qurious.models.variational._response import is_small
-from qurious.models.variational._training import Progress
 
 _SCALES = np.geomspace(0.5, 64, 15)
 
@@ -43,14 +41,11 @@ def posterior_of(objective: Objective, memory: Memory, shots: int | None) -> Pos
     return memory.posterior
 
 
-def train_by_posterior(
-    objective: Objective, memory: Memory, shots: int | None, report: Callable[[Progress], bool]
-) -> str:
-    """Report the parameters with the fewest expected mistakes, and return why training stopped."""
-    try:
-        posterior = posterior_of(objective, memory, shots)
-    except BudgetExceededError:
-        return "budget"
+def infer_parameters(
+    objective: Objective, memory: Memory, shots: int | None
+) -> tuple[NDArray, float]:
+    """The parameters with the fewest expected mistakes, and their loss."""
+    posterior = posterior_of(objective, memory, shots)
     hypotheses, readout = posterior.hypotheses, objective.readout
     point = posterior.best(memory.incumbent, objective.rng)
     memory.incumbent = None if memory.pool is None else point
@@ -61,5 +56,4 @@ def train_by_posterior(
         for scale in np.outer(_SCALES if hypotheses.free_readout else 1, sign * readout.signs)
     ]
     losses = list(map(replace(objective, response=hypotheses.response).value, choices))
-    stopped = report(Progress(choices[np.argmin(losses)], min(losses), curved=True))
-    return "callback" if stopped else "converged"
+    return choices[np.argmin(losses)], min(losses)

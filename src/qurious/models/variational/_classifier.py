@@ -19,12 +19,12 @@ from qurious.errors import check_choice, check_number
 from qurious.models._base import QuantumClassifier, check_labels
 from qurious.models._pool import TakesGuesses, check_pool
 from qurious.models.variational._ansatz import design, takes_states
-from qurious.models.variational._bayes import posterior_of, suits_posterior, train_by_posterior
+from qurious.models.variational._bayes import posterior_of
 from qurious.models.variational._memory import Memory
 from qurious.models.variational._objective import GAINS, Objective
-from qurious.models.variational._options import Options
 from qurious.models.variational._prediction import measure_scores
 from qurious.models.variational._readout import Readout
+from qurious.models.variational._trainers import Options
 from qurious.models.variational._training import Progress, train
 
 
@@ -174,7 +174,8 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
     @property
     def pool_is_bayesian(self) -> bool:
         """Whether `pool_proba` is a posterior predictive, which is useful with no labels at all."""
-        return self._memory.pool is not None and self._infers()
+        n_classes = len(getattr(self, "classes_", ()))
+        return self._memory.pool is not None and self._options().infers(self.ansatz_, n_classes)
 
     @property
     def circuit_(self) -> Circuit:
@@ -250,16 +251,9 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
 
     def _options(self, partial: bool = False) -> Options:
         return Options(
-            self.optimizer, self.max_iter, self.tol, self.learning_rate, self.batch_size,
+            self.loss, self.optimizer, self.max_iter, self.tol, self.learning_rate, self.batch_size,
             self.train_shots, partial,
         )  # fmt: skip
-
-    def _infers(self) -> bool:
-        """Whether a posterior takes the optimiser's place. Naming a loss asks for its minimum."""
-        left_open = self.loss == "auto" and self._options().automatic
-        return (
-            left_open and len(getattr(self, "classes_", ())) <= 2 and suits_posterior(self.ansatz_)
-        )
 
     def _pool_objective(self) -> Objective:
         """The last round's objective; before any, one of two classes and no rows."""
@@ -290,13 +284,8 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
             return self.callback is not None and self.callback(self) is True
 
         with self._spending(n_labels), few_threads():
-            if len(self.classes_) == 2 and not partial and self._infers():
-                self.stop_reason_ = train_by_posterior(objective, memory, self.train_shots, report)
-            else:
-                theta = objective.pack(self.weights_, self.readout_)
-                self.stop_reason_ = train(
-                    objective, theta, options, memory, report, not self.n_iter_
-                )
+            theta = objective.pack(self.weights_, self.readout_)
+            self.stop_reason_ = train(objective, theta, options, memory, report, not self.n_iter_)
         return self
 
 

@@ -61,7 +61,9 @@ class Effort:
 
     def adapt(self, gradients: NDArray, cotangents: NDArray, variance: NDArray) -> None:
         """Learn the gradients' size from rows just measured; `variance` is that of their values."""
-        if self._device.exact or not (scale := (cotangents**2).sum() * self._n_shifts / 2):
+        if not self._device.capabilities.sampler or not (
+            scale := (cotangents**2).sum() * self._n_shifts / 2
+        ):
             return
         noise = variance.mean() * self.value_shots / 2
         signal = (gradients**2).sum() / scale - noise / self.shots

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from qurious.measurement import times_affordable
 from qurious.models.variational._objective import Objective
 from qurious.models.variational._posterior import Posterior
 from qurious.models.variational._response import Response, is_small, measure_response, n_circuits
@@ -49,7 +50,7 @@ class Memory:
         )
         return self.knows(objective) or (
             is_small(circuit, observables)
-            and device.times_affordable(device.quote(n_circuits(circuit, observables), 1)) >= 1
+            and times_affordable(device, n_circuits(circuit, observables), 1) >= 1
         )
 
     def respond(self, objective: Objective, shots: int | None) -> Response:
@@ -66,5 +67,5 @@ class Memory:
 
 
 def _key(objective: Objective) -> tuple:
-    device = None if objective.device.exact else objective.device
+    device = objective.device if objective.device.capabilities.sampler else None
     return device, objective.circuit, objective.readout.observables

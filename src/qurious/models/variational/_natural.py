@@ -11,7 +11,6 @@ from itertools import chain, count, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.devices import Estimates
 from qurious.models.variational._effort import Effort
 from qurious.models.variational._objective import Objective
 from qurious.models.variational._optimizers import Report, Schedule
@@ -63,7 +62,7 @@ def _sample(
     edges = np.cumsum(chances) + objective.rng.random()
     bought = np.floor(edges) > np.floor(edges - chances)
     cotangents = readout.pull_back(directions[bought])
-    chosen = Estimates(at.joint[bought], at.kept[bought], at.variance[bought], at.cost)
+    chosen = at.take(bought)
     units = np.zeros((len(rows), len(theta)))
     units[bought, : len(weights)] = by_weight = objective.pull_back(
         weights, rows[bought], chosen, cotangents, effort.shots, per_row=True

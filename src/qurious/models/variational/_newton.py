@@ -18,7 +18,8 @@ _FIRST_DAMPING, _MOST_DAMPING = 0.02, 1e6
 def suits_newton(objective: Objective) -> bool:
     straight = bool(objective.held.any()) and objective.loss == "cross_entropy"
     small = len(objective.free) <= min(_MOST_FREE, _MOST_SLOPES / len(objective.X))
-    return objective.device.exact and len(objective.readout.signs) == 2 and straight and small
+    adjoint = objective.device.capabilities.adjoint is not None
+    return adjoint and len(objective.readout.signs) == 2 and straight and small
 
 
 def newton(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:

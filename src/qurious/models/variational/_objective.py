@@ -70,9 +70,9 @@ class Objective:
     pliant: bool = False
 
     @property
-    def exact(self) -> bool:
+    def noiseless(self) -> bool:
         """Whether evaluations are free of noise."""
-        return self.device.exact or self.response is not None
+        return self.response is not None or self.device.capabilities.sampler is None
 
     @cached_property
     def held(self) -> NDArray:

@@ -71,7 +71,7 @@ def adam(objective: Objective, theta: NDArray, schedule: Schedule, report: Repor
         second = 0.999 * second + 0.001 * gradient**2
         direction = first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.999**step)) + 1e-8)
         theta = theta - schedule.learning_rate * direction
-        noiseless = rows is ALL and objective.exact
+        noiseless = rows is ALL and objective.noiseless
         average = theta if noiseless else average + (theta - average) * 4 / (step + 3)
         report(average, loss)
         if noiseless and abs(gradient).max() < schedule.tol:

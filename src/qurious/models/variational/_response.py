@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from qurious.circuits import AngleTable, Circuit, per_circuit, template
 from qurious.devices import Cost, Device, Estimates
-from qurious.measurement import affordable_shots, bases, frequencies
+from qurious.measurement import affordable_shots, bases, frequencies, times_affordable
 from qurious.models.variational._lean import cone
 
 MOST_SETTINGS = 3**6
@@ -162,7 +162,7 @@ def _measure_enough(
     at = measure(shots := affordable_shots(device, n_circuits, wanted, share=0.5))
     excess = _noise(at).max() / _TERM_VARIANCE - 1
     more = affordable_shots(device, n_circuits, max(int(shots * excess), 1), share=0.5)
-    if excess < 1 or more < shots or device.times_affordable(device.quote(n_circuits, more)) < 1:
+    if excess < 1 or more < shots or times_affordable(device, n_circuits, more) < 1:
         return at
     return at.pooled(np.arange(n_settings), measure(more), more / (shots + more))
 

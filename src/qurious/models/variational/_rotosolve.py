@@ -58,7 +58,7 @@ def rotosolve(objective: Objective, theta: NDArray, schedule: Schedule, report: 
     average, last = theta, np.inf
     for step, (rows, gate) in enumerate(zip(batches(objective, schedule), cycle(owned)), start=1):
         batch = objective.subset(rows)
-        noiseless = objective.exact and len(batch.X) == len(objective.X)
+        noiseless = objective.noiseless and len(batch.X) == len(objective.X)
         response = _measure_slice(batch, objective.unpack(theta)[0], gate, shots)
         alpha = objective.alpha * batch.sample_weight.sum() / objective.sample_weight.sum()
         free = np.r_[owned[gate], n_weights : len(theta)].astype(int)

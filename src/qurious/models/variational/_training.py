@@ -8,21 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.errors import BudgetExceededError
+from qurious.measurement import times_affordable
+from qurious.models.variational._bayes import infer_parameters
 from qurious.models.variational._memory import Memory
-from qurious.models.variational._natural import natural
-from qurious.models.variational._newton import newton, suits_newton
 from qurious.models.variational._objective import Objective
-from qurious.models.variational._optimizers import Schedule, adam, lbfgs, spsa
-from qurious.models.variational._options import Options
+from qurious.models.variational._optimizers import Schedule
 from qurious.models.variational._response import MOST_SETTINGS
-from qurious.models.variational._rotosolve import rotosolve
+from qurious.models.variational._trainers import TRAINERS, Options, plan_steps
 
-_OPTIMIZERS = {f.__name__: f for f in (lbfgs, natural, adam, spsa, rotosolve)}
-_FOLDS = 3
-_FEW_BENDS = 40
+_FOLDS = 3  # of cross-validation; each is a whole non-linear fit
+_FEW_BENDS = 40  # so few non-linear weights can be trained without cross-validation
+# The share of training rows that a linear boundary must get wrong before a non-linear one is tried,
+# where trying is free and where it costs shots.
 _FEW_MISTAKES, _MANY_MISTAKES = 0.03, 0.1
-_ROWS_TO_CURVE = 20
-_ROWS_TO_COMPARE = 32
+_ROWS_TO_CURVE = 20  # fewer rows cannot show that a non-linear boundary is better
+_TRIAL_SHOTS, _CHECK_SHOTS = 64, 128  # for each circuit of such a trial, and to count its mistakes
+_ROWS_TO_COMPARE, _STEPS_TO_COMPARE = 32, 5  # enough to tell a plateau from the side of a valley
 _NEAR = 0.5  # of the usual spread of a start
 
 
@@ -59,20 +60,23 @@ def train(
     if len(objective.readout.signs) == 1 or not len(theta):
         return reason
     n_new, memory.n_trained = len(objective.X) - memory.n_trained, len(objective.X)
+    adjoint = objective.device.capabilities.adjoint
     try:
-        if options.automatic and not objective.device.exact and memory.can_respond(objective):
+        if options.infers(objective.ansatz, len(objective.readout.signs)):
+            theta, loss = infer_parameters(objective, memory, options.train_shots)
+            return "callback" if report(Progress(theta, loss, curved=True)) else reason
+        if options.automatic and not adjoint and memory.can_respond(objective):
             objective = replace(objective, response=memory.respond(objective, options.train_shots))
-        schedule = options.schedule(objective, None if memory.pool is None else max(n_new, 0))
-        validating = schedule.optimizer == "lbfgs" and objective.exact
+        schedule = plan_steps(options, objective, None if memory.pool is None else max(n_new, 0))
+        validating = schedule.optimizer in ("newton", "lbfgs") and objective.noiseless
         if not validating and not objective.response:
             curved = objective.curved or bool(objective.ansatz.bends.sum() <= _FEW_BENDS)
-            objective = replace(objective, curved=curved, pliant=objective.device.exact)
+            objective = replace(objective, curved=curved, pliant=adjoint is not None)
         start = _best_start(objective, schedule) if fresh else theta.copy()
         start[np.flatnonzero(objective.held)] = 0
         if schedule.optimizer == "natural":
             schedule = schedule._replace(curvature=memory.curvature(len(start)))
-        quick = validating and options.automatic and suits_newton(objective)
-        (newton if quick else _OPTIMIZERS[schedule.optimizer])(objective, start, schedule, step)
+        TRAINERS[schedule.optimizer].minimize(objective, start, schedule, step)
         if validating and reason == "converged" and not objective.curved:
             mistakes = objective.mistakes(theta)
             objective = replace(objective, curved=True, response=None)
@@ -87,17 +91,16 @@ def train(
 
 
 def _best_start(objective: Objective, schedule: Schedule) -> NDArray:
-    if not objective.exact and schedule.optimizer in ("natural", "rotosolve"):
+    if not objective.noiseless and schedule.optimizer in ("natural", "rotosolve"):
         # Gradients are large near zero, and a few shots cannot tell one random start from another.
         return objective.draw(1.0 if objective.ansatz.n_starts == 1 else _NEAR)
     starts = [objective.draw() for _ in range(objective.ansatz.n_starts)]
     if len(starts) == 1:
         return starts[0]
     sample = objective.subset(objective.rng.permutation(len(objective.X))[:_ROWS_TO_COMPARE])
-    if not objective.exact:
+    if not objective.noiseless:
         return min(starts, key=lambda start: sample.value(start, shots=schedule.shots))
-    # A few steps tell a start on a plateau from one above a valley.
-    brief = schedule._replace(optimizer="lbfgs", max_iter=5)
+    brief = schedule._replace(optimizer="lbfgs", max_iter=_STEPS_TO_COMPARE)
     return min((_minimum(sample, start, brief) for start in starts), key=lambda trial: trial[1])[0]
 
 
@@ -108,7 +111,7 @@ def _minimum(objective: Objective, start: NDArray, schedule: Schedule) -> tuple[
         nonlocal last
         last = theta, loss
 
-    _OPTIMIZERS[schedule.optimizer](objective, start, schedule, keep)
+    TRAINERS[schedule.optimizer].minimize(objective, start, schedule, keep)
     return last
 
 
@@ -117,24 +120,25 @@ def _curve(
 ) -> tuple[NDArray, float] | None:
     """A curved fit and its loss, if it makes clearly fewer than the straight fit's `mistakes`."""
     weights, device = objective.sample_weight, objective.device
-    if mistakes.sum() <= (_FEW_MISTAKES if device.exact else _MANY_MISTAKES) * weights.sum():
+    sampler = device.capabilities.sampler
+    if mistakes.sum() <= (_MANY_MISTAKES if sampler else _FEW_MISTAKES) * weights.sum():
         return None
-    if not device.exact and not memory.knows(objective):
+    if sampler and not memory.knows(objective):
         # A trial costs far more than the straight fit, so a failed one waits for twice the rows.
         too_soon = len(weights) < max(_ROWS_TO_CURVE, 2 * memory.n_when_curved)
-        if too_soon or device.times_affordable(device.quote(MOST_SETTINGS, 64)) < 2:
+        if too_soon or times_affordable(device, MOST_SETTINGS, _TRIAL_SHOTS) < 2:
             return None
         memory.n_when_curved = len(weights)
-    if not device.exact and memory.can_respond(objective):
+    if sampler and memory.can_respond(objective):
         objective = replace(objective, response=memory.respond(objective, options.train_shots))
-    start, schedule = objective.draw(), options.schedule(objective)
-    if objective.exact:
+    start, schedule = objective.draw(), plan_steps(options, objective)
+    if objective.noiseless:
         validated = _validated(objective, start, schedule, mistakes)
         return None if validated is None else _minimum(objective, validated, schedule)
     if objective.ansatz.bends.sum() > _FEW_BENDS:
         return None
     theta, loss = _minimum(objective, start, schedule)
-    fewer = objective.mistakes(theta, min(device.shots or 1, 128))
+    fewer = objective.mistakes(theta, min(device.shots or 1, _CHECK_SHOTS))
     return (theta, loss) if _lead(mistakes.sum(), fewer.sum(), weights) > 1 else None
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from qurious.measurement import times_affordable
 from qurious.models.variational._objective import Objective
 
 _ROWS = 128
@@ -28,7 +29,7 @@ class Watch:
         self._due, device = round(_GROWTH * step), self._sample.device
         # Fewer rows need more shots each, to tell the same change in their mean.
         shots = min(32 * _ROWS // len(self._sample.X), device.shots or 1)
-        if device.times_affordable(device.quote(len(self._sample.X), shots)) < _LEAST_SHARE:
+        if times_affordable(device, len(self._sample.X), shots) < _LEAST_SHARE:
             return False
         loss = self._sample.value(theta, shots=shots)
         self._misses = self._misses + 1 if loss > self._least - _LEAST_GAIN else 0
