@@ -1,13 +1,13 @@
 import pytest
 
-from qurious.devices.nmr import Molecule, Spin, _library, load_molecule
+from qurious.devices.nmr import Molecule, Spin, load_molecule
 
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     """An empty pulse cache, in place of the user's."""
-    monkeypatch.setattr(_library, "user_cache_path", lambda name: tmp_path / "cache")
-    return tmp_path / "cache" / "pulses"
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    return tmp_path / "qurious" / "pulses"
 
 
 @pytest.fixture(scope="session")

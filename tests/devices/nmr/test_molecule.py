@@ -14,7 +14,7 @@ from qurious.devices.nmr import (
 )
 from qurious.devices.nmr._preparation import gradient
 from qurious.errors import InputError, TooLargeError
-from qurious.workflows._catalogue import make_device
+from qurious.workflows import make_device
 
 FILE = """
 [[spins]]

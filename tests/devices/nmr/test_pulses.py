@@ -105,7 +105,7 @@ def test_relaxation_follows_the_master_equation(chloroform):
     np.testing.assert_allclose(ours, end.real + end.imag, atol=1e-3)
 
 
-def test_a_new_molecule_designs_each_pulse_once(chloroform, cache, monkeypatch):
+def test_a_new_molecule_designs_each_pulse_once(chloroform, cache, caplog):
     molecule = replace(chloroform, couplings_hz=[("C", "H", -180)])
     circuit = Circuit(2).ry(0, feature(0)).cx(0, 1)
     value = NMRProcessor(molecule=molecule, noise=0).expectation(circuit, "XX", [[1.0]])
@@ -113,9 +113,8 @@ def test_a_new_molecule_designs_each_pulse_once(chloroform, cache, monkeypatch):
     assert [file.suffix for file in cache.iterdir()] == [".npz"] * 3
 
     renamed = replace(molecule.with_t2(0.3), name="another")
-    with monkeypatch.context() as patch:
-        patch.delattr(_library, "design_pulse")
-        NMRProcessor(molecule=renamed).expectation(circuit, "XX", [[2.0]])
+    NMRProcessor(molecule=renamed).expectation(circuit, "XX", [[2.0]])
+    assert caplog.text.count("Designing the pulse") == 3
 
     damaged = next(cache.iterdir())
     whole = damaged.read_bytes()

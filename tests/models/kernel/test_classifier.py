@@ -77,13 +77,19 @@ def test_enough_landmarks_give_the_full_solution(kernel):
     np.testing.assert_allclose(few.loo_decision_, full.loo_decision_, atol=1e-3)
 
 
-def test_states_too_large_to_keep_give_the_same_model(monkeypatch):
-    expected = KernelClassifier().fit(X, y).decision_function(X)
-    monkeypatch.setattr("qurious.models.kernel._kernel._MOST_KEPT_BYTES", 0)
-    monkeypatch.setattr("qurious.models.kernel._kernel._MOST_KEPT_FACTOR", 0)
-    model = KernelClassifier().fit(X, y)
-    assert not model.kernel_.readings.values.size
-    np.testing.assert_allclose(model.decision_function(X), expected)
+def test_states_too_large_to_keep_are_prepared_again():
+    pool = np.random.default_rng(0).normal(size=(600, 16))  # 600 MiB as states of 16 qubits
+    found = []
+    for rows in (pool, pool[:20]):
+        model = KernelClassifier(n_qubits=16, scale=False)
+        model.start_pool(rows / 4)
+        model.update_pool(range(10), pool[:10, 0] > 0)
+        first = model.pool_proba(range(10, 20))
+        with Ledger() as ledger:
+            found.append((first, model.pool_proba(range(10, 20)), ledger.cost.circuits))
+    (large, again, n_large), (small, _, n_small) = found
+    assert (n_large, n_small) == (10, 0)
+    np.testing.assert_allclose([large, again], [small, small])
 
 
 def test_alignment_finds_the_columns_that_matter():

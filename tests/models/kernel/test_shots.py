@@ -87,10 +87,11 @@ def test_it_bears_gate_and_readout_noise():
     assert sampled(device, n_qubits=2).fit(X, y).score(X_test, y_test) > 0.92
 
 
-def test_rows_that_go_in_parts_cost_and_teach_the_same(monkeypatch):
-    whole, tight = sampled().fit(X, y), sampled(budget=Budget(shots=40_000)).fit(X, y)
-    monkeypatch.setattr("qurious.models.kernel._kernel._JOB_ROWS", 50)
-    parted = sampled().fit(X, y)
-    assert parted.cost_ == whole.cost_
-    assert np.mean(parted.predict(X_test) == whole.predict(X_test)) > 0.95
-    assert sampled(budget=Budget(shots=40_000)).fit(X, y).cost_ == tight.cost_
+def test_many_rows_go_in_parts_unless_a_budget_must_refuse_them_whole():
+    model, many = sampled(n_registers=1, n_qubits=4).fit(X, y), np.tile(X_test, (40, 1))
+    assert np.mean(model.predict(many) == np.tile(y_test, 40)) > model.score(X_test, y_test) - 0.02
+    # This pays for the first round of one part, but not of both.
+    budget = Budget(circuits=5 * len(many) - 1)
+    with Ledger(budget) as ledger, pytest.raises(BudgetExceededError):
+        model.predict(many)
+    assert ledger.cost.circuits == 0

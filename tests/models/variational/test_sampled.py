@@ -74,14 +74,14 @@ def test_gradients_bought_for_a_few_rows_are_unbiased():
     assert (abs(error) <= 4 * draws.std(axis=0) / 20 + 1e-9).all()
 
 
-def test_effort_follows_the_cost_model():
-    def effort(*seconds):
+def test_a_step_follows_the_cost_model():
+    def step(*seconds):
         device = Simulator(shots=1024, timing=Timing(*seconds))
-        return Effort(objective_on(device), Schedule("natural", 99, 0, 0, None, None))
+        return model("angle", device=device, optimizer="natural", max_iter=1).fit(X, Y).cost_
 
-    by_shot, by_circuit, by_job = effort(0, 0, 1e-3), effort(0, 1, 1e-3), effort(60, 0, 1e-3)
-    assert by_circuit.shots > 10 * by_shot.shots
-    assert by_job.n_gradients > 5 * by_shot.n_gradients
+    by_shot, by_circuit, by_job = step(0, 0, 1e-3), step(0, 1, 1e-3), step(60, 0, 1e-3)
+    assert by_circuit.shots / by_circuit.circuits > 10 * by_shot.shots / by_shot.circuits
+    assert by_job.circuits > 5 * by_shot.circuits
 
 
 @pytest.mark.parametrize(("circuit", "most"), [("reuploading", 5000), ("vqc", 200_000)])
