@@ -4,8 +4,8 @@ from qurious.engine import require_memory
 from qurious.errors import TooLargeError
 from qurious.models.hhl._parts import BLOCK_QUBITS, qubits_for
 
-MOST_CLASSES = 64
-_GATE_BYTES = 2000
+MOST_CLASSES = 64  # already 2,016 circuits for each prediction
+_GATE_BYTES = 2000  # what Python holds for a gate, besides its matrix
 _FEWER_ROWS = (
     "Train on fewer rows, and let active learning choose them: "
     "ActiveLearner(HHLClassifier()), or `qurious learn DATA --model hhl`."

@@ -15,7 +15,7 @@ from qurious.errors import InputError
 BLOCK_QUBITS = 5
 # A clock of these sizes is beyond hardware, and a few dense gates simulate faster than many plain.
 _FUSED_CLOCKS = range(6, 9)
-_FUSED_BITS = 4
+_FUSED_BITS = 4  # clock qubits that each dense block of the rotation covers
 
 
 def qubits_for(size: int) -> int:

@@ -16,7 +16,7 @@ from qurious.models.hhl._parts import phase_estimation, prepare, rotations
 
 # The smallest eigenvalue, in ticks, that is inverted to within 0.8%, and to within 0.4%.
 _RESOLVED, _WELL_RESOLVED = 1.5, 2.5
-MOST_CLOCK_QUBITS = 16
+MOST_CLOCK_QUBITS = 16  # the rotation has a gate for each of 2^n readings
 
 
 @dataclass(frozen=True)

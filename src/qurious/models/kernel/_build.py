@@ -22,8 +22,10 @@ from qurious.models.kernel._probes import (
 from qurious.models.kernel._scale import rehearsal, with_scale
 
 _ROWS_PER_CIRCUIT = 25  # with the second round, a tenth of the full matrix's (n - 1) / 2 a row
+# For a circuit of a training row: more where there are more angles.
 _FEWEST_SHOTS, _MOST_SHOTS = 28, 80
 _MOVED_SHOTS = 256  # more, since training did not allow for the noise
+# Fewer span too little of the kernel, and more cost too much for each row.
 _FEWEST_LANDMARKS, _MOST_LANDMARKS = 5, 128
 
 

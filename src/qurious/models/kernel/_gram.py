@@ -11,7 +11,7 @@ from qurious.errors import InputError
 from qurious.models.kernel._tiles import PANEL, SIDE, scratch_for, strip
 
 _LONG = 4096  # longer vectors overflow the cache of the compiled loop, and BLAS is quicker
-_WORK_PER_THREAD = 4_000_000
+_WORK_PER_THREAD = 4_000_000  # multiplications, about 0.1 ms, which repays waking a thread
 
 
 def products(a: NDArray, b: NDArray, squared: bool = False) -> NDArray:

@@ -8,9 +8,9 @@ from qurious.engine import require_memory, row_chunks
 from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._lssvm import GAMMAS, Solution, best_gamma, spread_out
 
-_TABLE_BYTES = 400_000_000
-_TUNING_ROWS = 4000
-_NEGLIGIBLE = 1e-8
+_TABLE_BYTES = 400_000_000  # for all the rows' features, so that a fit stays within about 1 GB
+_TUNING_ROWS = 4000  # enough to choose gamma; more would only take longer
+_NEGLIGIBLE = 1e-8  # a landmark that adds less than this to the span of the others is dropped
 
 
 def usual_landmarks(n_rows: int) -> int:

@@ -19,9 +19,9 @@ from qurious.devices import Device, Estimates
 from qurious.errors import InputError
 
 Generator = np.random.Generator
-LEAST_LANDMARKS = 11
+LEAST_LANDMARKS = 11  # unless a budget forbids; fewer lose accuracy even on small tables
 _REAL_GATES = {"h", "x", "z", "swap", "ry", "hwp", "keep0", "keep1", "parity"}
-_MOST_TOMOGRAPHY_QUBITS = 4
+_MOST_TOMOGRAPHY_QUBITS = 4  # a group of n qubits takes 3^n bases
 # The angles of rz and then ry that bring each axis to Z.
 _TURNS = {"X": (0, -pi / 2), "Y": (-pi / 2, -pi / 2), "Z": (0, 0)}
 

@@ -13,6 +13,7 @@ from qurious.models.variational._posterior import MOST_WEIGHTS, Hypotheses, Post
 from qurious.models.variational._readout import Readout
 from qurious.models.variational._response import is_small
 
+# Of the read-out: from nearly even probabilities to nearly certain ones.
 _SCALES = np.geomspace(0.5, 64, 15)
 
 

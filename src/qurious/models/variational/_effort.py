@@ -9,25 +9,29 @@ from qurious.measurement import affordable_shots
 from qurious.models.variational._objective import Objective
 from qurious.models.variational._optimizers import Schedule
 
+# Rows a step: fewer are too noisy, and more teach little more.
 _LEAST_GRADIENTS, _MOST_GRADIENTS = 3, 32
-_ROWS_PER_GRADIENT = 3
+_ROWS_PER_GRADIENT = 3  # values are cheap, so look at more rows than are differentiated
 _VALUE_SHOTS = 6  # times a shifted circuit's: noise in a value would bias the loss's slope
-_LEAST_SHOTS = 4
-_PLANNED_STEPS = 30
+_LEAST_SHOTS = 4  # with fewer, a value's variance cannot be estimated
+_PLANNED_STEPS = 30  # a budget must last for this many, by when most of the learning is done
 _SHOTS_PER_CIRCUIT = 48.0  # assumed worth of a circuit, on a device that gives no timing
+_FIRST_EVEN_SHOTS = 16.0  # a typical value, until gradients have been measured
+_SIGNAL_STEPS = 4  # the size of the gradients is a running mean over about this many steps
 
 
 class Effort:
     """A step measures `n_rows` with `value_shots`, and shifts `n_gradients` of them with `shots`.
 
-    Shot noise equals the gradient's own spread at `even` shots, and a circuit costs as much as
-    `overhead` shots. Variance times cost, (1 + even / s)(overhead + s), is least at their geometric
-    mean. The batch grows until its circuits take as long as the wait for its two jobs.
+    Suppose that shot noise equals the gradients' spread between rows at `even` shots, and that
+    starting a circuit costs as much as `overhead` shots. With s shots, variance times cost is
+    (1 + even / s)(overhead + s), which is least at s = sqrt(even * overhead). The batch grows until
+    its circuits take as long as the wait for the step's two jobs.
     """
 
     def __init__(self, objective: Objective, schedule: Schedule) -> None:
         self._device = device = objective.device
-        self._schedule, self._even, self._signal = schedule, 16.0, 0.0
+        self._schedule, self._even, self._signal = schedule, _FIRST_EVEN_SHOTS, 0.0
         self._n_shifts = max(device.n_shifts(objective.circuit, objective.readout.observables), 1)
         one, two, long = (device.quote(*job).device_seconds for job in ((1, 1), (2, 1), (1, 1001)))
         wait, per_shot = 2 * one - two, (long - one) / 1000
@@ -67,7 +71,7 @@ class Effort:
             return
         noise = variance.mean() * self.value_shots / 2
         signal = (gradients**2).sum() / scale - noise / self.shots
-        self._signal += (signal - self._signal) / 4 if self._signal else signal
+        self._signal += (signal - self._signal) / _SIGNAL_STEPS if self._signal else signal
         # A signal lost in the noise raises the shots by degrees.
         self._even = noise / max(self._signal, noise / (2 * self._even))
 

@@ -1,7 +1,7 @@
 """Online natural gradient: the default trainer where every circuit is paid for.
 
 A row's value costs one circuit, and its gradient two for each trainable gate. So each step looks at
-several rows, and buys gradients for a few, drawn in proportion to their errors and weighted to
+several rows, and measures gradients for a few, drawn in proportion to their errors and weighted to
 leave the sum unbiased. Those gradients also build a Gauss-Newton curvature, which sets the step.
 """
 
@@ -17,10 +17,10 @@ from qurious.models.variational._optimizers import Report, Schedule
 from qurious.models.variational._watch import Watch
 
 MOST_PARAMETERS = 600  # the curvature is a dense matrix
-_DAMPING = 8.0
-_MEMORY = 0.9
-_LONGEST_STEP = 2.0  # radians
-_FIRST_CHECK = 12
+_DAMPING = 8.0  # added to the curvature, as if from this many rows, so that early steps are short
+_MEMORY = 0.9  # the curvature is that of about the last ten steps
+_LONGEST_STEP = 2.0  # radians; a longer step could wrap an angle round
+_FIRST_CHECK = 12  # steps; sooner, the averaged weights have hardly moved
 
 
 def natural(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
@@ -60,12 +60,12 @@ def _sample(
 
     chances = np.minimum(1, effort.n_gradients * shares * errors / (shares @ errors))
     edges = np.cumsum(chances) + objective.rng.random()
-    bought = np.floor(edges) > np.floor(edges - chances)
-    cotangents = readout.pull_back(directions[bought])
-    chosen = at.take(bought)
+    drawn = np.floor(edges) > np.floor(edges - chances)
+    cotangents = readout.pull_back(directions[drawn])
+    chosen = at.take(drawn)
     units = np.zeros((len(rows), len(theta)))
-    units[bought, : len(weights)] = by_weight = objective.pull_back(
-        weights, rows[bought], chosen, cotangents, effort.shots, per_row=True
+    units[drawn, : len(weights)] = by_weight = objective.pull_back(
+        weights, rows[drawn], chosen, cotangents, effort.shots, per_row=True
     )
     effort.adapt(by_weight, cotangents, at.variance)
 
@@ -74,10 +74,12 @@ def _sample(
             [directions * at.values[:, readout.columns], directions]
         )
         odds = slopes + truth
-        bends = (odds * directions**2).sum(axis=1) - (odds * directions).sum(axis=1) ** 2
+        second_derivatives = (odds * directions**2).sum(axis=1) - (odds * directions).sum(
+            axis=1
+        ) ** 2
     else:
-        bends = np.full(len(rows), 2 / truth.shape[1])
-    roots = (units * np.sqrt(np.maximum(shares * bends / chances, 0))[:, None])[bought]
+        second_derivatives = np.full(len(rows), 2 / truth.shape[1])
+    roots = (units * np.sqrt(np.maximum(shares * second_derivatives / chances, 0))[:, None])[drawn]
     units[:, : len(weights)] /= chances[:, None]
     return shares @ losses / len(rows), (shares * errors) @ units, roots
 

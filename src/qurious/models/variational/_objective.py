@@ -20,9 +20,9 @@ from qurious.models.variational._response import Response
 # the expectations themselves, with targets of -1 and 1, and their read-out is not trained.
 _GAIN = 4.0
 GAINS = {"cross_entropy": _GAIN, "squared_error": 1.0}
-_READOUT_STIFFNESS = 0.3
-_READOUT_LEVERAGE = 8.0
-_CURVED_EASE = 0.1
+_READOUT_STIFFNESS = 0.3  # a weak prior, which keeps the scales finite on separable rows
+_READOUT_LEVERAGE = 8.0  # the read-out is damped harder than an angle, or noise shrinks it to zero
+_CURVED_EASE = 0.1  # a non-linear boundary needs larger weights, so its prior is this much weaker
 _CURVATURE = 0.02  # of the loss by a score, typical near a good fit
 
 Rows = NDArray | slice
@@ -205,7 +205,7 @@ class Objective:
 
     @cached_property
     def leverage(self) -> NDArray:
-        """How hard each parameter is damped, against a plain angle. A loose read-out collapses."""
+        """How hard the natural gradient damps each parameter, relative to a plain angle."""
         return self._with_readout(self.ansatz.leverage, _READOUT_LEVERAGE)
 
     @cached_property

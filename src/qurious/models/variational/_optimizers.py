@@ -14,6 +14,8 @@ from qurious.models.variational._objective import ALL, Objective, Rows
 
 Report = Callable[[NDArray, float], None]
 
+_FIRST_STEP = 0.02  # of the step sizes; a long one would wrap angles round, into a poor minimum
+
 
 class Schedule(NamedTuple):
     """The last three are for the natural gradient, which also chooses any batch or shots left None.
@@ -36,8 +38,7 @@ class Schedule(NamedTuple):
 def lbfgs(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
     """Limited-memory BFGS on all the rows, in units of the objective's step sizes."""
     free, theta = objective.free, objective.settled(theta)
-    # The first step is one unit long; a long one would wrap angles round, into a poor minimum.
-    units = 0.02 * objective.step_sizes[free]
+    units = _FIRST_STEP * objective.step_sizes[free]
 
     def moved(point: NDArray) -> NDArray:
         whole = theta.copy()
@@ -63,7 +64,7 @@ def lbfgs(objective: Objective, theta: NDArray, schedule: Schedule, report: Repo
 
 
 def adam(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
-    """Adam (Kingma and Ba). Noisy steps are averaged, the later ones weighing more."""
+    """Adam, with Kingma and Ba's constants. Noisy steps are averaged, the later weighing more."""
     first, second, average = np.zeros((3, len(theta)))
     for step, rows in enumerate(batches(objective, schedule), start=1):
         loss, gradient = objective.value_and_gradient(theta, rows, schedule.shots)
@@ -79,7 +80,7 @@ def adam(objective: Objective, theta: NDArray, schedule: Schedule, report: Repor
 
 
 def spsa(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
-    """Simultaneous perturbation (Spall): two losses a step, however many parameters there are."""
+    """Simultaneous perturbation, with Spall's gains: two losses a step, for any parameters."""
     size, patience = 0.0, 0.1 * schedule.max_iter
     for step, rows in enumerate(batches(objective, schedule), start=1):
         signs, reach = objective.rng.choice([-1.0, 1.0], len(theta)), 0.1 / step**0.101

@@ -17,16 +17,18 @@ from scipy.stats import qmc
 from qurious.engine import row_chunks
 from qurious.models.variational._response import Response
 
-MOST_WEIGHTS = 4
-_N_PARTICLES = 4096
-_N_KEPT = 512
-_LEAST_EFFECTIVE = 128
-_MOST_ROWS = 1000
-_N_PROBES = 512
-_N_MOVES = 4
-_ROWS_FOR_BALANCE = 32
-_BEYOND = 0.75
-_LOYALTY = 0.03  # of accuracy, at one label
+MOST_WEIGHTS = 4  # a fixed cloud of particles cannot cover more dimensions
+_N_PARTICLES = 4096  # in the cloud drawn from the prior; a power of two, as Sobol points need
+_N_KEPT = 512  # after resampling, when each must be moved several times
+_LEAST_EFFECTIVE = 128  # with fewer effective particles, the labels are brought in by stages
+_MOST_ROWS = 1000  # so few weights learn nothing from more labels
+_N_PROBES = 512  # unlabelled points on which classifiers are compared
+_N_MOVES = 4  # Metropolis steps after each resampling
+_ROWS_FOR_BALANCE = 32  # enough to see whether a classifier puts nearly all rows in one class
+_OTHER_THRESHOLD = 0.75  # the prior chance that the true threshold is one that the model cannot use
+_HYSTERESIS = (
+    0.03  # the accuracy by which a new choice must beat the last, over the number of labels
+)
 _SPREAD = 2.0  # radians: nearly uniform round the circle
 # The chance that a label is wrong, and its prior: one in twenty on average, and most likely none.
 _WRONG = np.array([0.002, 0.02, 0.08, 0.2, 0.35])
@@ -66,7 +68,7 @@ class Hypotheses:
         weights, threshold = points[:, :-2] * self.spreads, np.cos(pi * ndtr(points[:, -2]))
         if self.free_readout:
             return weights, threshold, np.where(points[:, -1] > 0, 1.0, -1.0)
-        is_beyond = (ndtr(points[:, -1]) < _BEYOND) & (not usable)
+        is_beyond = (ndtr(points[:, -1]) < _OTHER_THRESHOLD) & (not usable)
         return weights, threshold * is_beyond, np.ones(len(points))
 
     def votes(self, points: NDArray, X: NDArray, usable: bool = False) -> NDArray:
@@ -107,7 +109,7 @@ class Posterior:
     def best(self, incumbent: NDArray | None, rng: np.random.Generator) -> NDArray:
         """The point whose usable classifier has the fewest expected mistakes.
 
-        Weights cannot be averaged, since many settings give one classifier. An `incumbent` stays
+        Weights cannot be averaged, since many different ones give one classifier. An `incumbent` stays
         unless it is clearly beaten, so that the boundary does not wander among equals.
         """
         hypotheses, X = self.hypotheses, self.hypotheses.like
@@ -115,11 +117,11 @@ class Posterior:
         blur = 2 * X.std(axis=0) * len(X) ** (-1 / (X.shape[1] + 4))
         probes = np.random.default_rng(0).normal(X[np.arange(_N_PROBES) % len(X)], blur)
         points = self.points[_resample(self.shares, rng)]
-        leanings = 2 * hypotheses.votes(points, probes).mean(axis=0) - 1
+        preferences = 2 * hypotheses.votes(points, probes).mean(axis=0) - 1
         if incumbent is not None:
             points = np.vstack([incumbent, points])
-        gains = hypotheses.votes(points, probes, usable=True) @ leanings / _N_PROBES
-        gains[0] += (incumbent is not None) * _LOYALTY / max(self.n_labels, 1)
+        gains = hypotheses.votes(points, probes, usable=True) @ preferences / _N_PROBES
+        gains[0] += (incumbent is not None) * _HYSTERESIS / max(self.n_labels, 1)
         return points[gains.argmax()]
 
 
@@ -154,21 +156,21 @@ def infer(
         return top + np.log(np.exp(logs - top).sum(axis=0))
 
     points = _cloud(len(hypotheses.spreads) + 2)
-    logs, heat = log_likelihood(points), 0.0
+    logs, exponent = log_likelihood(points), 0.0
     while True:
-        step = 1 - heat
+        step = 1 - exponent
         while (shares := softmax(step * logs)) @ shares > 1 / _LEAST_EFFECTIVE:
             step *= 0.7
-        if step == 1 - heat:
+        if step == 1 - exponent:
             break
-        heat, chosen = heat + step, _resample(shares, rng)
+        exponent, chosen = exponent + step, _resample(shares, rng)
         points, logs = points[chosen], logs[chosen]
         for _ in range(_N_MOVES):
             # Steps of many lengths suit a posterior of any width.
             lengths = 10 ** rng.uniform(-2.7, -0.3, (len(points), 1))
             moved = points + lengths * rng.normal(size=points.shape)
             moved_logs = log_likelihood(moved)
-            gain = heat * (moved_logs - logs) + (points**2 - moved**2).sum(axis=1) / 2
+            gain = exponent * (moved_logs - logs) + (points**2 - moved**2).sum(axis=1) / 2
             taken = gain > -rng.exponential(size=len(gain))
             points[taken], logs[taken] = moved[taken], moved_logs[taken]
     wrong = _WRONG @ softmax(log_joint(points[_resample(shares, rng)]), axis=0).mean(axis=1)

@@ -9,7 +9,7 @@ from qurious.measurement import affordable_shots, could_be_overtaken, measure_ad
 from qurious.models.variational._lean import lean
 from qurious.models.variational._readout import Readout
 
-_SCAN_FIRST, _SCAN_MOST = 8, 64
+_SCAN_FIRST, _SCAN_MOST = 8, 64  # shots: enough to rank rows by uncertainty, if not to settle them
 _SCAN_SHARE = 1 / 10  # of the budget that is left, if every row were in doubt
 
 

@@ -19,12 +19,12 @@ from qurious.devices import Cost, Device, Estimates
 from qurious.measurement import affordable_shots, bases, frequencies, times_affordable
 from qurious.models.variational._lean import cone
 
-MOST_SETTINGS = 3**6
-_FULL_SHOT_SETTINGS = 27
-_LEAST_SHOTS = 64
-_TERM_VARIANCE = 2e-4
-_ROUNDING = 1e-24
-_LEAST_KEPT = 1e-3
+MOST_SETTINGS = 3**6  # six plain angles; a larger grid costs more than stochastic training
+_FULL_SHOT_SETTINGS = 27  # a grid up to this size gets the device's full shots for each circuit
+_LEAST_SHOTS = 64  # for each circuit of a large grid, so that its noise can be estimated
+_TERM_VARIANCE = 2e-4  # of a Fourier term: a standard error of 0.014, which hardly moves a boundary
+_ROUNDING = 1e-24  # a smaller squared term is rounding error
+_LEAST_KEPT = 1e-3  # of the mean kept weight
 
 
 class Grid(NamedTuple):

@@ -22,11 +22,11 @@ from qurious.models.variational._optimizers import Report, Schedule, batches
 from qurious.models.variational._response import Response
 from qurious.models.variational._watch import Watch
 
-BATCH_SIZE = 16
-_SHOTS = 16
-_FIRST_CHECK = 16
-_PLANNED_SWEEPS = 3
-_N_TRIALS = 12
+BATCH_SIZE = 16  # rows a step: enough to fit one gate's weight and the read-out
+_SHOTS = 16  # for each circuit; averaging the steps removes the rest of the noise
+_FIRST_CHECK = 16  # steps, or one sweep if that is longer
+_PLANNED_SWEEPS = 3  # a budget must last for this many, by when most of the learning is done
+_N_TRIALS = 12  # angles round the circle, so that the descent starts in the right valley
 _INERTIA = 1.0  # in rows: a gate that a noisy batch hardly feels should stay where it is
 
 

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from qurious.measurement import times_affordable
 from qurious.models.variational._objective import Objective
 
-_ROWS = 128
-_GROWTH = 1.5
-_LEAST_GAIN = 0.025
-_POOR_LOSS = 0.55
+_ROWS = 128  # enough to measure the loss to about `_LEAST_GAIN`
+_GROWTH = 1.5  # checks grow apart, so that they stay a small share of the cost
+_LEAST_GAIN = 0.025  # a smaller fall in the loss could be shot noise
+_POOR_LOSS = 0.55  # not far below the 0.69 of guessing between two classes
+_SHOTS_PER_CHECK = 4096  # in all, since fewer rows need more shots each to show the same change
 _LEAST_SHARE = 20  # a check may take one part in this many of the budget that is left
 
 
@@ -27,8 +28,7 @@ class Watch:
         if step < self._due:
             return False
         self._due, device = round(_GROWTH * step), self._sample.device
-        # Fewer rows need more shots each, to tell the same change in their mean.
-        shots = min(32 * _ROWS // len(self._sample.X), device.shots or 1)
+        shots = min(_SHOTS_PER_CHECK // len(self._sample.X), device.shots or 1)
         if times_affordable(device, len(self._sample.X), shots) < _LEAST_SHARE:
             return False
         loss = self._sample.value(theta, shots=shots)
