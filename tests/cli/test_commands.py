@@ -13,7 +13,7 @@ import pytest
 from sklearn.datasets import make_blobs
 
 from qurious.active import STRATEGIES
-from qurious.cli import _options, main
+from qurious.cli import main
 from qurious.workflows import MODELS
 
 QURIOUS = [sys.executable, "-m", "qurious"]
@@ -52,6 +52,8 @@ def test_learn_prints_the_comparison_and_keeps_the_files_text_inert(qurious, tmp
     code, out, err = qurious("learn", "\x1b[31m.csv", *QUICK, "--out", "new/folder")
     assert code == 0
     for text in "Active learning", "Random selection", "Logistic regression", "12 held-out rows":
+        assert text in out
+    for text in "Balanced", "Always the commonest class", "95% interval", "Recall  Precision":
         assert text in out
     for text in "decimal commas", "[/b]:smile:", "8/8 labels":
         assert text in err
@@ -123,7 +125,7 @@ def test_a_mistake_exits_2_with_its_cause_and_writes_nothing(qurious, model, tmp
 def test_help_names_every_choice_and_the_version_is_the_packages(qurious):
     _, out, _ = qurious("learn", "--help")
     assert all(name in out for name in [*MODELS, *STRATEGIES])
-    assert list(_options.STRATEGIES) == list(STRATEGIES)
+    assert f"One of {', '.join(STRATEGIES)}." in " ".join(out.split())
     assert qurious("--version")[:2] == (0, f"qurious {version('qurious')}\n")
 
 

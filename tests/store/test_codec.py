@@ -1,4 +1,5 @@
-import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
@@ -8,15 +9,13 @@ from hypothesis.extra import numpy as arrays
 
 from qurious.devices import Cost
 from qurious.errors import InputError
-from qurious.store._codec import Decoder, Encoder
+from qurious.store import load_bundle, save
 
 
 def round_trip(value):
-    encoder = Encoder()
-    text = json.dumps([encoder.encode(value, "value"), encoder.instances], allow_nan=False)
-    data, instances = json.loads(text)
-    assert not any(array.dtype.hasobject for array in encoder.arrays)
-    return Decoder(encoder.arrays, instances).decode(data)
+    with TemporaryDirectory() as folder:
+        save(Cost(), path := Path(folder, "file"), preprocessor=value)
+        return load_bundle(path).preprocessor
 
 
 keys = st.none() | st.booleans() | st.integers() | st.text() | st.binary()
@@ -70,7 +69,7 @@ def test_what_was_shared_is_still_shared():
 
 
 def test_a_refusal_says_where_the_value_is():
-    with pytest.raises(InputError, match=r"value\['a'\]\[1\] must be plain data"):
+    with pytest.raises(InputError, match=r"preprocessor\['a'\]\[1\] must be plain data"):
         round_trip({"a": [1, print]})
 
 

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from qurious import ActiveLearner, Budget, Circuit, Simulator, VariationalClassifier, load, save
 from qurious.circuits import amplitude_encoding, nevqc, zz_encoding
 from qurious.errors import InputError, TooLargeError
-from qurious.store import _model_file, load_bundle
+from qurious.store import load_bundle
 
 X, y = (array[::5] for array in load_iris(return_X_y=True))
 
@@ -162,7 +162,7 @@ def test_a_missing_file_is_named(path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
-    edit(saved, lambda document: document.update(format=_model_file.FORMAT + 1))
+    edit(saved, lambda document: document.update(format=document["format"] + 1))
     with pytest.raises(InputError, match="Upgrade"):
         load(saved)
 
@@ -190,14 +190,18 @@ def test_a_pickled_array_is_not_read(saved):
         load(saved)
 
 
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_JSON_BYTES"])
-def test_the_size_limits_hold_both_ways(saved, monkeypatch, limit):
-    model = load(saved)
-    monkeypatch.setattr(_model_file, limit, 100)
+@pytest.mark.parametrize(("member", "size"), [("qurious.json", 2**29), ("arrays/0.npy", 2**33)])
+def test_a_file_that_would_unpack_too_far_is_refused(saved, member, size):
+    with ZipFile(saved, "a") as archive:
+        archive.getinfo(member).file_size = size
+        archive.writestr("so that the directory is written again", "")
     with pytest.raises(TooLargeError, match="may hold"):
         load(saved)
+
+
+def test_a_model_that_could_not_be_loaded_is_not_saved(path):
     with pytest.raises(TooLargeError, match="may hold"):
-        save(model, saved)
+        save(small(), path, preprocessor=np.broadcast_to(0.0, 2**30))
 
 
 def test_a_runs_folder_points_to_its_model_file(tmp_path):

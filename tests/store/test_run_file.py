@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from killing import kill_after
 
-from qurious import Circuit, Simulator, feature
+from qurious import Circuit, Ledger, Simulator, feature
 from qurious.devices import journalled
 from qurious.errors import InputError, QuriousError
 from qurious.store import Measurements, RunFile, log_event, logged_events
@@ -80,10 +80,10 @@ def test_the_journal_answers_the_same_job_and_no_other(path):
 
     def measure(circuit=circuit, X=X, seed=0, shots=100, times=1):
         device = Simulator(shots=shots)
-        with RunFile(path) as file, journalled(Measurements(file)):
+        with RunFile(path) as file, journalled(Measurements(file)), Ledger() as ledger:
             for _ in range(times):
                 values = device.expectation(circuit, "Z", X, rng=np.random.default_rng(seed))
-        return values.tolist(), device._ledger.resumed_circuits, device.cost.circuits
+        return values.tolist(), ledger.resumed_circuits, device.cost.circuits
 
     plain = Simulator(shots=100).expectation(circuit, "Z", X, rng=np.random.default_rng(0)).tolist()
     assert measure() == (plain, 0, 2)

@@ -2,6 +2,7 @@ import resource
 import signal
 from collections import Counter
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,18 @@ from sklearn.datasets import make_blobs
 from qurious import Budget, Ledger, Simulator, load
 from qurious.errors import DeviceError, InputError, QuriousError
 from qurious.workflows import MODELS, LearnResult, learn
-from qurious.workflows._changes import changed_settings, plain_settings
 
 X, y = make_blobs(40, centers=[[0, 0], [4, 4]], random_state=0)
 TABLE = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "kind": y})
+BENCH = """
+rehearse = true
+rate_hz = {rate}
+counter = {{ driver = "tdc1", port = "COM3" }}
+plates = [
+    {{ name = "data", port = "{port}", address = "0" }},
+    {{ name = "weight", port = "{port}", address = "1" }},
+]
+"""
 RUN = Simulator._run
 
 
@@ -159,11 +168,19 @@ def test_changes_are_named_and_cost_nothing(go, tmp_path):
     assert go(max_labels=3, resume=True).resumed_circuits
 
 
-def test_a_devices_file_counts_by_its_contents_but_not_its_wiring(tmp_path):
-    def read(text):
-        (tmp_path / "bench.toml").write_text(text)
-        return plain_settings({"device": str(tmp_path / "bench.toml")})
+def test_a_devices_file_counts_by_its_contents_but_not_its_wiring(go):
+    def resume(port, rate):
+        Path("bench.toml").write_text(BENCH.format(port=port, rate=rate))
+        return go(model="vqc", n_qubits=None, max_labels=2, device="bench.toml", resume=True)
 
-    then = read('rate = 1\n[[stage]]\nport = "COM1"')
-    now = read('rate = 2 # faster\n[[stage]]\nport = "COM2"')
-    assert list(changed_settings(then, now).values()) == ["device.rate was 1 and is now 2"]
+    resume("COM4", 20_000)
+    assert resume("COM5", 20_000).written == ()
+    with pytest.raises(InputError, match=r"device\.rate_hz was 20000 and is now 30000\. "):
+        resume("COM5", 30_000)
+
+
+def test_a_device_that_no_file_can_hold_is_refused_before_it_is_used(go):
+    device = type("Mine", (Simulator,), {})(shots=16)
+    with pytest.raises(InputError, match="device must be plain data or one of qurious's own"):
+        go(device=device, shots=None)
+    assert device.cost.circuits == 0

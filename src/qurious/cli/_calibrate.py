@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from qurious.cli import _options as shared
-from qurious.cli._terminal import say, show
+from qurious.cli._terminal import note, show
 
 if TYPE_CHECKING:
     from qurious.workflows.photonic import Calibration
@@ -30,7 +30,7 @@ def calibrate(
         int | None, Option(min=1, metavar="N", help="Photon pairs at each setting.")
     ] = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="Fixes the settings and the twin.")] = 0,
-    out: Annotated[Path, Option(metavar="DIR", help="Where the results go.")] = Path("calibration"),
+    out: shared.Out = Path("calibration"),
     force: Annotated[bool, Option("--force", help="Replace earlier results and zeros.")] = False,
     as_json: shared.Json = False,
 ) -> None:
@@ -56,8 +56,8 @@ def calibrate(
             force=force,
             on_progress=lambda done, total: update("Measuring", done, total),
         )
-    for note in result.notes:
-        say(f"Note: {note}")
+    for text in result.notes:
+        note(text)
     show(json.dumps(result.to_dict()) if as_json else _describe(result))
 
 

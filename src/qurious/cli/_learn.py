@@ -52,9 +52,7 @@ def learn(
         Path | None,
         Option(metavar="DIR", help="Where the results go. Default: DATA's name + -run."),
     ] = None,
-    force: Annotated[
-        bool, Option("--force", help="Replace the results of an earlier run.")
-    ] = False,
+    force: shared.Force = False,
     resume: Annotated[
         bool, Option("--resume", help="Start, continue or just report the run in DIR.")
     ] = False,

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from qurious.cli import _options as shared
-from qurious.cli._terminal import say, show
+from qurious.cli._terminal import note, say, show
 
 
 def ocr(
@@ -57,7 +57,7 @@ def ocr(
         show(json.dumps(reading.to_dict()))
     elif n_pages:
         if model is None:
-            say("Note: without --model, every character is read as a 6 or a 9.")
+            note("without --model, every character is read as a 6 or a 9.")
         cost = reading.cost
         say(f"Spent {cost.circuits:,} circuits and {cost.shots:,} shots on the {reading.device}.")
     if reading.errors:

@@ -17,6 +17,8 @@ STRATEGIES = (
 )
 
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+Force = Annotated[bool, Option("--force", help="Replace the results of an earlier run.")]
+Out = Annotated[Path, Option(metavar="DIR", help="Where the results go.")]
 Shots = Annotated[
     int | None, Option(min=1, metavar="N", help="Sample, as hardware does. Models may take fewer.")
 ]

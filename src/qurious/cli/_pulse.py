@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from qurious.cli import _options as shared
-from qurious.cli._terminal import say, show
+from qurious.cli._terminal import aligned, say, show
 from qurious.errors import InputError, check_choice
 
 
@@ -52,7 +52,7 @@ def pulse(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where the files go. Default: GATE + -pulse.")
     ] = None,
-    force: Annotated[bool, Option("--force", help="Replace the files of an earlier run.")] = False,
+    force: shared.Force = False,
     as_json: shared.Json = False,
 ) -> None:
     """Design a GRAPE pulse, such as `qurious pulse cx C F1` or `qurious pulse ry F2 --degrees 90`.
@@ -117,14 +117,11 @@ def _progress(fidelity: float) -> Iterator[Callable[[str, float], None]]:
 
 
 def _describe(result: dict[str, Any]) -> str:
-    layout = "{:<22}{:>10}{:>14}{:>8}{:>10}{:>16}"
-    lines = [
-        layout.format("Shape", "Fidelity", "Duration, us", "Points", "Peak, Hz", "As a 90 of, us")
-    ]
+    table = [["Shape", "Fidelity", "Duration, us", "Points", "Peak, Hz", "As a 90 of, us"]]
     for each in result["pulses"]:
         common = f"{each['fidelity']:.6f}", f"{each['duration_us']:.1f}", each["n_slices"]
         for channel in each["channels"]:
             power = f"{channel['peak_rf_hz']:.1f}", f"{channel['hard_90_us']:.2f}"
-            lines.append(layout.format(channel["file"], *common, *power))
+            table.append([channel["file"], *common, *power])
     note = "Fidelities are simulated: the mean over RF strengths, without relaxation."
-    return "\n".join([*lines, note, "", f"Wrote these shapes and {result['path']}"])
+    return "\n".join([aligned(table), note, "", f"Wrote these shapes and {result['path']}"])

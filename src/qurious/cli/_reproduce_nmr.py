@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from qurious.cli import _options as shared
-from qurious.cli._terminal import show
+from qurious.cli._terminal import aligned, show
 from qurious.errors import InputError
 
 if TYPE_CHECKING:
-    from qurious.workflows.nmr import Reproduction
+    from qurious.workflows.nmr import NMRReproduction
 
 
 def nmr(
@@ -35,10 +35,8 @@ def nmr(
     save_spectra: Annotated[
         bool, Option("--save-spectra", help="Write Bruker folders in DIR/spectra.")
     ] = False,
-    out: Annotated[Path, Option(metavar="DIR", help="Where results go.")] = Path("nmr-paper"),
-    force: Annotated[
-        bool, Option("--force", help="Replace the results of an earlier run.")
-    ] = False,
+    out: shared.Out = Path("nmr-paper"),
+    force: shared.Force = False,
     as_json: shared.Json = False,
 ) -> None:
     """Rerun the NMR paper on the twin, from pulses to spectra, and write DIR/report.html.
@@ -75,17 +73,15 @@ def nmr(
     show(json.dumps(result.to_dict()) if as_json else _describe(result))
 
 
-def _describe(result: "Reproduction") -> str:
-    found, layout = result.findings, "{:<18}{:>7}{:>6}{:>13}{:>9}"
-    lines = [f"On the {found.device.description}:", ""]
-    lines.append(layout.format("Vector", "Digit", "Read", "Carbon line", "Ideal"))
+def _describe(result: "NMRReproduction") -> str:
+    found, table = result.findings, [["Vector", "Digit", "Read", "Carbon line", "Ideal"]]
     for digit in found.digits:
         vector = "({:.3f}, {:.3f})".format(*digit.vector)
         values = f"{digit.line:+.3f}", f"{digit.ideal_line:+.3f}"
-        lines.append(layout.format(vector, digit.truth, digit.prediction, *values))
+        table.append([vector, digit.truth, digit.prediction, *values])
     worst = min(block.fidelity for block in found.blocks.values())
-    lines += [
-        "",
+    lines = [
+        f"On the {found.device.description}:\n\n{aligned(table)}\n",
         f"{found.n_right} of {len(found.digits)} right, from {found.device.cost.shots:,} scans. "
         f"The least fidelity of a block is {worst:.4f}.",
     ]

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from qurious.cli import _options as shared
-from qurious.cli._terminal import note, show
+from qurious.cli._terminal import aligned, note, show
 
 if TYPE_CHECKING:
-    from qurious.workflows.photonic import Reproduction
+    from qurious.workflows.photonic import PhotonicReproduction
 
 
 def photonic(
@@ -20,7 +20,7 @@ def photonic(
     offset_error_deg: Annotated[
         float, Option(min=0, metavar="DEG", help="The most that a plate's hidden zero is off.")
     ] = 0.2,
-    out: Annotated[Path, Option(metavar="DIR", help="Where results go.")] = Path("photonic-paper"),
+    out: shared.Out = Path("photonic-paper"),
     jobs: Annotated[
         int, Option("--jobs", "-j", metavar="N", help="Processes; -1 is every core.")
     ] = -1,
@@ -52,19 +52,18 @@ def photonic(
     show(json.dumps(result.to_dict()) if as_json else _describe(result))
 
 
-def _describe(result: "Reproduction") -> str:
+def _describe(result: "PhotonicReproduction") -> str:
     from qurious.report.photonic import ARMS, share_text
 
     def pair(*percents: float) -> str:
         return " / ".join(map(share_text, percents))
 
-    layout = "{:<32}{:>14}{:>16}{:>16}{:>10}"
     lines = [
         "Labels / evaluations to match training without active learning, in % of its own.",
         f"On the twin; the mean over patterns of the median of {result.comparison.n_seeds} seeds.",
         "",
-        layout.format("", "Paper", "First match", "Lasting match", "Accuracy"),
     ]
+    table = [["", "Paper", "First match", "Lasting match", "Accuracy"]]
     for row in result.comparison.rows:
         if row.device == "twin" and row.pattern is None:
             spent = {name: interval.estimate for name, interval in row.percent.items()}
@@ -73,5 +72,5 @@ def _describe(result: "Reproduction") -> str:
                 for kind in ("first_", "")
             ]
             name, accuracy = f"{row.model.upper()}, {ARMS[row.arm]}", row.accuracy.estimate
-            lines.append(layout.format(name, pair(*row.paper or ()), *matches, f"{accuracy:.1%}"))
-    return "\n".join([*lines, "", f"Wrote {' and '.join(map(str, result.paths))}"])
+            table.append([name, pair(*row.paper or ()), *matches, f"{accuracy:.1%}"])
+    return "\n".join([*lines, aligned(table), "", f"Wrote {' and '.join(map(str, result.paths))}"])

@@ -9,6 +9,7 @@ from scipy.special import ndtr, stdtrit
 
 from qurious.errors import InputError
 
+# 2,000 resamples put 50 in each tail of a 95% interval. They are drawn in chunks to save memory.
 _RESAMPLES, _CHUNK = 2000, 100
 
 

@@ -22,6 +22,7 @@ COST_LABELS = {field.name: field.name.replace("_", " ").capitalize() for field i
 _INK, _RULE = "#4a5261", "#e3e6ec"
 _COLOURS = ("#4338ca", "#d97706", "#0d9488", "#db2777", "#0284c7", "#65a30d", "#92400e")
 _DASHES = ((), (5, 2), (1, 2), (5, 2, 1, 2))
+# A legend with more entries would cover the curves.
 _MOST_INSIDE = 3
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _UNDATED: dict[str, dict[str, Any]] = {

@@ -8,6 +8,7 @@ from qurious.store._results import ResultFolder
 from qurious.store._run_file import RunFile
 
 if TYPE_CHECKING:
+    from qurious.store._codec import check_storable
     from qurious.store._model_file import Bundle, load, load_bundle, save
     from qurious.store._run_contents import (
         Measurements,
@@ -22,6 +23,7 @@ __all__ = [
     "Measurements",
     "ResultFolder",
     "RunFile",
+    "check_storable",
     "keep_result",
     "kept_result",
     "load",
@@ -37,4 +39,5 @@ __getattr__ = lazy_names(
     **dict.fromkeys(["Bundle", "load", "load_bundle", "save"], "_model_file"),
     **dict.fromkeys(["Measurements", "keep_result", "kept_result"], "_run_contents"),
     **dict.fromkeys(["log_event", "logged_events"], "_run_contents"),
+    check_storable="_codec",
 )

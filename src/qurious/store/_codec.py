@@ -89,6 +89,11 @@ class Encoder:
         return reference
 
 
+def check_storable(value: Any, name: str) -> None:
+    """Refuse now what a model file would refuse later."""
+    Encoder().encode(value, name)
+
+
 class Decoder:
     """Decodes values, given an `Encoder`'s tables."""
 

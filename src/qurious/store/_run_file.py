@@ -61,7 +61,7 @@ class RunFile:
     def has_work(self) -> bool:
         """Whether it holds a result, a job's answer, or the handle of a job in a queue.
 
-        A run whose first job was refused has none, and must not stand in a corrected one's way.
+        A run whose first job was refused has none, and must not block the corrected command.
         """
         places = "results", "batches WHERE key NOT NULL", "facts WHERE name LIKE 'handle %'"
         return any(self.read(f"SELECT 1 FROM {place} LIMIT 1") for place in places)

@@ -12,7 +12,7 @@ from qurious.active import STRATEGIES, ActiveLearner
 from qurious.data import Dataset
 from qurious.devices import Device, Ledger, emulator, journalled
 from qurious.errors import InputError, check_choice
-from qurious.store import Measurements, RunFile, save, write_atomically
+from qurious.store import Measurements, RunFile, check_storable, save, write_atomically
 from qurious.workflows._baseline import logistic_predictions
 from qurious.workflows._catalogue import make_device
 from qurious.workflows._changes import plain_settings
@@ -48,6 +48,7 @@ def compare(
 
     check_choice("strategy", settings.strategy, STRATEGIES)
     device = make_device(settings.device, shots=settings.shots)
+    check_storable(device, "device")
     if is_costly(device) and device.budget is None:
         device = replace(device, budget=settings.budget)
     recorded = plain_settings({"label": dataset.label, **settings.recorded()})

@@ -30,24 +30,30 @@ def predict(
     The circuits run on the device that the model was saved with, unless `device` is given.
     A paid device needs a `budget`.
     """
-    bundle = load_classifier(model_path)
+    bundle, hardware = load_classifier(model_path, device, shots)
     # Imported here, so that a wrong model file is refused at once.
     from qurious.data import load_dataset
     from qurious.workflows._predictions import classify
 
-    classifier = getattr(bundle.model, "model_", bundle.model)
-    hardware = classifier.device or make_device("simulator")
-    if device is not None:
-        classifier.set_params(device=(hardware := make_device(device, shots=shots)))
-    elif shots is not None:
-        classifier.set_params(device=(hardware := replace(hardware, shots=shots)))
     dataset = load_dataset(source, require_labels=False, **(read_options or {}))
     return classify(bundle, dataset, hardware.description, budget)
 
 
-def load_classifier(path: str | os.PathLike[str]) -> Bundle:
-    """Load a model file, and refuse one that cannot predict."""
+def load_classifier(
+    path: str | os.PathLike[str], device: str | Device | None, shots: int | None
+) -> tuple[Bundle, Device]:
+    """Load a model that can predict, and move it to `device` and `shots` where they are given."""
     bundle = load_bundle(path)
-    if not hasattr(bundle.model, "classes_"):
+    from sklearn.base import BaseEstimator  # slow, and not needed to refuse a wrong file
+
+    fitted = vars(bundle.model) if isinstance(bundle.model, BaseEstimator) else {}
+    if "classes_" not in fitted:
         raise InputError(f"{str(path)!r} must hold a fitted classifier. Fit, then save it.")
-    return bundle
+    classifier = fitted.get("model_", bundle.model)  # a learner holds its model
+    hardware = classifier.device or make_device("simulator")
+    if device is not None:
+        hardware = make_device(device, shots=shots)
+    elif shots is not None:
+        hardware = replace(hardware, shots=shots)
+    classifier.set_params(device=hardware)
+    return bundle, hardware

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 _GAP = 5.0
 # Chance gives such a gap to a quarter of the rows on a line, and to far fewer in more dimensions.
 _LEAST_SHARE_WITH_GAP = 0.4
-_N_PROBES = 100
+_N_PROBES = 100  # enough rows to know that share within 0.05
 # A cluster with more than this share of the rows is structure to learn, not one sample's repeats.
 _LARGEST_CLUSTER = 0.05
 # Beyond this, the search is slow, and a few hundred labels have few near-copies among the held-out.
@@ -25,7 +25,7 @@ _ROUNDING = 1e-6
 
 # In a table of categories that has this share of all their combinations, rows repeat by chance.
 _LEAST_COVERAGE = 0.25
-_MOST_LEVELS = 32
+_MOST_LEVELS = 32  # a column with more values is a measurement
 
 
 def equal_rows(X: NDArray, rows: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from qurious.report.photonic import Comparison
-from qurious.report.photonic._comparison import TABLE_1
 
 COLUMNS = "device model pattern arm seed labels evaluations device_seconds travel_deg accuracy"
 
@@ -29,7 +28,9 @@ def matching_from(n):
 def test_the_papers_labels_give_the_papers_evaluations():
     rows = usamp_rows([[matching_from(n)] for n in (10, 6, 3)])
     found = [(r.percent["first_labels"].estimate, r.percent["as_paper"].estimate) for r in rows]
-    assert np.array(found[:3]) == pytest.approx(np.array(TABLE_1["vqc", "usamp"]), abs=0.05)
+    assert np.array(found[:3]) == pytest.approx(
+        np.array([(50, 77.9), (30, 29.6), (15, 8.4)]), abs=0.05
+    )
     assert found[3] == pytest.approx(rows[3].paper, abs=0.05)
 
 

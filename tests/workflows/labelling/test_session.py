@@ -82,9 +82,11 @@ def test_the_estimate_is_of_rows_that_the_model_had_not_seen(start):
 
 @pytest.mark.parametrize("n_right", [0, 7, 12])
 def test_the_interval_is_wilsons_over_the_later_checks(n_right):
-    found = estimate([False] * 4 + [True] * n_right + [False] * (12 - n_right))
+    found = estimate([("b", "a")] * 4 + [("a", "a")] * n_right + [("b", "a")] * (12 - n_right))
     expected = binomtest(n_right, 12).proportion_ci(method="wilson")
-    assert found == pytest.approx((n_right / 12, *expected, 12), abs=1e-6)
+    assert found == pytest.approx(
+        (n_right / 12, *expected, 12, max(n_right, 12 - n_right) / 12), abs=1e-6
+    )
 
 
 @pytest.mark.parametrize("shots", [None, 256])

@@ -1,5 +1,6 @@
 import json
 import os
+from importlib.metadata import version
 from threading import Lock
 
 import pytest
@@ -7,7 +8,7 @@ from threadpoolctl import threadpool_limits
 from workflows.studies import chores
 
 from qurious.errors import InputError
-from qurious.workflows.studies import Attachment, Task, _task, _worker, run_tasks
+from qurious.workflows.studies import Attachment, Task, _worker, run_tasks
 
 
 def squares(*numbers):
@@ -22,14 +23,14 @@ def test_outcomes_keep_their_order_and_are_the_same_when_resumed(tmp_path):
     assert second[1].value == first[0].value
 
 
-def test_a_name_follows_the_function_the_arguments_and_the_version(monkeypatch):
-    def name(function=chores.square, digest="a", **settings):
-        return Task(function, settings, {"data": Attachment(object(), digest)}).name
+def test_a_name_follows_the_function_the_arguments_and_the_version():
+    def name(function=chores.square, digest="a", version="1", **settings):
+        return Task(function, settings, {"data": Attachment(object(), digest)}, version).name
 
     assert name(x=1, y=(2,)) == name(y=[2], x=1)
     names = [name(x=1), name(x=2), name(chores.inverse, x=1), name(digest="b", x=1)]
-    monkeypatch.setattr(_task, "VERSION", "another")
-    assert len({*names, name(x=1)}) == 5
+    assert len({*names, name(version="2", x=1)}) == 5
+    assert Task(chores.square, {}).version == version("qurious")
 
 
 def test_a_failure_is_recorded_and_retried_and_stops_nothing(tmp_path):

@@ -34,7 +34,7 @@ class Sweep:
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class NMRFindings:
     """`kernel` is the measured K / tr K, and `sequence` the whole circuit for the first query."""
 
     device: NMRProcessor
@@ -53,7 +53,7 @@ class Findings:
         return sum(digit.prediction == digit.truth for digit in self.digits)
 
 
-def paper_report(found: Findings) -> str:
+def paper_report(found: NMRFindings) -> str:
     molecule, sweep = found.device.molecule, found.sweep
     answer_hz = line_frequencies(molecule, 0)[0]
     return render_page(

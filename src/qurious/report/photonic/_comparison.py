@@ -23,6 +23,7 @@ ARMS = {
     "baseline": "No active learning",
 }
 MEASURES = ("first_labels", "first_evaluations", "as_paper", "labels", "evaluations")
+# A run matches the baseline if its accuracy is within one point of it.
 TOLERANCE = 0.01
 
 # Table 1 of Ding et al., arXiv:2208.02104: (labels, evaluations) in percent, for each pattern.
@@ -76,7 +77,7 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         def plain(value: Any) -> Any:
-            value = value._asdict() if hasattr(value, "_asdict") else value
+            value = value._asdict() if isinstance(value, Row | Interval) else value
             if isinstance(value, dict):
                 return {key: plain(item) for key, item in value.items()}
             if isinstance(value, list | tuple):

@@ -12,8 +12,9 @@ from qurious.devices import Cost
 from qurious.report._bootstrap import Interval, bootstrap
 
 COSTS = tuple(field.name for field in fields(Cost))
+# More points on a curve cannot be seen, and each is bootstrapped.
 _MOST_POINTS = 200
-_ROUNDING = 1e-9
+_ROUNDING = 1e-9  # a mean that equals the target may fall short of it in the last bits
 
 
 class Reach(NamedTuple):

@@ -129,6 +129,7 @@ function renderFigures() {
   put("interval", accuracy ? `likely ${percent(accuracy.low)} to ${percent(accuracy.high)}` : "");
   put("checks", accuracy
     ? `From ${accuracy.n_checks} random questions that the model guessed before you answered.`
+      + ` Always naming the commonest class would score ${percent(accuracy.majority)}.`
     : "Shown once you have answered a few of the questions that are drawn at random.");
   put("cost", `${count(cost.circuits, "circuit")}, ${count(cost.shots, "shot")}${seconds}`);
   put("device", `On the ${state.device}`);

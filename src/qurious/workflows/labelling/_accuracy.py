@@ -5,6 +5,7 @@ questions are therefore drawn at random from the unlabelled rows, and what the m
 them beforehand is compared with the answers.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,22 +15,30 @@ _FEWEST = 5
 
 
 class Accuracy(NamedTuple):
-    """The share of `n_checks` predictions that were right, and its 95% Wilson interval."""
+    """The share of `n_checks` predictions that were right, and its 95% Wilson interval.
+
+    `majority` is the share that always naming the commonest of their answers would have got right.
+    """
 
     value: float
     low: float
     high: float
     n_checks: int
+    majority: float
 
     def __str__(self) -> str:
         interval = f"{self.low:.0%} to {self.high:.0%}"
-        return f"{self.value:.0%} ({interval}), from {self.n_checks:,} random questions"
+        return (
+            f"{self.value:.0%} ({interval}), from {self.n_checks:,} random questions, "
+            f"{self.majority:.0%} of them of one class"
+        )
 
 
-def estimate(right: Sequence[bool]) -> Accuracy | None:
-    """From checks in the order that they were made. The oldest judged a much weaker model."""
-    recent = right[len(right) // 4 :]
+def estimate(checks: Sequence[tuple[str, str]]) -> Accuracy | None:
+    """From (answer, prediction) pairs, oldest first. The oldest judged a much weaker model."""
+    recent = checks[len(checks) // 4 :]
     if (n := len(recent)) < _FEWEST:
         return None
-    share = sum(recent) / n
-    return Accuracy(share, *wilson_interval(share, n), n)
+    share = sum(answer == prediction for answer, prediction in recent) / n
+    majority = max(Counter(answer for answer, _ in recent).values()) / n
+    return Accuracy(share, *wilson_interval(share, n), n, majority)

@@ -183,7 +183,7 @@ class Labelling:
         counts, n_answered = Counter(book.labels.values()), book.n_answered
         n_given = len(book.labels) - n_answered
         fair = max(min(20 * max(len(counts), 2), 200) - n_given, 20)
-        checks = [book.labels[r] == guess for r, guess in book.guesses.items() if r in book.labels]
+        checks = [(book.labels[r], guess) for r, guess in book.guesses.items() if r in book.labels]
         return Status(
             n_rows=len(self.items),
             n_given=n_given,

@@ -8,11 +8,11 @@ from qurious.workflows.nmr._gates import GATES
 if TYPE_CHECKING:
     from qurious.workflows.nmr._export import export_gate, export_library
     from qurious.workflows.nmr._reading import classify_folders
-    from qurious.workflows.nmr._reproduce import Reproduction, reproduce
+    from qurious.workflows.nmr._reproduce import NMRReproduction, reproduce
 
 __all__ = [
     "GATES",
-    "Reproduction",
+    "NMRReproduction",
     "classify_folders",
     "export_gate",
     "export_library",
@@ -22,6 +22,6 @@ __all__ = [
 __getattr__ = lazy_names(
     __name__,
     **dict.fromkeys(["export_gate", "export_library"], "_export"),
-    **dict.fromkeys(["Reproduction", "reproduce"], "_reproduce"),
+    **dict.fromkeys(["NMRReproduction", "reproduce"], "_reproduce"),
     classify_folders="_reading",
 )

@@ -16,11 +16,12 @@ from qurious.models import hhl
 from qurious.report.nmr import Sweep
 from qurious.workflows.nmr._reading import answer_line, digits
 
+# Both sweeps run from values at which the reading fails to those at which it works.
 T2_SECONDS = (0.05, 0.1, 0.15, 0.2, 0.4, 1.0)
 RF_ERRORS = (-0.2, -0.15, -0.1, 0.0, 0.1, 0.15, 0.2)
 
 
-class Run(NamedTuple):
+class Observations(NamedTuple):
     """What one twin measured: K / tr K, the reference, and a spectrum and its line a query."""
 
     kernel: NDArray
@@ -43,7 +44,7 @@ def query_angles(vectors: ArrayLike) -> NDArray:
     return np.arctan2(second, first)[:, None]
 
 
-def run(device: NMRProcessor, vectors: ArrayLike) -> Run:
+def run(device: NMRProcessor, vectors: ArrayLike) -> Observations:
     """Measure K / tr K by tomography, invert with what was measured, and ask about each vector."""
     oracle = hhl.kernel_circuit(hhl.TRAINING_VECTORS)
     # K is real, so its Y component is known to be zero.
@@ -52,7 +53,7 @@ def run(device: NMRProcessor, vectors: ArrayLike) -> Run:
     (reference,) = device.spectra(Circuit(1).ry(0, pi / 2))
     spectra = device.spectra(hhl.four_qubit_circuit(f_matrix(kernel)), query_angles(vectors))
     lines = [answer_line(spectrum, reference, device.molecule) for spectrum in spectra]
-    return Run(kernel, reference, spectra, np.array(lines))
+    return Observations(kernel, reference, spectra, np.array(lines))
 
 
 def ideal_lines(vectors: ArrayLike) -> NDArray:

@@ -9,7 +9,7 @@ from typing import Any
 from qurious._lazy import import_extra
 from qurious.devices import nmr
 from qurious.models import hhl
-from qurious.report.nmr import Digit, Findings, paper_report
+from qurious.report.nmr import Digit, NMRFindings, paper_report
 from qurious.store import write_atomically
 from qurious.workflows._output import check_output
 from qurious.workflows.nmr import _experiment as experiment
@@ -17,8 +17,8 @@ from qurious.workflows.nmr._reading import digits
 
 
 @dataclass(frozen=True)
-class Reproduction:
-    findings: Findings
+class NMRReproduction:
+    findings: NMRFindings
     paths: list[Path]
 
     def to_dict(self) -> dict[str, Any]:
@@ -50,7 +50,7 @@ def reproduce(
     save_spectra: bool = False,
     force: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Reproduction:
+) -> NMRReproduction:
     """Recognise the paper's eight digits on the twin, and write `out`/report.html.
 
     `sweep` adds real handwritten digits as T2 and the RF strength vary, which `on_progress`
@@ -78,7 +78,7 @@ def reproduce(
         perfect.spectra,
         strict=True,
     )
-    findings = Findings(
+    findings = NMRFindings(
         device=device,
         circuit=circuit,
         library=nmr.pulse_library(molecule),
@@ -93,4 +93,4 @@ def reproduce(
     write_atomically(report, paper_report(findings).encode())
     for folder, spectrum in zip(folders, [run.reference, *run.spectra], strict=False):
         nmr.write_spectrum(folder, spectrum, force=True)
-    return Reproduction(findings, [report, store] if save_spectra else [report])
+    return NMRReproduction(findings, [report, store] if save_spectra else [report])

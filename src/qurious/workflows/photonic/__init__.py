@@ -6,14 +6,14 @@ from qurious._lazy import lazy_names
 
 if TYPE_CHECKING:
     from qurious.workflows.photonic._calibrate import Calibration, calibrate
-    from qurious.workflows.photonic._reproduce import Reproduction, reproduce
+    from qurious.workflows.photonic._reproduce import PhotonicReproduction, reproduce
 
-__all__ = ["Calibration", "Reproduction", "calibrate", "reproduce"]
+__all__ = ["Calibration", "PhotonicReproduction", "calibrate", "reproduce"]
 
 __getattr__ = lazy_names(
     __name__,
     Calibration="_calibrate",
     calibrate="_calibrate",
-    Reproduction="_reproduce",
+    PhotonicReproduction="_reproduce",
     reproduce="_reproduce",
 )

@@ -27,9 +27,12 @@ from qurious.store import write_atomically
 from qurious.workflows._catalogue import make_device
 from qurious.workflows._output import check_output
 
+# The paper's sweep: 10,000 steps of 1.8 degrees.
 PAPER_STEPS = 10_000
 _STEP_DEG = 1.8
+# Small jobs keep the progress bar moving, and lose little if the sweep is cut short.
 _STEPS_A_JOB, _MOST_STEPS = 100, 1_000_000
+# The accuracy that the manual gives for a zero. One that misses it gets a note.
 _PROMISED_DEG = 0.2
 
 Progress = Callable[[int, int], object]

@@ -28,7 +28,7 @@ _RATE, _DECAYS = 0.1, (0.9, 0.999)
 SHIFTS = {"vqc": [[0], [1]], "nevqc": [[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]]}
 
 # After each stretch of training: the rows labelled so far, and how to classify vectors.
-Run = Iterator[tuple[list[int], Callable[[NDArray], NDArray]]]
+Stages = Iterator[tuple[list[int], Callable[[NDArray], NDArray]]]
 
 
 @cache
@@ -121,13 +121,13 @@ class Trial:
         yield from learner.steps(self.y, MOST_LABELS)
 
 
-def _baseline(trial: Trial, model: PaperModel) -> Run:
+def _baseline(trial: Trial, model: PaperModel) -> Stages:
     for _ in range(_BASELINE_TESTS):
         model.train(trial.X, trial.y, _BASELINE_EPOCHS)
         yield trial.order, model.predict
 
 
-def _active(trial: Trial, model: PaperModel, arm: str) -> Run:
+def _active(trial: Trial, model: PaperModel, arm: str) -> Stages:
     order = trial.committee_order if arm == "qbc" else trial.order
     rows = order[: 3 if arm == "qbc" else 2]
     while True:
@@ -140,7 +140,7 @@ def _active(trial: Trial, model: PaperModel, arm: str) -> Run:
         rows = [*rows, left[choice]]
 
 
-def _default(trial: Trial, model: str, device: Device, n_given: int) -> Run:
+def _default(trial: Trial, model: str, device: Device, n_given: int) -> Stages:
     learner = ActiveLearner(VariationalClassifier(model, device=device), random_state=trial.seed)
     for step in trial.steps(learner, n_given):
         yield step.queried_.tolist(), step.predict

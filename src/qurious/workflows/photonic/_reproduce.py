@@ -22,11 +22,12 @@ from qurious.workflows.studies import Claim, Task, run_tasks
 
 _PLACES = [list(place) for place in product(("twin", "exact"), SHIFTS, ARMS)]
 _POINT = ["labels", "evaluations", "device_seconds", "travel_deg", "accuracy"]
+# A hundred times the default, which takes minutes. More is surely a slip.
 _MOST_SEEDS = 10_000
 
 
 @dataclass(frozen=True)
-class Reproduction:
+class PhotonicReproduction:
     """`runs` has a row for each test of each run, and `comparison` the figures drawn from it."""
 
     runs: pd.DataFrame
@@ -49,7 +50,7 @@ def reproduce(
     resume: bool = False,
     on_note: Callable[[str], object] = lambda note: None,
     on_progress: Callable[[int, int], object] = lambda done, total: None,
-) -> Reproduction:
+) -> PhotonicReproduction:
     """Run every arm on the twin and on the exact simulator, and write the results in `out`.
 
     Finished runs are saved as they arrive and used again, unless `force` alone starts afresh.
@@ -89,7 +90,7 @@ def reproduce(
     write_atomically(table, runs.to_csv(index=False, float_format="%.7g").encode())
     comparison, routes = Comparison(runs), [_epoch_routes(model, seeds) for model in SHIFTS]
     write_atomically(report, paper_report(comparison, arcs, routes, offset_error_deg).encode())
-    return Reproduction(runs, comparison, routes, [report, table])
+    return PhotonicReproduction(runs, comparison, routes, [report, table])
 
 
 def _epoch_routes(model: str, n_epochs: int) -> EpochRoutes:

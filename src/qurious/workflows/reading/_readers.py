@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qurious.data.images import GlyphFeatures, InkRatios, printed_glyphs
-from qurious.devices import Device, Simulator
+from qurious.devices import Device
 from qurious.errors import InputError
 from qurious.models.hhl import PAPER_GAMMA, TRAINING_DIGITS, four_qubit_circuit, kernel_circuit
 from qurious.workflows._catalogue import make_device
@@ -46,19 +45,12 @@ class ModelReader:
     def __init__(
         self, path: str | os.PathLike[str], device: str | Device | None, shots: int | None
     ) -> None:
-        self._model, self._features = load_classifier(path)
+        (self._model, self._features), self.device = load_classifier(path, device, shots)
         if not isinstance(self._features, GlyphFeatures):
             raise InputError(
                 f"model must have been trained on images, but {str(path)!r} was not. "
                 "Train one with `qurious learn FOLDER`."
             )
-        classifier = getattr(self._model, "model_", self._model)
-        self.device = classifier.device or Simulator()
-        if device is not None:
-            self.device = make_device(device, shots=shots)
-        elif shots is not None:
-            self.device = replace(self.device, shots=shots)
-        classifier.set_params(device=self.device)
         self.widest = self._features.widest
 
     def classify(self, glyphs: Sequence[NDArray]) -> tuple[NDArray, NDArray]:

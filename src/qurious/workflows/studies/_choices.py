@@ -23,7 +23,7 @@ _DEVICE_TABLES = {"budget": Budget, "timing": Timing}
 
 
 @dataclass(frozen=True)
-class Choice:
+class Arguments:
     """Arguments of `trial`, under a title."""
 
     title: str
@@ -36,14 +36,14 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Model(Choice):
+class Model(Arguments):
     """`device` is set if the model does not run on the study's devices."""
 
-    device: Choice | None = None
+    device: Arguments | None = None
     control: "Model | None" = None
 
 
-CLASSICAL = Choice("classical")
+CLASSICAL = Arguments("classical")
 LOGISTIC = Model(BASELINE, {"model": BASELINE}, device=CLASSICAL)
 
 
@@ -105,7 +105,7 @@ def _control_title(entry: Entry) -> str:
     return f"{entry.title()} without entanglement"
 
 
-def device_choice(entry: Entry, base: Path) -> Choice:
+def device_choice(entry: Entry, base: Path) -> Arguments:
     """The device, built here so that its faults show at once and no worker needs its file."""
     if isinstance(name := entry.value, str):
         attachment, title = _named_device(name, entry.options, base), entry.title()
@@ -117,7 +117,7 @@ def device_choice(entry: Entry, base: Path) -> Choice:
             f"The device {title!r} is paid for, so it must have a budget for the whole study. "
             "Add one to its entry, such as budget = { shots = 1_000_000 }."
         )
-    return Choice(title, {"reseed": attachment.pickled is not None}, {"device": attachment})
+    return Arguments(title, {"reseed": attachment.pickled is not None}, {"device": attachment})
 
 
 def _named_device(name: str, options: dict[str, Any], base: Path) -> Attachment:
@@ -139,14 +139,14 @@ def _named_device(name: str, options: dict[str, Any], base: Path) -> Attachment:
     return Attachment(device, sha256(text.encode()).hexdigest())
 
 
-def strategy_choice(entry: Entry) -> Choice:
+def strategy_choice(entry: Entry) -> Arguments:
     """The strategy, with any of the study's settings that it overrides."""
     if callable(entry.value):
-        return Choice(entry.title(), {}, {"strategy": attach(entry.value)})
+        return Arguments(entry.title(), {}, {"strategy": attach(entry.value)})
     check_choice("strategy", entry.value, STRATEGIES)
     options = dict(entry.options)
     check_keys("a strategy", options, ("name", "title", "batch_size", "budget"))
     check_index("batch_size", options.get("batch_size", 1), 1)
     if "budget" in options:
         options["budget"] = as_table("budget", options["budget"], Budget)
-    return Choice(entry.title(), {"strategy": entry.value, **options})
+    return Arguments(entry.title(), {"strategy": entry.value, **options})

@@ -13,6 +13,7 @@ from qurious.workflows.studies._local import DIED, Replies
 from qurious.workflows.studies._task import VERSION, Attachment, Task
 from qurious.workflows.studies._worker import Reply, attempt_there, failure
 
+# Dask would wait 30 s on a wrong address, and a scheduler that is up answers at once.
 _CONNECT_SECONDS = 10
 # Enough to occupy a large cluster, and to make an adaptive one grow, in bounded memory.
 _MOST_IN_FLIGHT = 4096

@@ -7,7 +7,7 @@ from typing import Any
 from qurious.workflows.studies._choices import (
     CLASSICAL,
     LOGISTIC,
-    Choice,
+    Arguments,
     Model,
     device_choice,
     model_choice,
@@ -26,8 +26,8 @@ class Cell:
     """A model, a device and a strategy. `rivals` are the cells to pair it with, by their role."""
 
     model: Model
-    device: Choice
-    strategy: Choice
+    device: Arguments
+    strategy: Arguments
     rivals: dict[str, Key]
 
     @property
@@ -85,7 +85,7 @@ def _is_entangled(model: Model) -> bool:
     return model.device is not CLASSICAL and not switched_off
 
 
-def _find_or_add(choices: list[Any], wanted: Choice, add: bool) -> Any:
+def _find_or_add(choices: list[Any], wanted: Arguments, add: bool) -> Any:
     """The user may have listed a control already, under any title."""
     found = next((choice for choice in choices if choice.identity == wanted.identity), None)
     if found is None and add:

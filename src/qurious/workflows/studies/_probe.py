@@ -11,6 +11,7 @@ import numpy as np
 
 from qurious.devices import Budget, Ledger
 from qurious.errors import BudgetExceededError, InputError
+from qurious.models import PoolModel
 from qurious.workflows._split import Split, split
 from qurious.workflows.studies._choices import CLASSICAL
 from qurious.workflows.studies._grid import Cell
@@ -43,7 +44,7 @@ def _fault(cell: Cell, data: Split) -> Exception | None:
     pair = [0, int(np.argmax(y != y[0]))]
     try:
         model = build_model(data, **arguments)
-        if hasattr(model, "start_pool"):
+        if isinstance(model, PoolModel):
             nothing = Ledger(Budget(circuits=0), apart=True)
             with suppress(BudgetExceededError), warnings.catch_warnings(action="ignore"), nothing:
                 model.start_pool(data.X[data.pool])

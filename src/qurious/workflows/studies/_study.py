@@ -20,6 +20,7 @@ from qurious.workflows.studies._probe import check_models
 from qurious.workflows.studies._result import StudyResult
 from qurious.workflows.studies._sources import load_sources
 
+# Every outcome is held in memory, and has a file of its own.
 _MOST_RUNS = 200_000
 
 

@@ -48,7 +48,7 @@ class Task:
     function: Callable[..., Any]
     settings: Mapping[str, Any]
     attachments: Mapping[str, Attachment] = field(default_factory=dict)
-    version: str = field(default_factory=lambda: VERSION)
+    version: str = VERSION
 
     @property
     def path(self) -> str:
