@@ -71,6 +71,9 @@ SAVED = {
     "all quoted": text(quoting=csv.QUOTE_ALL),
     "single quotes": text(quoting=csv.QUOTE_ALL, quotechar="'"),
     "single quotes round text": text(";", float, quoting=csv.QUOTE_NONNUMERIC, quotechar="'"),
+    "single quotes in double ones": text(
+        row=lambda _, cells: [f"'{c}'" for c in cells], quoting=csv.QUOTE_ALL
+    ),
     "lines in quotes": quoted_lines(CLEAN),
     "quoted cells in lines in quotes": quoted_lines(text(",", grouped(",", "."))),
     "semicolons in lines in quotes": quoted_lines(text(";", grouped("", ","))),
@@ -197,6 +200,7 @@ def test_lines_and_notes_describe_the_file(save):
         (inserted(3, "3,Oslo,setosa\n"), "row 4: it has 3 cells, but the table has 4"),
         (inserted(3, '3,4,Oslo,"setosa\n'), "row 4: a quotation mark is not closed"),
         (CLEAN.replace("setosa", '"setosa', 2), "row 2: a quotation mark is not closed"),
+        (inserted(3, "3,4,Os\0lo,setosa\n"), "row 4: it holds a NUL character"),
         ("", "no rows of data"),
         ("\n,,\n", "no rows of data"),
         ("x,species\n", "a header but no rows"),

@@ -9,6 +9,7 @@ import pandas as pd
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[-+]\d\d:?\d\d))?"
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b")
+_SERIAL = re.compile(r"[1-6]\d{4}(\.\d+)?")  # a spreadsheet's date that has lost its format
 _DATE = re.compile(
     rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|{_YEAR_LAST.pattern}|\d\d?\.?[- ]{_MONTH}[- ]\d{{2,4}}"
     rf"|{_MONTH} \d\d?,? \d{{4}})(?:(?:t|,? ){_CLOCK})?|(?P<clock>{_CLOCK})",
@@ -49,6 +50,8 @@ def days(cells: Iterable[str], day_first: bool) -> np.ndarray:
 
 def _year_first(cell: str, day_first: bool) -> str | None:
     """Reorder by hand: pandas takes `dayfirst` as a hint, and swaps it cell by cell."""
+    if _SERIAL.fullmatch(cell):
+        return str(pd.Timestamp("1899-12-30") + pd.Timedelta(seconds=round(float(cell) * 86_400)))
     if not (shape := _DATE.fullmatch(cell)):
         return None
     if shape["clock"]:

@@ -33,6 +33,11 @@ def decode(name: str, raw: bytes, encoding: str | None, notes: list[str]) -> byt
     given = [encoding.lower()] if encoding else []
     decoded = UnicodeDammit(raw, known_definite_encodings=given, user_encodings=["utf-8", "cp1252"])
     text, used = decoded.unicode_markup or "", decoded.original_encoding
+    if 0 < text.count("\0") < text.count("\n") / 2:  # too few for a binary file or UTF-16
+        row = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"{name}, row {row}: it holds a NUL character, as text must not. Delete it."
+        )
     if "\0" in text or len(decoded.tried_encodings) > (1 if encoding else 2):
         raise InputError(
             f"{name} is neither a spreadsheet nor text in the encoding "

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from qurious.data._words import is_gap
+from qurious.data._words import is_gap, tidy
 
 SYMBOLS = "%$€£¥₹₩₽₺₪₫฿"
 _SIGNS = str.maketrans(
@@ -48,6 +48,7 @@ _PACKED_WORD = re.compile(rb"\0(?![-+]?\.?\d)([^\0]*)")
 
 def number(cell: str, mark: str = ".", unit: str = "") -> float:
     """The value of `cell`, or NaN. `mark` is the decimal mark where either would do."""
+    cell = tidy(cell) if cell.startswith("'") else cell
     if unit and (found := _UNIT.search(cell)) and _unit_key(found[0]) == _unit_key(unit):
         cell = cell[: found.start()]
     if _PLAIN_CELL[mark].fullmatch(cell):

@@ -20,6 +20,7 @@ TRUTH = dict.fromkeys(("true", "yes", "y", "t", "wahr", "ja", "vrai", "oui"), 1.
 )
 # Where a spreadsheet would begin a formula, `write_csv` puts an apostrophe.
 _FORMULA_GUARD = re.compile(r"(?<![^;\t\n])'(?=[\s\"]*[-+=@\uff0b\uff0d\uff1d\uff20])")
+_QUOTED = re.compile(r"'([^']+)'")
 _ZERO_FRACTION = re.compile(r"(-?\d+)[.,]0+")
 _GENOTYPE = re.compile(r"(([a-z])\2)+")
 # With more letters than this, a column holds an alphabet and not grades or answers.
@@ -32,16 +33,16 @@ def is_gap(cell: str) -> bool:
 
 
 def tidy(text: str) -> str:
-    """`text` with single plain spaces and composed accents, and without `write_csv`'s guards."""
-    text = _FORMULA_GUARD.sub("", text) if "'" in text else text
+    """`text` with single plain spaces and composed accents, and no quoting apostrophes."""
+    if "'" in text:
+        text = inner[1] if (inner := _QUOTED.fullmatch(text)) else _FORMULA_GUARD.sub("", text)
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def spelling_key(word: str, match_case: bool = False) -> str:
-    """What the spellings of one tidy word share: Setosa, SETOSA. and 'setosa', or 2 and 2.0."""
+    """What the spellings of one tidy word share: Setosa and SETOSA., or 2 and 2.0."""
     word = unicodedata.normalize("NFKC", word)
-    word = whole[1] if (whole := _ZERO_FRACTION.fullmatch(word)) else word
-    word = (word[1:-1] if len(word) > 2 and word[0] == word[-1] == "'" else word).removesuffix(".")
+    word = whole[1] if (whole := _ZERO_FRACTION.fullmatch(word)) else word.removesuffix(".")
     return word if match_case else word.casefold()
 
 
