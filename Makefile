@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench setup
+.PHONY: demo test test-lowest lint bench setup
 
 demo: .venv/core
 	$(BIN)/qurious learn breast-cancer --out demo --force
 
 test: setup
 	$(BIN)/pytest -q -n auto
+
+# A few quick tests that between them use every dependency. Old Typer loads Rich for --help.
+test-lowest: .venv/lowest/installed
+	NUMBA_CACHE_DIR=$(<D)/numba $(<D)/bin/pytest -q -n auto -W ignore -k "not wait_for_no_library" \
+		tests/data/test_*.py tests/data/images/test_open.py tests/engine/test_against_twin.py \
+		tests/store tests/cli/test_commands.py tests/cli/test_label.py \
+		tests/workflows/labelling/test_exchange.py tests/workflows/studies/test_harness.py
 
 lint: setup
 	$(BIN)/ruff check .
@@ -27,4 +34,12 @@ setup: .venv/installed
 
 .venv/installed: .venv/core
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+# Each dependency at the lower bound that pyproject.toml declares, and no extras.
+.venv/lowest/installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	sed -n '/^dependencies/,/^]/s/.*"\(.*\)>=\(.*\)".*/\1==\2/p' $< > $(@D)/bounds.txt
+	$(@D)/bin/pip install --quiet --no-compile --constraint $(@D)/bounds.txt --editable . \
+		hypothesis openpyxl pytest pytest-xdist
 	touch $@

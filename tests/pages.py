@@ -6,7 +6,6 @@ from pathlib import Path
 
 import matplotlib
 import numpy as np
-from mlxtend.data import mnist_data
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 FONTS = Path(matplotlib.get_data_path()) / "fonts/ttf"
@@ -15,6 +14,8 @@ FONTS = Path(matplotlib.get_data_path()) / "fonts/ttf"
 @cache
 def mnist():
     """5,000 digits of LeCun, Cortes and Burges's MNIST, light on dark, and their labels."""
+    from mlxtend.data import mnist_data  # absent where the lowest versions are tested
+
     X, y = mnist_data()
     return X.reshape(-1, 28, 28).astype(np.uint8), y
 
