@@ -109,7 +109,7 @@ class Posterior:
     def best(self, incumbent: NDArray | None, rng: np.random.Generator) -> NDArray:
         """The point whose usable classifier has the fewest expected mistakes.
 
-        Weights cannot be averaged, since many different ones give one classifier. An `incumbent` stays
+        Weights cannot be averaged, since different ones give one classifier. An `incumbent` stays
         unless it is clearly beaten, so that the boundary does not wander among equals.
         """
         hypotheses, X = self.hypotheses, self.hypotheses.like
