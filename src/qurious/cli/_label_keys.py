@@ -26,7 +26,7 @@ _HINTS = {
     "?": "review",
     "Esc": "finish",
 }
-_LINES_AROUND = 12
+_LINES_AROUND = 12  # those of the screen that the row itself cannot use
 
 
 class Keys(Lines):

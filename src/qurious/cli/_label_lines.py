@@ -31,13 +31,13 @@ class Lines:
             if (line := self.prompt(question, remark, self.session.status())) is None:
                 return
             try:
-                if self._obey(line.strip(), question) == "quit":
+                if self._execute(line.strip(), question) == "quit":
                     return
             except InputError as error:
                 self.tell(f"{error} {self.hint}")
 
     def prompt(self, question: Question | None, remark: str, status: Status) -> str | None:
-        """Show the question, and return the reply. None ends the sitting."""
+        """Show the question, and return the reply. None ends the session."""
         if question is None:
             return None
         keys = "  ".join(f"[{key}] {name}" if key else name for name, key, _ in status.classes)
@@ -65,7 +65,7 @@ class Lines:
     def tell(self, message: str) -> None:
         say(message)
 
-    def _obey(self, line: str, question: Question | None) -> str | None:
+    def _execute(self, line: str, question: Question | None) -> str | None:
         session = self.session
         command, argument = self._parse(line)
         if command == "undo":

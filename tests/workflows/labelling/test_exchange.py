@@ -86,3 +86,13 @@ def test_a_workbook_shows_each_image(start):
     with start(source="page.png") as session:
         assert session.export_questions("q.xlsx", 9) == [0, 1, 2, 3]
     assert len(openpyxl.load_workbook("q.xlsx").active._images) == 4
+
+
+def test_new_classes_that_differ_in_case_stay_apart_only_for_characters(start):
+    draw_marks("oxoxox").save("page.png")
+    for source, classes in ("t.csv", ["o", "x"]), ("page.png", ["O", "o", "x"]):
+        with start(source=source) as session:
+            session.export_questions("q.csv", 4, force=True)
+            fill("q.csv", ["o", "O", "o", "x"])
+            session.import_answers("q.csv")
+            assert sorted(entry.name for entry in session.status().classes) == classes

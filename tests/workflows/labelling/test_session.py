@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from pathlib import Path
 from threading import Event
 
@@ -10,8 +11,6 @@ from scipy.stats import binomtest
 from qurious import Budget, KernelClassifier
 from qurious.errors import InputError
 from qurious.workflows import learn, predict
-from qurious.workflows.labelling._accuracy import estimate
-from qurious.workflows.labelling._classes import assign_keys, read_class
 
 
 def test_it_labels_the_whole_table_and_says_where_each_label_came_from(start):
@@ -78,15 +77,12 @@ def test_the_estimate_is_of_rows_that_the_model_had_not_seen(start):
             found = session.status().accuracy
         assert found.low <= accuracy <= found.high + 1e-9
         assert found.high - found.low < 0.4
-
-
-@pytest.mark.parametrize("n_right", [0, 7, 12])
-def test_the_interval_is_wilsons_over_the_later_checks(n_right):
-    found = estimate([("b", "a")] * 4 + [("a", "a")] * n_right + [("b", "a")] * (12 - n_right))
-    expected = binomtest(n_right, 12).proportion_ci(method="wilson")
-    assert found == pytest.approx(
-        (n_right / 12, *expected, 12, max(n_right, 12 - n_right) / 12), abs=1e-6
-    )
+        n_right = round(found.value * found.n_checks)
+        wilson = binomtest(n_right, found.n_checks).proportion_ci(method="wilson")
+        assert (found.low, found.high) == pytest.approx(tuple(wilson), abs=1e-6)
+        # Half of the 60 answers after the tenth are checks, and the first quarter is left out.
+        assert found.n_checks == 23
+        assert 1 / len(set(truth)) <= found.majority < 0.75
 
 
 @pytest.mark.parametrize("shots", [None, 256])
@@ -183,10 +179,14 @@ def test_a_folder_of_images_and_a_page(start):
         start(source="marks")
 
 
-def test_keys_are_never_misleading():
-    assert assign_keys(["cat", "dog"]) == {"cat": "1", "dog": "2"}
-    assert assign_keys(["10", "1", "A"]) == {"10": "b", "1": "1", "A": "A"}
-    assert list(assign_keys([f"c{n}" for n in range(40)]).values())[35:37] == ["z", ""]
+def test_keys_are_never_misleading(start):
+    def keys(classes):
+        with start(classes=classes, out=classes[0]) as session:
+            return [entry.key for entry in session.status().classes]
+
+    assert keys(["cat", "dog"]) == ["1", "2"]
+    assert keys(["10", "1", "A"]) == ["b", "1", "A"]
+    assert keys([f"c{n}" for n in range(40)])[35:37] == ["z", ""]
 
 
 @pytest.mark.parametrize(
@@ -197,11 +197,15 @@ def test_keys_are_never_misleading():
         "normall": None,
         "type 2": "type 2",
         "Aa": "Aa",
-        "3": None,
+        "4": None,
     }.items(),
 )
-def test_a_typed_name_is_a_known_class_a_new_one_or_a_slip(typed, meant):
-    assert read_class(typed, ["normal", "type 1", "AA"], closed=False) == meant
+def test_a_typed_name_is_a_known_class_a_new_one_or_a_typo(start, typed, meant):
+    with start() as session:
+        for name in "normal", "type 1", "AA":
+            session.add_class(name)
+        with nullcontext() if meant else pytest.raises(InputError, match="not a class"):
+            assert session.interpret(typed) == meant
 
 
 def test_a_limit_below_what_was_spent_is_refused_and_the_results_stay(start):

@@ -1,7 +1,7 @@
 """A person answers the learner's questions."""
 
 from qurious.workflows.labelling._accuracy import Accuracy
-from qurious.workflows.labelling._doubts import Doubt
+from qurious.workflows.labelling._label_errors import Doubt
 from qurious.workflows.labelling._results import LabelResult
 from qurious.workflows.labelling._session import PATIENCE, Labelling
 from qurious.workflows.labelling._status import Class, Question, Status

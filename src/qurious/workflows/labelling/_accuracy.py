@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from qurious.report import wilson_interval
 
-_FEWEST = 5
+# With fewer, the interval spans more than half of the scale.
+_MIN_CHECKS = 5
 
 
 class Accuracy(NamedTuple):
@@ -35,9 +36,9 @@ class Accuracy(NamedTuple):
 
 
 def estimate(checks: Sequence[tuple[str, str]]) -> Accuracy | None:
-    """From (answer, prediction) pairs, oldest first. The oldest judged a much weaker model."""
+    """From (answer, prediction) pairs, oldest first. The first quarter tested a weaker model."""
     recent = checks[len(checks) // 4 :]
-    if (n := len(recent)) < _FEWEST:
+    if (n := len(recent)) < _MIN_CHECKS:
         return None
     share = sum(answer == prediction for answer, prediction in recent) / n
     majority = max(Counter(answer for answer, _ in recent).values()) / n

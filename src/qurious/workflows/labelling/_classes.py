@@ -9,7 +9,9 @@ from string import ascii_lowercase
 from qurious.errors import InputError
 
 MAX_CLASSES = 500
-_LONGEST = 200
+_MAX_NAME_LENGTH = 200
+# difflib's similarity for one wrong letter in six.
+_TYPO_SIMILARITY = 0.83
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?")
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
@@ -17,9 +19,10 @@ _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
 def class_name(text: str) -> str:
     """`text` with plain single spaces and composed accents."""
     name = unicodedata.normalize("NFC", " ".join(text.split()))
-    if not 0 < len(name) <= _LONGEST or re.search("[\ud800-\udfff]", name):
+    if not 0 < len(name) <= _MAX_NAME_LENGTH or re.search("[\ud800-\udfff]", name):
         raise InputError(
-            f"A class's name must be text of 1 to {_LONGEST} characters, but it was {name[:60]!r}."
+            f"A class's name must be text of 1 to {_MAX_NAME_LENGTH} characters, "
+            f"but it was {name[:60]!r}."
         )
     return name
 
@@ -29,26 +32,25 @@ def find_class(text: str, classes: Sequence[str]) -> str | None:
     name = class_name(text)
     if name in classes:
         return name
-    alike = [known for known in classes if _gist(known) == _gist(name)]
+    alike = [known for known in classes if _match_key(known) == _match_key(name)]
     return alike[0] if len(alike) == 1 else None
 
 
 def read_class(text: str, classes: Sequence[str], closed: bool) -> str | None:
-    """A known class or, unless the list is `closed`, a new one. None is a likely slip."""
+    """A known class or, unless the list is `closed`, a new one. None is a likely typo."""
     if (known := find_class(text, classes)) or closed:
         return known
     name = class_name(text)
     numbers = re.findall(r"\d+", name)
-    rivals = [c.casefold() for c in classes if len(c) > 2 and re.findall(r"\d+", c) == numbers]
-    mistyped = get_close_matches(name.casefold(), rivals, 1, 0.83) and not _is_opposite(
-        name, rivals
-    )
+    known_names = [c.casefold() for c in classes if len(c) > 2 and re.findall(r"\d+", c) == numbers]
+    is_close = get_close_matches(name.casefold(), known_names, 1, _TYPO_SIMILARITY)
+    mistyped = is_close and not _is_opposite(name, known_names)
     stray_key = name.isdigit() and classes and not any(map(_is_short, classes))
     return None if mistyped or stray_key else name
 
 
 def assign_keys(classes: Sequence[str]) -> dict[str, str]:
-    """A key for each class while they last. A letter or a digit is its own key."""
+    """A key for each class, until the keys run out. A letter or a digit is its own key."""
     own = {name: name for name in classes if len(name) == 1 and name.isalnum()}
     # Beside a class called 10, the key 1 would be misread.
     digits = "" if any(map(_NUMBER.fullmatch, classes)) else "1234567890"
@@ -67,7 +69,7 @@ def natural_order(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
-def _gist(name: str) -> object:
+def _match_key(name: str) -> object:
     name = name.removeprefix("'") or name
     if _NUMBER.fullmatch(name):
         return float(name.replace(",", "."))
@@ -79,10 +81,10 @@ def _is_short(name: str) -> bool:
     return len(name) == 1 or bool(_NUMBER.fullmatch(name))
 
 
-def _is_opposite(name: str, rivals: Sequence[str]) -> bool:
-    """True of abnormal beside normal: a slip of the finger adds one letter, not a prefix."""
+def _is_opposite(name: str, known_names: Sequence[str]) -> bool:
+    """True of abnormal beside normal: a typo adds one letter, not a prefix."""
     name = name.casefold()
     return any(
-        abs(len(name) - len(rival)) > 1 and (name.endswith(rival) or rival.endswith(name))
-        for rival in rivals
+        abs(len(name) - len(known)) > 1 and (name.endswith(known) or known.endswith(name))
+        for known in known_names
     )

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from PIL import ImageOps
 
-from qurious.data import Table, load_dataset
+from qurious.data import Table, load_dataset, read_table
 from qurious.errors import InputError
 from qurious.store import write_atomically
 from qurious.workflows._frames import with_columns
-from qurious.workflows.labelling._book import Book
 from qurious.workflows.labelling._classes import find_class, read_class
+from qurious.workflows.labelling._history import History
 from qurious.workflows.labelling._items import Items, Source
 from qurious.workflows.labelling._pictures import as_png
 from qurious.workflows.labelling._results import Results, as_csv
@@ -54,37 +54,38 @@ def write_questions(
 
 
 def read_answers(
-    path: Source, book: Book, match_case: bool, on_note: Callable[[str], object]
+    path: Source, history: History, match_case: bool, on_note: Callable[[str], object]
 ) -> dict[str, str | None]:
-    """The answers that the book lacks, by their rows' codes. None is a skip.
+    """The answers that are new, by their rows' codes. None is a skip.
 
     With `match_case`, new classes such as a and A stay apart.
     """
     if not Path(path).expanduser().is_file():
         raise InputError(f"There is no file called {str(path)!r} to import answers from.")
-    data = load_dataset(Path(path), "answer", require_labels=False)
-    table = data.table
-    if table is None or not (table.find("question") and table.find("answer")):
+    table = read_table(path)
+    if not (table.find("question") and table.find("answer")):
         raise InputError(
-            f"{data.name} must have the columns 'question' and 'answer', as an exported file does."
+            f"{table.name} must have the columns 'question' and 'answer', as an exported file does."
         )
+    as_written = ["answer"] if match_case else []
+    data = load_dataset(Path(path), "answer", require_labels=False, categorical=as_written)
     answers: dict[str, str | None] = {}
-    classes, column = list(book.classes), table.require("A column", "question")
-    if match_case:
-        data = load_dataset(Path(path), "answer", require_labels=False, categorical=["answer"])
+    classes, column = list(history.classes), table.require("A column", "question")
     spelt = np.where(data.labelled, data.y.astype(str), "")
     for line, code in enumerate(map(str.lower, table.text(column))):
-        if not (answer := _answer(table, line, str(spelt[line]), classes, book.closed)):
+        if not (answer := _answer(table, line, str(spelt[line]), classes, history.closed)):
             continue
-        if code not in book.rows:
+        if code not in history.rows:
             problem = "is not a question of this run. Give the data and --out that it came from."
             raise table.error(column, line, problem)
         label = answer if answer in classes else None
         if answers.setdefault(code, label) != label:
             raise table.error(column, line, "has two different answers. Keep one.")
     # A file that is imported again, with more filled in, must not undo later corrections.
-    new = {c: label for c, label in answers.items() if (book.rows[c], label) not in book.imported}
-    corrected = sum(book.labels.get(book.rows[c], label) != label for c, label in new.items())
+    new = {
+        c: label for c, label in answers.items() if (history.rows[c], label) not in history.imported
+    }
+    corrected = sum(history.labels.get(history.rows[c], label) != label for c, label in new.items())
     remarks = {
         "left blank": len(set(table.text(column)) - {""}) - len(answers),
         "imported before": len(answers) - len(new),
@@ -92,7 +93,7 @@ def read_answers(
     }
     details = "".join(f"; {n:,} {remark}" for remark, n in remarks.items() if n > 0)
     on_note(f"Answers taken from {table.name}: {len(new):,}{details}.")
-    if added := classes[len(book.classes) :]:
+    if added := classes[len(history.classes) :]:
         on_note(f"New classes: {', '.join(map(repr, added))}.")
     return new
 

@@ -24,6 +24,8 @@ from qurious.workflows.labelling._pictures import as_scanned, in_its_line
 Source = str | os.PathLike[str]
 
 _USUAL_LABELS = ("label", "class")
+# difflib's similarity for one wrong letter in seven.
+_TYPO_SIMILARITY = 0.85
 
 
 class Items:
@@ -59,16 +61,18 @@ class Items:
     @cached_property
     def columns(self) -> list[str]:
         """The columns of `frames` that describe a row."""
-        return [name for name in (self.dataset.table or self._made).columns if name != self.label]
+        return [
+            name for name in (self.dataset.table or self._description).columns if name != self.label
+        ]
 
     def frames(self) -> Iterable[pd.DataFrame]:
         """The data's own columns, or where each image came from, in parts."""
-        return self.dataset.table.frames() if self.dataset.table else [self._made]
+        return self.dataset.table.frames() if self.dataset.table else [self._description]
 
     def cells(self, rows: Sequence[int]) -> pd.DataFrame:
         """The `columns` of a few rows. A large table stays packed."""
         if (table := self.dataset.table) is None:
-            return self._made.iloc[rows][self.columns]
+            return self._description.iloc[rows][self.columns]
         texts = {name: table.texts[name].take(np.array(rows)) for name in self.columns}
         return replace(table, texts=texts, lines=table.lines[rows]).cells
 
@@ -120,7 +124,7 @@ class Items:
         return characters[row].picture if self.pages else as_scanned(characters[row])
 
     @cached_property
-    def _made(self) -> pd.DataFrame:
+    def _description(self) -> pd.DataFrame:
         """Columns for data that is not a table."""
         data = self.dataset
         if not data.characters:
@@ -143,14 +147,14 @@ def _load(source: Source, label: str | None, options: Mapping[str, Any]) -> Data
         return data
     if label is None and (usual := next(filter(table.find, _USUAL_LABELS), None)):
         return load_dataset(source, usual, require_labels=False, **options)
-    # The wrong guess here would learn from the very column that it is meant to fill.
+    # Taken for a feature, such a column would leak the labels into the model.
     if label is None and (sparse := _half_filled_column(table)):
         raise InputError(
             f"The column {sparse!r} of {table.name} looks like labels that are partly filled in. "
             "Name it with --label, or give --label the name of a new column."
         )
     label = label or _USUAL_LABELS[0]
-    if nearest := get_close_matches(label, table.columns, 1, 0.85):
+    if nearest := get_close_matches(label, table.columns, 1, _TYPO_SIMILARITY):
         raise InputError(
             f"{table.name} has no column {label!r} for the labels. Did you mean {nearest[0]!r}? "
             "Name it with --label, or give --label a name that is clearly new."
@@ -170,6 +174,7 @@ def _known_labels(data: Dataset) -> dict[int, str]:
 
 
 def _half_filled_column(table: Table) -> str | None:
+    """The last or the first column, if a tenth of it is empty and it has few values."""
     for name in table.columns[-1], table.columns[0]:
         filled = [cell for cell in table.text(name) if cell]
         if len(filled) < 0.9 * len(table) and len(set(filled)) <= 30:

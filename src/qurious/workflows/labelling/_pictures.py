@@ -8,9 +8,9 @@ from PIL import Image, ImageOps
 
 from qurious.data.images import Character
 
-_SIDE = 512
-_NEIGHBOURS = 5
-_FAINT = 170
+_SIDE = 512  # pixels
+_NEIGHBOURS = 5  # on each side: about a word
+_FAINT = 170  # the grey of the neighbours
 
 
 def as_scanned(character: Character) -> Image.Image:

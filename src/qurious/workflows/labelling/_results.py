@@ -1,4 +1,4 @@
-"""The end of a sitting: the model, the whole table labelled, and the answers in doubt."""
+"""A session's results: the model, the whole table labelled, and the likely label errors."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -18,14 +18,20 @@ from qurious.errors import BudgetExceededError, InputError
 from qurious.store import save, write_atomically
 from qurious.workflows._frames import with_columns
 from qurious.workflows._output import MODEL_FILE, check_output
-from qurious.workflows.labelling._coach import Coach
-from qurious.workflows.labelling._doubts import Doubt, find_doubts, held_out_proba, left_out_proba
+from qurious.workflows.labelling._label_errors import (
+    Doubt,
+    cross_validated_proba,
+    find_label_errors,
+    leave_one_out_proba,
+)
 from qurious.workflows.labelling._setup import Setup
 from qurious.workflows.labelling._status import Status
+from qurious.workflows.labelling._trainer import BackgroundTrainer
 
 Frames = Callable[[], Iterator[pd.DataFrame]]
 
-_MOST_REFITTED = 1_000
+# With more labels, training five more models would keep the user waiting.
+_MAX_CROSS_VALIDATED = 1_000
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,7 @@ class LabelResult:
 
 
 class Results:
-    """Writes a run's two files. It makes sure before any answer that it will be able to."""
+    """Writes the model and the labelled table, and checks before any answer that it can."""
 
     def __init__(self, setup: Setup, force: bool, on_note: Callable[[str], object]) -> None:
         self._setup, self._force, self._on_note = setup, force, on_note
@@ -71,33 +77,35 @@ class Results:
         if path.exists() and any(f.exists() and f.samefile(path) for f in self._setup.items.files):
             raise InputError(f"{str(path)!r} is the data itself, which is never replaced. {repair}")
 
-    def doubts(self, coach: Coach) -> list[Doubt]:
-        book, learner = self._setup.book, coach.learner
-        coach.call(lambda: None)
-        if self._doubts[0] != book.labels:
-            proba = self._second_opinion(coach) if _is_trained(coach) else None
-            found = [] if proba is None else find_doubts(learner.queried_, learner.labels_, proba)
-            self._doubts = dict(book.labels), found
-        return [doubt for doubt in self._doubts[1] if doubt.row not in book.confirmed]
+    def doubts(self, trainer: BackgroundTrainer) -> list[Doubt]:
+        history, learner = self._setup.history, trainer.learner
+        trainer.call(lambda: None)
+        if self._doubts[0] != history.labels:
+            proba = self._out_of_sample_proba(trainer) if _is_trained(trainer) else None
+            found = (
+                [] if proba is None else find_label_errors(learner.queried_, learner.labels_, proba)
+            )
+            self._doubts = dict(history.labels), found
+        return [doubt for doubt in self._doubts[1] if doubt.row not in history.confirmed]
 
-    def write(self, coach: Coach, status: Callable[[], Status]) -> LabelResult:
-        setup, labels, learner = self._setup, self._setup.book.labels, coach.learner
+    def write(self, trainer: BackgroundTrainer, status: Callable[[], Status]) -> LabelResult:
+        setup, labels, learner = self._setup, self._setup.history.labels, trainer.learner
         self._check()
-        coach.call(lambda: None)
-        trained = _is_trained(coach)
-        proba = coach.predict_all() if trained else None
+        trainer.call(lambda: None)
+        trained = _is_trained(trainer)
+        proba = trainer.predict_all() if trained else None
         if proba is None and labels:
-            reason = f"{coach.outlook.stop_reason} Raise the limit, and run this again."
+            reason = f"{trainer.proposals.stop_reason} Raise the limit, and run this again."
             needs_two = len(set(labels.values())) < 2
             self._on_note(
                 f"Nothing is predicted. {'That needs two classes.' if needs_two else reason}"
             )
-        doubts = self.doubts(coach)
+        doubts = self.doubts(trainer)
         classes = [str(name) for name in getattr(learner, "classes_", ())]
         frames = self._frames(proba, classes, doubts)
         if labels:
             content = as_csv(frames())
-            # Both digests, so that the file is known for ours wherever a crash falls.
+            # The old digest and the new, so that a crash on either side does not look like an edit.
             setup.file.note("written", [_digest(self.table_path), sha256(content).hexdigest()])
             write_atomically(self.table_path, content)
         if trained:
@@ -105,31 +113,31 @@ class Results:
         paths = self.model_path if trained else None, self.table_path if labels else None
         return LabelResult(status(), frames, doubts, setup.device.description, *paths)
 
-    def _second_opinion(self, coach: Coach) -> NDArray | None:
-        """The labelled rows' probabilities, swayed by their own labels as little as can be."""
-        model, rows, y = coach.learner.model_, coach.learner.queried_, coach.learner.labels_
+    def _out_of_sample_proba(self, trainer: BackgroundTrainer) -> NDArray | None:
+        """The labelled rows' probabilities, as independent of their own labels as is affordable."""
+        model, rows, y = trainer.learner.model_, trainer.learner.queried_, trainer.learner.labels_
 
         def cross_validate() -> NDArray | None:
             with suppress(BudgetExceededError):
-                return held_out_proba(model, coach.X[rows], y)
+                return cross_validated_proba(model, trainer.X[rows], y)
             return None
 
-        if self._setup.device.exact and len(rows) <= _MOST_REFITTED:
-            return coach.call(cross_validate)
-        if (proba := left_out_proba(model, y)) is not None:
+        if self._setup.device.exact and len(rows) <= _MAX_CROSS_VALIDATED:
+            return trainer.call(cross_validate)
+        if (proba := leave_one_out_proba(model, y)) is not None:
             return proba
-        return None if (proba := coach.predict_all()) is None else proba[rows]
+        return None if (proba := trainer.predict_all()) is None else proba[rows]
 
     def _frames(self, proba: NDArray | None, classes: list[str], doubts: list[Doubt]) -> Frames:
-        items, book = self._setup.items, self._setup.book
+        items, history = self._setup.items, self._setup.history
         label, origin, doubt = (np.full(len(items), "", dtype=object) for _ in range(3))
         confidence = np.full(len(items), np.nan)
         if proba is not None:
             label[:], origin[:] = np.array(classes, object)[proba.argmax(axis=1)], "predicted"
             confidence = proba.max(axis=1)
         positions = {name: position for position, name in enumerate(classes)}
-        for row, name in book.labels.items():
-            label[row], origin[row] = name, "answered" if row in book.answers else "given"
+        for row, name in history.labels.items():
+            label[row], origin[row] = name, "answered" if row in history.answers else "given"
             if proba is not None:
                 confidence[row] = proba[row, positions[name]] if name in positions else np.nan
         doubt[[d.row for d in doubts]] = [d.suggestion for d in doubts]
@@ -161,8 +169,8 @@ def as_csv(frames: pd.DataFrame | Iterable[pd.DataFrame]) -> bytes:
     return content.encode("utf-8" if content.isascii() else "utf-8-sig", "backslashreplace")
 
 
-def _is_trained(coach: Coach) -> bool:
-    return len(getattr(coach.learner, "classes_", ())) > 1
+def _is_trained(trainer: BackgroundTrainer) -> bool:
+    return len(getattr(trainer.learner, "classes_", ())) > 1
 
 
 def _digest(path: Path) -> str | None:

@@ -15,7 +15,6 @@ from qurious.errors import InputError, TooLargeError
 from qurious.store import RunFile, log_event
 from qurious.workflows._output import RUN_FILE, check_output
 from qurious.workflows.labelling._accuracy import estimate
-from qurious.workflows.labelling._book import Event
 from qurious.workflows.labelling._classes import (
     MAX_CLASSES,
     as_labels,
@@ -24,18 +23,23 @@ from qurious.workflows.labelling._classes import (
     find_class,
     read_class,
 )
-from qurious.workflows.labelling._coach import Facts
-from qurious.workflows.labelling._doubts import Doubt
 from qurious.workflows.labelling._exchange import check_export, read_answers, write_questions
+from qurious.workflows.labelling._history import Event
 from qurious.workflows.labelling._items import Source
+from qurious.workflows.labelling._label_errors import Doubt
 from qurious.workflows.labelling._pictures import as_png
 from qurious.workflows.labelling._questions import Choice, Chooser
 from qurious.workflows.labelling._results import LabelResult, Results
 from qurious.workflows.labelling._setup import Setup, default_folder
 from qurious.workflows.labelling._status import Class, Question, Status
+from qurious.workflows.labelling._trainer import TrainingData
 
+# The seconds that a question waits for training. A person does not notice a tenth.
 PATIENCE = 0.1
+# A model that cannot run on its device fails within this time, before any answer is asked for.
 _START_SECONDS = 3.0
+# The progress bar's goal: the benchmarks' sets are learnt from about 20 labels a class.
+_GOAL_PER_CLASS, _MAX_GOAL = 20, 200
 
 
 class Labelling:
@@ -90,35 +94,35 @@ class Labelling:
         with ExitStack() as stack:
             self._file = stack.enter_context(RunFile(folder / RUN_FILE))
             self._setup = setup = Setup(self._file, sources, given, accept_changes, on_note)
-            self.items, self._book, settings = setup.items, setup.book, setup.settings
+            self.items, self._history, settings = setup.items, setup.history, setup.settings
             self.device: str = setup.device.description
             self._results = Results(setup, force, on_note)
             self._chooser = Chooser(
-                self._book, len(self.items), settings["check_share"], settings["seed"]
+                self._history, len(self.items), settings["check_share"], settings["seed"]
             )
             self._max_labels, self._on_note = min(caps, default=None), on_note
             self._current: Choice | None = None
-            self._coach = stack.enter_context(closing(setup.start_coach()))
-            if self._coach.wait(_START_SECONDS) and self._coach.failure:
-                raise self._coach.failure
-            setup.keep()
-            if names := [n for n in names or self.items.classes if n not in self._book.classes]:
+            self._trainer = stack.enter_context(closing(setup.start_trainer()))
+            if self._trainer.wait(_START_SECONDS) and self._trainer.failure:
+                raise self._trainer.failure
+            setup.save_changes()
+            if names := [n for n in names or self.items.classes if n not in self._history.classes]:
                 self._commit({"do": "declare", "classes": names})
-            # A full collection walks every imported library, for as long as a question may take.
+            # A full garbage collection would visit every library's objects, and delay a question.
             gc.freeze()
             stack.callback(gc.unfreeze)
-            self._teach()
+            self._retrain()
             self._close = stack.pop_all().close
 
     @property
     def version(self) -> int:
         """Grows with each change, so that a view can tell that it is out of date."""
-        return self._book.version
+        return self._history.version
 
     @property
     def answers(self) -> dict[int, str | None]:
         """The person's label for each row, oldest first. None is a skip."""
-        return dict(self._book.answers)
+        return dict(self._history.answers)
 
     def question(self, patience: float | None = PATIENCE) -> Question | None:
         """The open question, or None if there is no more to ask.
@@ -127,16 +131,16 @@ class Labelling:
         so one seed and the same answers give the same questions.
         """
         if self._current is None and not self._stop_reason():
-            if patience is None or self._coach.step_seconds < patience:  # else it would be in vain
-                self._coach.wait(patience)
+            if patience is None or self._trainer.step_seconds < patience:  # it may finish in time
+                self._trainer.wait(patience)
             if not self._stop_reason():
-                [self._current] = self._chooser.choose(self._coach.outlook, 1)
+                [self._current] = self._chooser.choose(self._trainer.proposals, 1)
         return None if self._current is None else self.show(self._current.row)
 
     def show(self, row: int) -> Question:
         """Any row, as a question."""
         items, row = self.items, self._checked(row)
-        return Question(row, items.place(row), items.fields(row), self._book.labels.get(row))
+        return Question(row, items.place(row), items.fields(row), self._history.labels.get(row))
 
     def png(self, row: int, *, context: bool = False) -> bytes | None:
         """The row's image, if it is one. With `context`, a character in its line of the page."""
@@ -144,11 +148,11 @@ class Labelling:
         return None if picture is None else as_png(picture)
 
     def interpret(self, text: str) -> str:
-        """The class that typed `text` means, by name or by key. A likely slip is refused."""
-        book, keys = self._book, assign_keys(self._book.classes)
+        """The class that typed `text` means, by name or by key. A likely typo is refused."""
+        history, keys = self._history, assign_keys(self._history.classes)
         by_key = next((name for name, key in keys.items() if key and key == text.strip()), None)
-        name = find_class(text, book.classes) or by_key
-        if name := name or read_class(text, book.classes, book.closed):
+        name = find_class(text, history.classes) or by_key
+        if name := name or read_class(text, history.classes, history.closed):
             return name
         raise InputError(f"{text!r} is not a class or a key.")
 
@@ -156,9 +160,9 @@ class Labelling:
         """Label any row, or correct it. A name that is new adds a class. None skips the row."""
         code, event = self._setup.codes[self._checked(row)], Event(do="answer")
         name = None if label is None else class_name(str(label))
-        event["answers"] = {code: name and (find_class(name, self._book.classes) or name)}
-        if (current := self._current) and current.row == row and current.guess is not None:
-            event["guesses"] = {code: current.guess}
+        event["answers"] = {code: name and (find_class(name, self._history.classes) or name)}
+        if (current := self._current) and current.row == row and current.prediction is not None:
+            event["guesses"] = {code: current.prediction}
         self._commit(event)
 
     def skip(self, row: int) -> None:
@@ -166,69 +170,79 @@ class Labelling:
         self.answer(row, None)
 
     def add_class(self, name: str) -> None:
-        if not find_class(name, self._book.classes):
+        if not find_class(name, self._history.classes):
             self._commit({"do": "class", "classes": [class_name(name)]})
 
     def undo(self) -> None:
         """Take back the last answer, skip, correction or new class. Its question comes back."""
-        if (event := self._book.last) is None:
+        if (event := self._history.last) is None:
             raise InputError("There is nothing to undo.")
         self._commit({"do": "undo"})
         for code in event.get("answers", ()):
-            if (row := self._book.rows.get(code)) is not None and self._book.is_open(row):
+            if (row := self._history.rows.get(code)) is not None and self._history.is_open(row):
                 self._current = Choice(row, event.get("guesses", {}).get(code))
 
     def status(self) -> Status:
-        book, coach = self._book, self._coach
-        counts, n_answered = Counter(book.labels.values()), book.n_answered
-        n_given = len(book.labels) - n_answered
-        fair = max(min(20 * max(len(counts), 2), 200) - n_given, 20)
-        checks = [(book.labels[r], guess) for r, guess in book.guesses.items() if r in book.labels]
+        history, trainer = self._history, self._trainer
+        counts, n_answered = Counter(history.labels.values()), history.n_answered
+        n_given = len(history.labels) - n_answered
+        goal = max(min(_GOAL_PER_CLASS * max(len(counts), 2), _MAX_GOAL) - n_given, _GOAL_PER_CLASS)
+        checks = [
+            (history.labels[r], prediction)
+            for r, prediction in history.predictions.items()
+            if r in history.labels
+        ]
         return Status(
             n_rows=len(self.items),
             n_given=n_given,
-            n_skipped=len(book.answers) - n_answered,
-            n_exported=len(book.exported),
-            goal=min(self._max_labels or fair, len(self.items) - n_given),
-            classes=[Class(n, key, counts[n]) for n, key in assign_keys(book.classes).items()],
+            n_skipped=len(history.answers) - n_answered,
+            n_exported=len(history.exported),
+            goal=min(self._max_labels or goal, len(self.items) - n_given),
+            classes=[Class(n, key, counts[n]) for n, key in assign_keys(history.classes).items()],
             accuracy=estimate(checks),
-            cost=replace(coach.cost, labels=n_answered),
-            training=not coach.wait(0),
-            advice=coach.outlook.advice,
+            cost=replace(trainer.cost, labels=n_answered),
+            training=not trainer.wait(0),
+            advice=trainer.proposals.advice,
             stop_reason=None if self._current else self._stop_reason(),
         )
 
     def doubts(self) -> list[Doubt]:
-        """The labels that the model doubts, worst first, but for those that were confirmed."""
-        return self._results.doubts(self._coach)
+        """The labels that the model doubts, worst first, except those that were confirmed."""
+        return self._results.doubts(self._trainer)
 
     def export_questions(self, path: Source, n: int, *, force: bool = False) -> list[int]:
         """Write up to `n` questions to a CSV or xlsx file, and hold them back from later ones."""
         path = check_export(path, n, self._results, force)
-        self._coach.call(lambda: None)
+        self._trainer.call(lambda: None)
         if reason := self._stop_reason():
             raise InputError(f"There is no question to export. {reason}")
         if self._max_labels is not None:
-            n = min(n, self._max_labels - self._book.n_answered)
+            n = min(n, self._max_labels - self._history.n_answered)
         checks = self._chooser.upcoming(self._chooser.n_checks(n))
-        choices = self._chooser.choose(self._coach.ask(n, checks), n)
+        choices = self._chooser.choose(self._trainer.ask(n, checks), n)
         # In the data's order, which is handy at a bench and hides which rows are checks.
         rows, codes = sorted(choice.row for choice in choices), self._setup.codes
-        write_questions(path, self.items, rows, codes, self._book.classes)
-        guesses = {codes[row]: guess for row, guess in choices if guess is not None}
-        self._commit({"do": "export", "asked": [codes[row] for row in rows], "guesses": guesses})
+        write_questions(path, self.items, rows, codes, self._history.classes)
+        predictions = {
+            codes[row]: prediction for row, prediction in choices if prediction is not None
+        }
+        self._commit(
+            {"do": "export", "asked": [codes[row] for row in rows], "guesses": predictions}
+        )
         return rows
 
     def import_answers(self, path: Source) -> int:
         """Take all the new answers in an exported file, or none if one is wrong. Count them."""
-        answers = read_answers(path, self._book, bool(self.items.dataset.characters), self._on_note)
+        answers = read_answers(
+            path, self._history, bool(self.items.dataset.characters), self._on_note
+        )
         if answers:
             self._commit({"do": "import", "answers": answers})
         return len(answers)
 
     def finish(self) -> LabelResult:
         """Wait for training, then write the model and the labelled table. More may follow."""
-        return self._results.write(self._coach, self.status)
+        return self._results.write(self._trainer, self.status)
 
     def close(self) -> None:
         self._close()
@@ -240,30 +254,34 @@ class Labelling:
         self.close()
 
     def _commit(self, event: Event) -> None:
-        names = {*self._book.classes, *event.get("classes", ()), *event.get("answers", {}).values()}
+        names = {
+            *self._history.classes,
+            *event.get("classes", ()),
+            *event.get("answers", {}).values(),
+        }
         if len(names - {None}) > MAX_CLASSES:
             raise TooLargeError(f"A run may have {MAX_CLASSES} classes at most.")
         log_event(self._file, event)
-        self._book.add(event)
-        if self._current and not self._book.is_open(self._current.row):
+        self._history.add(event)
+        if self._current and not self._history.is_open(self._current.row):
             self._current = None
-        self._teach()
+        self._retrain()
 
-    def _teach(self) -> None:
-        book, spelling = self._book, as_labels(self._book.classes)
-        labels = {row: spelling[name] for row, name in book.labels.items()}
-        withheld = frozenset(book.answers.keys() - labels.keys() | book.exported)
-        self._coach.teach(Facts(labels, withheld, self._chooser.upcoming(8)))
+    def _retrain(self) -> None:
+        history, spelling = self._history, as_labels(self._history.classes)
+        labels = {row: spelling[name] for row, name in history.labels.items()}
+        withheld = frozenset(history.answers.keys() - labels.keys() | history.exported)
+        self._trainer.update(TrainingData(labels, withheld, self._chooser.upcoming(8)))
 
     def _stop_reason(self) -> str | None:
-        book, coach = self._book, self._coach
-        if coach.failure:
-            return str(coach.failure)
-        if len(book.labels.keys() | book.answers.keys()) == len(self.items):
+        history, trainer = self._history, self._trainer
+        if trainer.failure:
+            return str(trainer.failure)
+        if len(history.labels.keys() | history.answers.keys()) == len(self.items):
             return "No row is left to ask about."
-        if self._max_labels is not None and book.n_answered >= self._max_labels:
+        if self._max_labels is not None and history.n_answered >= self._max_labels:
             return f"It reached the limit of {self._max_labels:,} labels."
-        return coach.outlook.stop_reason
+        return trainer.proposals.stop_reason
 
     def _checked(self, row: int) -> int:
         if isinstance(row, bool) or not (isinstance(row, Integral) and 0 <= row < len(self.items)):

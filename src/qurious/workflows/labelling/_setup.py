@@ -14,14 +14,14 @@ from qurious.store import Measurements, RunFile, logged_events
 from qurious.workflows import DEFAULT_MODEL, MODELS, make_device, make_model
 from qurious.workflows._changes import changed_data, changed_settings, fingerprint, plain_settings
 from qurious.workflows._output import REVISION
-from qurious.workflows.labelling._book import Book
-from qurious.workflows.labelling._coach import Coach
+from qurious.workflows.labelling._history import History
 from qurious.workflows.labelling._items import Items, Source
+from qurious.workflows.labelling._trainer import BackgroundTrainer
 
 _DEFAULTS = {"model": DEFAULT_MODEL, "strategy": "auto", "device": "simulator", "seed": 0}
 _DEFAULTS |= {"check_share": 0.25, "read": {}}
 _LIMITS = ("max_circuits", "max_shots", "max_device_seconds")
-_SHAPING = ("model", "qubits", "strategy", "device", "shots", "seed", "read")
+_MODEL_SETTINGS = ("model", "qubits", "strategy", "device", "shots", "seed", "read")
 
 
 class Setup:
@@ -60,12 +60,12 @@ class Setup:
             file.restart(command="label", revision=REVISION, **facts)
         self.codes = items.codes(file.fact("columns"))
         log = logged_events(file)
-        self.book = Book(self.codes, items.given, [e for e in log if e["do"] != "step"])
+        self.history = History(self.codes, items.given, [e for e in log if e["do"] != "step"])
         self._steps = [event for event in log if event["do"] == "step"]
         if before is not None:
             self._compare(before, accept_changes, on_note)
 
-    def start_coach(self) -> Coach:
+    def start_trainer(self) -> BackgroundTrainer:
         from qurious.active import STRATEGIES, ActiveLearner  # slow, so after the data's checks
 
         settings = self.settings
@@ -74,17 +74,19 @@ class Setup:
             settings["model"], self.X, device=self.device, n_qubits=settings.get("qubits")
         )
         learner = ActiveLearner(model, settings["strategy"], random_state=settings["seed"])
-        shaping = plain_settings({name: settings.get(name) for name in _SHAPING})
-        lineage = sha256(json.dumps([shaping, self.data], sort_keys=True).encode()).hexdigest()[:16]
+        model_settings = plain_settings({name: settings.get(name) for name in _MODEL_SETTINGS})
+        model_id = sha256(
+            json.dumps([model_settings, self.data], sort_keys=True).encode()
+        ).hexdigest()[:16]
         budget = Budget(None, *map(settings.get, _LIMITS))
         is_costly = self.device.paid or self.device.physical
         total = budget if is_costly and self.file.fact("revision") != REVISION else None
         journal, steps = Measurements(self.file, total), self._steps
-        return Coach(
-            learner, self.X, budget, journal, None if self.device.exact else lineage, steps
+        return BackgroundTrainer(
+            learner, self.X, budget, journal, None if self.device.exact else model_id, steps
         )
 
-    def keep(self) -> None:
+    def save_changes(self) -> None:
         """Store what has changed, now that it has been seen to work."""
         for name, value in ("settings", self.settings), ("data", self.data):
             if self.file.fact(name) != value:
@@ -100,8 +102,8 @@ class Setup:
         if change := changed_data(self.file.fact("data"), self.data):
             message = (
                 f"{self.items.dataset.name} has changed since the run in {self.folder!r} began: "
-                f"{change}. {len(self.book.answers):,} answers still match a row, and "
-                f"{len(self.book.orphans):,} do not."
+                f"{change}. {len(self.history.answers):,} answers still match a row, and "
+                f"{len(self.history.unmatched):,} do not."
             )
             if not accept:
                 raise InputError(

@@ -26,7 +26,7 @@ class Class(NamedTuple):
 
 @dataclass(frozen=True)
 class Status:
-    """How things stand. `cost.labels` counts answers, and `goal` is a fair number of them.
+    """How things stand. `cost.labels` counts answers, and `goal` is how many to aim for.
 
     `advice` says that more labels no longer help, and `stop_reason` why no question is left.
     """

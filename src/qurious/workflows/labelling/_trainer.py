@@ -22,32 +22,35 @@ if TYPE_CHECKING:
 
 Step = dict[str, Any]
 
+# Questions chosen by each training: enough for the answers that come during the next one.
 _N_AHEAD = 6
+# On a sampled device a prediction costs shots, so fewer are made ahead of their questions.
+_N_AHEAD_SAMPLED = 2
 
 
-class Facts(NamedTuple):
-    """What the learner should know: labels, rows not to ask about, and the next random rows."""
+class TrainingData(NamedTuple):
+    """The labels so far, rows not to ask about, and the next random rows."""
 
     labels: dict[int, Any]
     withheld: frozenset[int]
     upcoming: Sequence[int]
 
 
-class Outlook(NamedTuple):
-    """What the latest training left: rows to ask about, best first, and guesses for others."""
+class Proposals(NamedTuple):
+    """From the latest training: rows to ask about, best first, and predictions for random rows."""
 
     queue: list[int]
-    guesses: dict[int, str]
+    predictions: dict[int, str]
     advice: str | None = None
     stop_reason: str | None = None
 
 
-class Coach:
+class BackgroundTrainer:
     """Owns a learner, and the one thread that may touch it.
 
     How answers are grouped into steps depends on how fast they come. So for a sampled device each
-    step is logged before it is taken. Taking the same steps again sends the same jobs, and those
-    the run file can answer.
+    step is logged before it is taken. A resumed run takes the same steps and sends the same jobs,
+    whose results are already in the run file.
     """
 
     def __init__(
@@ -56,51 +59,51 @@ class Coach:
         X: NDArray,
         budget: Budget,
         journal: Measurements,
-        lineage: str | None,
+        model_id: str | None,
         log: Sequence[Step],
     ) -> None:
-        """`lineage` marks the steps of this model in `log`. An exact device needs none."""
-        self.learner, self.X, self._file, self._lineage = learner, X, journal.file, lineage
-        self.outlook = Outlook([], {})
+        """`model_id` marks the steps of this model in `log`. An exact device needs none."""
+        self.learner, self.X, self._file, self._model_id = learner, X, journal.file, model_id
+        self.proposals = Proposals([], {})
         self.failure: BaseException | None = None
         self.proba: NDArray | None = None
         self.step_seconds = 0.0
         self._ledger, self._journal = Ledger(budget), journal
         self._measured, self._computed = journal.spent, self._file.fact("exact_circuits") or 0
-        self._known = self._wanted = Facts({}, frozenset(), ())
+        self._known = self._wanted = TrainingData({}, frozenset(), ())
         self._jobs: SimpleQueue[tuple[Callable[[], Any], Future] | None] = SimpleQueue()
         self._closed = self._asked = False
         # A daemon, so that Ctrl-C need not wait for a long training.
-        self._thread = Thread(target=self._work, name="qurious-coach", daemon=True)
+        self._thread = Thread(target=self._work, name="qurious-trainer", daemon=True)
         self._thread.start()
         self._latest = self._submit(lambda: learner.start(X))
         for step in log:
-            if step["lineage"] == lineage:
+            if step["lineage"] == model_id:
                 self._latest = self._submit(partial(self._take, step))
 
     @property
     def cost(self) -> Cost:
         """All that the run has spent on circuits, in any process."""
-        exact = 0 if self._lineage else self._ledger.cost.circuits
+        exact = 0 if self._model_id else self._ledger.cost.circuits
         return self._measured + Cost(circuits=self._computed + exact)
 
-    def teach(self, facts: Facts) -> None:
-        """Return at once. If training is under way, the next one takes the newest facts."""
-        self._wanted = facts
+    def update(self, data: TrainingData) -> None:
+        """Return at once. If training is under way, the next one takes the newest data."""
+        self._wanted = data
         self._latest = self._submit(self._catch_up)
 
     def wait(self, seconds: float | None) -> bool:
-        """Whether the learner knows all that it was taught, after at most `seconds`."""
+        """Wait at most `seconds`, and say whether training has caught up."""
         return bool(wait([self._latest], seconds).done)
 
     def call(self, job: Callable[[], Any]) -> Any:
         """Do `job` in the learner's thread once that has caught up, or raise what stopped it."""
         return self._submit(job).result()
 
-    def ask(self, n: int, checks: Sequence[int]) -> Outlook:
-        """A batch of `n` questions that were chosen together, and guesses for `checks`."""
+    def ask(self, n: int, checks: Sequence[int]) -> Proposals:
+        """A batch of `n` questions that were chosen together, and predictions for `checks`."""
         self.call(lambda: self._step(ask=n, guess=checks))
-        return self.outlook
+        return self.proposals
 
     def predict_all(self) -> NDArray | None:
         """Probabilities for all rows, measured once for each training. None if past the budget."""
@@ -111,7 +114,7 @@ class Coach:
         self._closed = True
         self._jobs.put(None)
         self._thread.join(0.5)
-        # Exact circuits are in no journal. A run with no events is a draft, and stays one.
+        # Exact circuits are in no journal. A run with no events must leave no file behind.
         if logged_events(self._file):
             with suppress(QuriousError):
                 self._file.note("exact_circuits", self.cost.circuits - self._measured.circuits)
@@ -138,26 +141,26 @@ class Coach:
         known, wanted = self._known, self._wanted
         if self._asked and known[:2] == wanted[:2]:
             return
-        # A measured guess is kept. It is then that of an older model, but paid for only once.
-        upcoming = wanted.upcoming[: 2 if self._lineage else _N_AHEAD]
+        # A sampled prediction is kept, though it is an older model's, so that it is paid for once.
+        upcoming = wanted.upcoming[: _N_AHEAD_SAMPLED if self._model_id else _N_AHEAD]
         self._step(
             forget=sorted({*known.labels, *known.withheld} - {*wanted.labels, *wanted.withheld})
             + sorted(known.labels.keys() & wanted.withheld),
             tell=[(r, name) for r, name in wanted.labels.items() if known.labels.get(r) != name],
             skip=sorted(wanted.withheld - known.withheld),
-            guess=[r for r in upcoming if not (self._lineage and r in self.outlook.guesses)],
+            guess=[r for r in upcoming if not (self._model_id and r in self.proposals.predictions)],
             ask=_N_AHEAD,
         )
 
     def _step(self, **step: Any) -> None:
-        if self._lineage:
-            log_event(self._file, {"do": "step", "lineage": self._lineage, **step})
+        if self._model_id:
+            log_event(self._file, {"do": "step", "lineage": self._model_id, **step})
         began = monotonic()
         self._take(step)
         self.step_seconds = monotonic() - began
 
     def _take(self, step: Step) -> None:
-        learner, outlook = self.learner, self.outlook
+        learner, proposals = self.learner, self.proposals
         if forget := step.get("forget"):
             learner.forget(forget)
         if tell := step.get("tell"):
@@ -167,19 +170,21 @@ class Coach:
         if forget or tell:
             self.proba = None
         labels = dict(zip(learner.queried_.tolist(), learner.labels_.tolist(), strict=True))
-        self._known = Facts(labels, frozenset(learner.skipped_.tolist()), ())
+        self._known = TrainingData(labels, frozenset(learner.skipped_.tolist()), ())
         if n := step.get("ask"):
             queue, self._asked = learner.ask(n).tolist(), True
-            # Rows that are out elsewhere may still be asked about, so only a budget ends it here.
+            # Exported rows may still be asked about, so only a spent budget ends the questions.
             is_spent = not queue and len(labels) + len(learner.skipped_) < len(self.X)
             reason = learner.stop_reason_ if is_spent else None
-            outlook = Outlook(queue, outlook.guesses, getattr(learner, "advice_", None), reason)
+            proposals = Proposals(
+                queue, proposals.predictions, getattr(learner, "advice_", None), reason
+            )
         try:
             if (rows := step.get("guess")) and hasattr(learner, "model_"):
-                guesses = dict(zip(rows, map(str, learner.predict(self.X[rows])), strict=True))
-                outlook = outlook._replace(guesses=outlook.guesses | guesses)
+                predictions = dict(zip(rows, map(str, learner.predict(self.X[rows])), strict=True))
+                proposals = proposals._replace(predictions=proposals.predictions | predictions)
             if step.get("predict"):
                 self.proba = learner.predict_proba(self.X)
         except BudgetExceededError as refusal:
-            outlook = outlook._replace(stop_reason=str(refusal))
-        self.outlook = outlook
+            proposals = proposals._replace(stop_reason=str(refusal))
+        self.proposals = proposals

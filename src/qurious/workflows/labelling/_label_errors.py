@@ -1,4 +1,4 @@
-"""Find labels that the other labels argue against."""
+"""Find likely label errors: rows that a model trained on the others puts in another class."""
 
 from typing import Any, NamedTuple
 
@@ -8,9 +8,11 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
 _N_FOLDS = 5
-_FEWEST_IN_CLASS = 3
-# Chosen questions lie near the boundary, where mild disagreement is the rule.
-_ODDS = 3.0
+# A class of fewer rows is hardly learnt once one of them is left out.
+_MIN_CLASS_SIZE = 3
+# How many times likelier another class must be. Chosen rows lie near the decision boundary,
+# where the model often disagrees a little with a correct label.
+_MIN_ODDS = 3.0
 
 
 class Doubt(NamedTuple):
@@ -22,7 +24,7 @@ class Doubt(NamedTuple):
     probability: float
 
 
-def held_out_proba(model: Any, X: NDArray, y: NDArray) -> NDArray:
+def cross_validated_proba(model: Any, X: NDArray, y: NDArray) -> NDArray:
     """Each row's probabilities from a copy of `model` that was not trained on it."""
     from sklearn.base import clone  # slow, and not needed to refuse a mistake
 
@@ -38,22 +40,23 @@ def held_out_proba(model: Any, X: NDArray, y: NDArray) -> NDArray:
     return proba
 
 
-def left_out_proba(model: Any, y: NDArray) -> NDArray | None:
-    """The same for nothing, from a model that keeps leave-one-out scores of just these labels."""
+def leave_one_out_proba(model: Any, y: NDArray) -> NDArray | None:
+    """The same with no further training, if the model has leave-one-out scores for `y`."""
     scores = np.asarray(getattr(model, "loo_decision_", ()))
     if len(scores) != len(y) or np.isnan(scores).any():
         return None
     scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
     own = np.arange(len(y)), np.unique(y, return_inverse=True)[1]
+    # Temperature scaling: the factor that makes the given labels likeliest.
     best = minimize_scalar(lambda k: -log_softmax(k * scores, axis=1)[own].sum(), bounds=(0, 20))
     return softmax(best.x * scores, axis=1)
 
 
-def find_doubts(rows: NDArray, y: NDArray, proba: NDArray) -> list[Doubt]:
+def find_label_errors(rows: NDArray, y: NDArray, proba: NDArray) -> list[Doubt]:
     """The rows for which another class is far likelier than their own, worst first."""
     classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
     own, best = proba[np.arange(len(y)), codes], proba.max(axis=1)
-    doubted = (best > _ODDS * own) & (best > 0.5) & (counts[codes] >= _FEWEST_IN_CLASS)
+    doubted = (best > _MIN_ODDS * own) & (best > 0.5) & (counts[codes] >= _MIN_CLASS_SIZE)
     return [
         Doubt(int(rows[i]), str(y[i]), str(classes[proba[i].argmax()]), min(float(best[i]), 0.99))
         for i in np.argsort(own, kind="stable")

@@ -8,8 +8,8 @@ from qurious.workflows.labelling._classes import natural_order
 Event = dict[str, Any]
 
 
-class Book:
-    """The state after some events. Events name rows by their codes, and the book by position.
+class History:
+    """The state after some events. Events name rows by their codes; here rows are positions.
 
     Attributes:
         classes: in the order that they were met. `closed` says that the user has listed them.
@@ -17,7 +17,8 @@ class Book:
         answers: the person's own, oldest first; None is a skip.
         confirmed: rows that were given the same label twice, and so are doubted no more.
         exported: rows that are out for labelling elsewhere.
-        guesses: for rows drawn at random, what the model predicted before it knew.
+        predictions: for rows drawn at random, what the model predicted before they were answered.
+        unmatched: the codes of answered rows that are no longer in the data.
     """
 
     def __init__(self, codes: Sequence[str], given: Mapping[int, str], log: Iterable[Event]):
@@ -26,12 +27,12 @@ class Book:
         self._events: list[Event] = []
         self.version = 0
         for event in log:
-            self._file(event)
+            self._record(event)
         self._rebuild()
 
     @property
     def last(self) -> Event | None:
-        """What an undo would take back. Files that went out or came in cannot be."""
+        """The event that an undo would take back. An export or an import cannot be undone."""
         undoable = self._events and self._events[-1]["do"] in ("answer", "class")
         return self._events[-1] if undoable else None
 
@@ -40,16 +41,17 @@ class Book:
         return sum(label is not None for label in self.answers.values())
 
     def is_open(self, row: int) -> bool:
+        """Whether the row may still be asked about."""
         return not (row in self.labels or row in self.answers or row in self.exported)
 
     def add(self, event: Event) -> None:
-        self._file(event)
+        self._record(event)
         if event["do"] == "undo":
             self._rebuild()
         else:
             self._apply(event)
 
-    def _file(self, event: Event) -> None:
+    def _record(self, event: Event) -> None:
         self.version += 1
         if event["do"] == "undo":
             self._events.pop()
@@ -61,11 +63,11 @@ class Book:
         self.closed = len(self.classes) > 1
         self.labels = dict(self._given)
         self.answers: dict[int, str | None] = {}
-        self.guesses: dict[int, str] = {}
+        self.predictions: dict[int, str] = {}
         self.confirmed: set[int] = set()
         self.exported: set[int] = set()
         self.imported: set[tuple[int, str | None]] = set()
-        self.orphans: set[str] = set()
+        self.unmatched: set[str] = set()
         for event in self._events:
             self._apply(event)
 
@@ -76,14 +78,14 @@ class Book:
                 self.classes.append(name)
         self.closed |= event["do"] == "declare" and len(self.classes) > 1
         self.exported.update(self.rows[c] for c in event.get("asked", ()) if c in self.rows)
-        self.guesses |= {
+        self.predictions |= {
             self.rows[code]: name
             for code, name in event.get("guesses", {}).items()
             if code in self.rows
         }
         for code, label in answers.items():
             if (row := self.rows.get(code)) is None:
-                self.orphans.add(code)
+                self.unmatched.add(code)
                 continue
             if event["do"] == "import":
                 self.imported.add((row, label))
