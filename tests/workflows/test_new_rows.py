@@ -67,7 +67,10 @@ def test_one_unfamiliar_row_is_marked(predict_rows, change, warning):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"mass": ROWS.mass * 1000}, r"'mass' has values around 7\S+, but the model learnt from 5"),
+        (
+            {"mass": ROWS.mass * 1000},
+            r"'mass' has values around \d\d,\d{3}, but the model learnt from 5",
+        ),
         ({"mass": (ROWS.mass / 1000).round(5)}, r"'mass' has values around 0\.07"),
         ({"mass": np.nan}, "values in 'mass', but every cell is empty"),
         ({"site": ROWS.site.str[0]}, "'site' has none of the model's categories: 'east'"),

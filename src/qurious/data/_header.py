@@ -18,9 +18,9 @@ def top_row(survey: Survey, rows: np.ndarray) -> int:
         return int(next(row for row in wide if survey.counts[row] >= survey.width))
     candidates, run = [], 0
     for row in wide:
-        values, words = survey.tally(row)
+        values, words = survey.count_values(row)
         run = run + 1 if values > words and survey.counts[row] >= survey.width else 0
-        if run == 3:
+        if run == 3:  # so many rows of values in a row show that the data has begun
             break
         if words > values:
             candidates.append(row)
@@ -31,24 +31,24 @@ def top_row(survey: Survey, rows: np.ndarray) -> int:
     if not candidates or 2 * scores.max() < survey.used.sum():
         return _first_of_data(survey, wide, head)
     best = np.array(candidates)[scores == scores.max()]
-    top = next((row for row in best if not _stands_apart(survey, row, rows)), best[-1])
-    fuller = wide[(wide < top) & (survey.counts[wide] > survey.counts[top])]
-    return int(fuller[0] if len(fuller) and survey.tally(fuller[0])[0] else top)
+    top = next((row for row in best if not _is_remark(survey, row, rows)), best[-1])
+    wider = wide[(wide < top) & (survey.counts[wide] > survey.counts[top])]
+    return int(wider[0] if len(wider) and survey.count_values(wider[0])[0] else top)
 
 
 def _first_of_data(survey: Survey, wide: np.ndarray, head: np.ndarray) -> int:
     """The first row with values and no words among them, however many cells it lacks."""
     for row in head[head < wide[0]]:
-        values, words = survey.tally(row)
+        values, words = survey.count_values(row)
         if values and not words and not survey.grid.columns[0].cell(row).endswith(":"):
             return int(row)
     return int(wide[0])
 
 
-def _stands_apart(survey: Survey, row: int, rows: np.ndarray) -> bool:
+def _is_remark(survey: Survey, row: int, rows: np.ndarray) -> bool:
     """Whether `row` is a remark as wide as the table, as "Operator:,Ada" may be."""
     after = rows[min(int(np.searchsorted(rows, row)) + 1, len(rows) - 1)]
-    values, words = survey.tally(after)
+    values, words = survey.count_values(after)
     gap = survey.grid.lines[after] - survey.grid.lines[row] > 1
     names_follow = not values and not is_units(survey, after) and (gap or words > 1)
     return bool(names_follow or survey.grid.columns[0].cell(row).endswith(":"))
@@ -56,7 +56,7 @@ def _stands_apart(survey: Survey, row: int, rows: np.ndarray) -> bool:
 
 def is_units(survey: Survey, row: int) -> bool:
     """Whether `row` gives the units of the columns, as the line under a header may."""
-    values, words = survey.tally(row)
+    values, words = survey.count_values(row)
     cells = [cell for cell in survey.grid.row(row, survey.numeric) if cell]
     if cells and not "".join(survey.grid.row(row)).strip("-=:"):  # or a rule, as in Markdown
         return True
@@ -71,20 +71,20 @@ def is_units(survey: Survey, row: int) -> bool:
 def is_header(survey: Survey, rows: np.ndarray) -> bool:
     """Whether the first of `rows` holds names."""
     row, below = rows[0], rows[1:5000]
-    values, words = survey.tally(row)
+    values, words = survey.count_values(row)
     if words > values or not len(below):
         return not values or words > values
-    strangers = []
+    is_new = []  # for each column of categories, whether its first cell never comes again
     for column in np.flatnonzero(survey.text).tolist():
         seen = set(survey.grid.column(column, below))
         if 2 * len(seen) <= len(below):
-            strangers.append(survey.grid.columns[column].cell(row) not in seen | {""})
+            is_new.append(survey.grid.columns[column].cell(row) not in seen | {""})
     if not survey.numeric.any():
-        return 2 * sum(strangers) >= len(strangers)
+        return 2 * sum(is_new) >= len(is_new)
     # Names may be numbers: pandas' 0, 1, 2, or wavelengths in order beside a named label.
     names = np.array([number(cell) for cell in survey.grid.row(row) if is_number(cell)])
     steps = np.diff(names[np.isfinite(names)])
     if len(names) > 2 and names[0] == 0 and (steps == 1).all():
         return True
     ordered = bool((steps > 0).all() or (steps < 0).all())
-    return ordered and (words > 0 or (len(names) > 1 and bool(strangers) and all(strangers)))
+    return ordered and (words > 0 or (len(names) > 1 and bool(is_new) and all(is_new)))

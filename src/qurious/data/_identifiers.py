@@ -41,7 +41,7 @@ _QUANTITY_NAME = _any_word(
 )
 _UNIT_IN_NAME = re.compile(r"[(\[].+[)\]]$")
 _STAMP_NAME = _any_word("date datum datetime timestamp stamp unixtime created recorded jd mjd")
-_TIME_NAME = _any_word("time t ts zeit epoch elapsed")
+_TIME_NAME = _any_word("time ts zeit epoch elapsed")
 _BIRTH_NAME = _any_word(r"birth\w* born dob")
 _PREFIXED_CODE = re.compile(r"[A-Za-z#]+[-_]?\d{3,}")
 
@@ -70,8 +70,9 @@ def dates_are_time_stamps(name: str, cells: list[str]) -> bool:
 def numbers_are_time_stamps(name: str, values: np.ndarray) -> bool:
     """Whether `values`, in the rows' order, count time since 1970 or since the first row."""
     words = _words(name)
-    if _TIME_NAME.search(words) and words != "t" and _in_order(values):
-        return True
+    if _TIME_NAME.search(words) and _in_order(values):
+        # A time that starts again for each sample is a measurement.
+        return abs(np.corrcoef(values, np.arange(len(values)))[0, 1]) > _NEARLY_ALL
     if _QUANTITY_NAME.search(words) or values.min() == values.max():
         return False
     if _STAMP_NAME.search(words) and values.min() > 10_000:  # days since 1900 or the like
@@ -107,9 +108,7 @@ def _count_rows(values: np.ndarray, rows: np.ndarray, distinct: np.ndarray) -> b
         return len(distinct) > MAX_CATEGORIES and in_step.mean() >= _NEARLY_ALL
     # Measurements repeat about half as often as they differ by one. A numbering never repeats.
     neighbours = np.diff(distinct) == 1
-    crowded = neighbours.sum() >= _MIN_ROWS or (
-        len(values) >= _MIN_ROWS and neighbours.mean() >= 0.4
-    )
+    crowded = len(values) >= _MIN_ROWS and neighbours.sum() >= min(_MIN_ROWS, 0.4 * len(neighbours))
     return bool(crowded or (len(values) >= 5 and in_step.all()))
 
 
@@ -125,17 +124,16 @@ def _look_like_codes(name: str, values: np.ndarray, distinct: np.ndarray) -> boo
     if _in_order(values) and distinct[0] > 10 * np.median(np.diff(distinct)):
         return True
     shortest, longest = (len(f"{value:.0f}") for value in distinct[[0, -1]])
-    return shortest >= 5 if name == "column 1" else shortest == longest >= 6
+    if name == "column 1":  # where a table with no header keeps its codes
+        return shortest == longest == 5 or np.median(distinct) >= 100_000
+    return shortest == longest >= 6
 
 
 def _in_order(values: np.ndarray) -> bool:
     """Whether many different `values` nearly always rise from row to row, or nearly always fall."""
     steps = np.diff(values)
-    n_up, n_down = int((steps > 0).sum()), int((steps < 0).sum())
-    few = len(np.unique(values)) < _MIN_ROWS
-    return (
-        not few and max(n_up, n_down) >= _NEARLY_ALL * (n_up + n_down) + np.sqrt(n_up + n_down) / 2
-    )
+    rises = steps[steps != 0] > 0
+    return len(np.unique(values)) >= _MIN_ROWS and max(rises.mean(), 1 - rises.mean()) > _NEARLY_ALL
 
 
 def _are_compact_dates(values: np.ndarray) -> bool:

@@ -15,7 +15,7 @@ _COMMENT = re.compile(r"#+\s(?!\d+$|of )|##|//")
 _SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|median|std|stdev|count)\s*:?", re.I
 )
-_SHAPE = str.maketrans("", "", "0123456789")
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 class Layout:
@@ -85,7 +85,7 @@ class Layout:
         end = len(self.rows)
         while end > 1 and self._is_footer(self.rows[end - 1], self.rows[: end - 1]):
             end -= 1
-            if len(self.rows) - end > HEAD:  # so many must be sparse data
+            if len(self.rows) - end > HEAD:  # too many for a footer, so these are rows with gaps
                 return
         self._skip(self.rows[end:], "footer line")
 
@@ -101,13 +101,15 @@ class Layout:
                 for at, cell in enumerate(self.grid.row(row))
             )
         earlier = self.grid.column(column, above[-1000:])
-        if not numeric and first.translate(_SHAPE) in {cell.translate(_SHAPE) for cell in earlier}:
+        if not numeric and first.translate(_NO_DIGITS) in {
+            cell.translate(_NO_DIGITS) for cell in earlier
+        }:
             return False  # another category or identifier like those above
         sparse = survey.counts[row] < survey.width
         if _SUMMARY.fullmatch(first):
             return bool(numeric or sparse or len(set(earlier)) == len(earlier) > 5)
         set_off = apart or self.grid.widths[row] < survey.width
-        unlike = numeric or ":" in first or survey.tally(row)[1] > 0
+        unlike = numeric or ":" in first or survey.count_values(row)[1] > 0
         if survey.counts[row] == 1:
             leading = column <= np.argmax(survey.used)
             return bool(sparse and leading and (set_off or unlike or survey.width > 2))
@@ -145,5 +147,5 @@ class Layout:
     def _has_row_names(self, n_named: int) -> bool:
         """R writes row names with no cell above them."""
         names = self.grid.column(0, self.rows)
-        counted_up = not self.survey.numeric[0] or names[0] == "1"
-        return bool(self.survey.used[n_named] and counted_up and len(set(names)) == len(names))
+        could_be_names = not self.survey.numeric[0] or names[0] == "1"
+        return bool(self.survey.used[n_named] and could_be_names and len(set(names)) == len(names))

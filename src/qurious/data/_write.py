@@ -15,7 +15,7 @@ _HARMLESS = re.compile(r"[-+]?[\d.,]*([eE][-+]?\d+)?")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Where the list separator is a semicolon or a tab, a spreadsheet starts a new cell there.
 _INNER_FORMULA = re.compile(r"(?<=[;\t\n])(?=[ \"]*[-+=@])")
-_ALL_PLAIN = re.compile(r"(?:[-+]?+[0-9.]*+(?:[eE][-+]?[0-9]+)?+\n)*+")
+_DIGITS = b"0123456789."
 
 
 def write_csv(
@@ -39,9 +39,9 @@ def write_csv(
 def _cells(column: pd.Series) -> list[object]:
     # As Python's floats, shorter ones would print digits that they never had.
     cells = list(column.to_numpy()) if column.dtype == "float32" else column.tolist()
-    with suppress(TypeError):  # if every cell is text, one look may clear them all
-        lines = "\n".join([*cells, ""])
-        if lines.count("\n") == len(cells) and _ALL_PLAIN.fullmatch(lines):
+    with suppress(TypeError):  # if all are plain numbers as text, one look clears them
+        joined = "\0".join(["", *cells]).encode(errors="replace")
+        if joined.replace(b"\0-", b"\0").translate(None, _DIGITS) == bytes(len(cells)):
             return cells
     safe = {text: _inert(text) for text in {cell for cell in cells if isinstance(cell, str)}}
     return [
@@ -51,7 +51,9 @@ def _cells(column: pd.Series) -> list[object]:
 
 
 def _inert(text: str) -> str:
+    if _HARMLESS.fullmatch(text):
+        return text
     # The output may go to a terminal, which would obey control characters.
     text = _CONTROL.sub(lambda match: repr(match[0])[1:-1], text.replace("\r\n", "\n"))
     text = _INNER_FORMULA.sub("'", text)
-    return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
+    return f"'{text}" if _FORMULA.match(text) else text

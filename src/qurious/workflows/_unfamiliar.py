@@ -30,7 +30,8 @@ def find_warnings(
             continue
         cells = values[column.name]
         missing, unfamiliar = np.isnan(cells), column.is_unfamiliar(cells)
-        if column.missing_share < 0.5:
+        # In a column of ticks, with one category, an empty cell is an answer.
+        if column.missing_share < 0.5 and len(column.categories) != 1:
             n_usually_filled += 1
             n_missing += missing
             empty += [repr(column.name)] * bool(missing.all())
@@ -63,4 +64,4 @@ def _describe(column: Column, cells: NDArray) -> str:
 def _shown(column: Column, value: float) -> str:
     if column.kind == "date":
         return str(np.datetime64(int(value), "D"))
-    return f"{value:.4g}" if column.symbol != "%" else f"{100 * value:.4g}%"
+    return f"{value:,g}" if column.symbol != "%" else f"{100 * value:g}%"
