@@ -216,6 +216,7 @@ def test_options_overrule_inference(save):
     path = save("1:Łódź\n2:Kraków\n".encode("cp1250"))
     table = read_table(path, encoding="cp1250", delimiter=":", header=False)
     assert table.cells["column 2"].tolist() == ["Łódź", "Kraków"]
+    assert read_table(save("x,y\n1,'a'\n"), quote='"').text("y").tolist() == ["'a'"]
     assert read_table(save("7,3\n1,2\n"), header=True).columns == ("7", "3")
 
 

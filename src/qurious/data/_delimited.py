@@ -47,7 +47,9 @@ def decode(name: str, raw: bytes, encoding: str | None, notes: list[str]) -> byt
     return text.lstrip("\ufeff").rstrip("\x1a").encode(errors="replace")
 
 
-def read_delimited(name: str, text: bytes, delimiter: str | None, notes: list[str]) -> Grid:
+def read_delimited(
+    name: str, text: bytes, delimiter: str | None, quote: str | None, notes: list[str]
+) -> Grid:
     """Split UTF-8 text into cells."""
     lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
     head = list(islice(lines, 200))
@@ -56,7 +58,7 @@ def read_delimited(name: str, text: bytes, delimiter: str | None, notes: list[st
     if _are_quoted_whole(head):
         head, lines = list(map(_unquoted, head)), map(_unquoted, lines)
         notes.append("Each line is in quotation marks, so its cells were taken from inside them.")
-    quote = _choose_quote("".join(head))
+    quote = quote or _choose_quote("".join(head))
     delimiter = delimiter or _choose_delimiter(head, quote)
     if delimiter not in (",", _ONE_COLUMN):
         notes.append(f"Cells are separated by {_DELIMITERS.get(delimiter, repr(delimiter))}.")

@@ -26,6 +26,7 @@ def read_table(
     decimal: str | None = None,
     encoding: str | None = None,
     delimiter: str | None = None,
+    quote: str | None = None,
     header: bool | None = None,
     day_first: bool | None = None,
 ) -> Table:
@@ -35,6 +36,8 @@ def read_table(
     """
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
+    if quote is not None:
+        check_choice("quote", quote, ('"', "'"))
     if delimiter in ("tab", "\\t"):  # hard to type in a shell
         delimiter = "\t"
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
@@ -47,7 +50,7 @@ def read_table(
         else:
             content = decode(name, content, encoding, notes)
             if (table := read_text_format(name, content)) is None:
-                grid = read_delimited(name, content, delimiter, notes)
+                grid = read_delimited(name, content, delimiter, quote, notes)
     del content  # it is as large as the table
     table = _find_table(name, grid, header, notes) if table is None else table
     has_commas = any(b"," in text.packed for text in table.texts.values())

@@ -10,6 +10,7 @@ from scipy.stats import binomtest
 
 from qurious import Budget, KernelClassifier
 from qurious.errors import InputError
+from qurious.store import RunFile, log_event
 from qurious.workflows import learn, predict
 
 
@@ -218,3 +219,17 @@ def test_a_limit_below_what_was_spent_is_refused_and_the_results_stay(start):
     with start(budget=Budget(shots=result.status.cost.shots * 9)) as session:
         session.finish()
     assert (result.table_path.read_bytes(), result.model_path.read_bytes()) == before
+
+
+def test_a_run_of_the_first_release_on_single_quoted_cells_keeps_its_answers(start):
+    given = [f"'{TRUTH[row]}'" if row < 9 else "" for row in range(120)]
+    TABLE.assign(site="'north'", label=given).to_csv("t.csv", index=False)
+    with start(out="old", read_options={"quote": '"'}) as session:
+        session.skip(40)
+        code = session.items.codes(session.items.columns)[50]
+    with RunFile(Path("old/run.sqlite")) as file:  # as that release would have left it
+        file.note("revision", None)
+        file.note("settings", file.fact("settings") | {"read": {}})
+        log_event(file, {"do": "answer", "answers": {code: f"'{TRUTH[0]}'"}})
+    with start(out="old") as session:
+        assert session.answers == {40: None, 50: TRUTH[0]}

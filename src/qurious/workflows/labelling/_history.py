@@ -23,7 +23,7 @@ class History:
 
     def __init__(self, codes: Sequence[str], given: Mapping[int, str], log: Iterable[Event]):
         self.rows = {code: row for row, code in enumerate(codes)}
-        self._given = given
+        self._given, self._given_classes = given, set(given.values())
         self._events: list[Event] = []
         self.version = 0
         for event in log:
@@ -59,7 +59,7 @@ class History:
             self._events.append(event)
 
     def _rebuild(self) -> None:
-        self.classes = sorted(set(self._given.values()), key=natural_order)
+        self.classes = sorted(self._given_classes, key=natural_order)
         self.closed = len(self.classes) > 1
         self.labels = dict(self._given)
         self.answers: dict[int, str | None] = {}
@@ -71,15 +71,19 @@ class History:
         for event in self._events:
             self._apply(event)
 
+    def _unquoted(self, name: str | None) -> str | None:
+        """The first release logged a given class such as 'yes' with its quotation marks."""
+        return name.strip("'") if name and name.strip("'") in self._given_classes else name
+
     def _apply(self, event: Event) -> None:
-        answers = event.get("answers", {})
+        answers = {code: self._unquoted(name) for code, name in event.get("answers", {}).items()}
         for name in *event.get("classes", ()), *answers.values():
             if name is not None and name not in self.classes:
                 self.classes.append(name)
         self.closed |= event["do"] == "declare" and len(self.classes) > 1
         self.exported.update(self.rows[c] for c in event.get("asked", ()) if c in self.rows)
         self.predictions |= {
-            self.rows[code]: name
+            self.rows[code]: self._unquoted(name) or name
             for code, name in event.get("guesses", {}).items()
             if code in self.rows
         }

@@ -47,8 +47,12 @@ class Setup:
             if not 0 <= settings[name] <= most:
                 raise InputError(f"{name} must be from 0 to {most:,}, but was {settings[name]!r}.")
         self.device = make_device(settings["device"], shots=settings.get("shots"))
+        read = settings["read"]
+        if before is not None and file.fact("revision") is None:
+            # The first release left single quotes in the cells from which it made the rows' codes.
+            read = {"quote": '"'} | read
         self.items = items = Items(
-            sources, settings.get("label"), bool(settings.get("pages")), settings["read"]
+            sources, settings.get("label"), bool(settings.get("pages")), read
         )
         settings["label"] = items.label
         self.X, self.preprocessor = items.dataset.features()
