@@ -132,7 +132,7 @@ def test_a_refit_keeps_nothing_and_leaves_the_model_alone():
     [
         (None, 7, [5, 7], "limit of 7 labels"),
         (Budget(labels=6), 50, [5, 6], "budget of 6 labels"),
-        (None, None, [5, 10, 15, 20], "no longer help"),
+        (None, None, [5, 10, 15, 20, 25, 30], "no longer help"),
         (None, 99, list(range(5, 61, 5)), "No row is left"),
     ],
 )
@@ -229,9 +229,9 @@ def test_a_fitted_default_learner_survives_pickling():
     assert pickle.loads(pickle.dumps(learner)).ask(3).tolist() == learner.ask(3).tolist()
 
 
-def test_the_guide_keeps_both_classes_of_many_alternating_answers():
+def test_many_alternating_answers_at_once_keep_both_classes():
     classes = np.arange(1500) % 2
     rows = np.random.default_rng(0).normal(size=(1500, 2)) + 4 * classes[:, None]
-    learner = ActiveLearner(GaussianNB(), random_state=0).start(rows)
-    belief = learner.tell(np.arange(1100), classes[:1100])._pool.guide_belief()
-    assert (belief.mean.argmax(axis=1) == classes[belief.rows]).mean() > 0.95
+    learner = ActiveLearner(random_state=0).start(rows).tell(np.arange(1100), classes[:1100])
+    assert learner.predict_proba(rows).max(axis=1).mean() > 0.95
+    assert learner.advice_.startswith("More labels no longer help")

@@ -1,16 +1,15 @@
-"""Strategies that look ahead, the guide's guesses, and stopping."""
+"""Strategies that look ahead, pseudo-labels, and stopping."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import softmax
-from sklearn.datasets import load_wine, make_blobs, make_classification
+from sklearn.datasets import load_wine, make_classification
 from sklearn.naive_bayes import GaussianNB
 
 from qurious import ActiveLearner, Budget, KernelClassifier, Simulator, VariationalClassifier
 from qurious.active import STRATEGIES
-from qurious.active._guide import Belief, Guide, _laplacian, _Prior
-from qurious.active._lookahead import SHARPNESS, expected_confidence, knowledge_gradient
+from qurious.active._lookahead import SHARPNESS, Belief, expected_confidence, knowledge_gradient
 
 X, y = load_wine(return_X_y=True)
 RNG = np.random.default_rng(0)
@@ -45,42 +44,6 @@ def test_expected_confidence_is_that_after_each_answer():
     chances = softmax(SHARPNESS * BELIEF.mean, axis=1)
     expected = [chances[i] @ confidence(means_after(i, np.array([-1, 1]))) for i in range(5)]
     assert_allclose(expected_confidence(BELIEF, COVARIANCE, np.arange(5)), expected)
-
-
-def test_the_graph_prior_is_a_kernel_with_a_roughness_penalty():
-    points = np.random.default_rng(2).normal(size=(12, 6))
-    distances = ((points[:, None] - points) ** 2).sum(axis=2) / 6
-    kernel, laplacian = np.exp(-0.5 * distances), _laplacian(distances)
-    prior = _Prior(kernel, laplacian, 0.5, 100, 0.1)
-    direct = np.linalg.inv(np.linalg.inv(kernel) + 100 * (laplacian @ laplacian).toarray())
-    full = 1 + prior._gain * direct
-    targets = np.array([[1.0], [-1.0], [1.0]])
-    prior.extend(0, distances[:1], distances[:1, :1])
-    prior.extend(1, distances[1:3], distances[1:3, :3])
-    gain = np.linalg.solve(full[:3, :3] + 0.1 * np.eye(3), full[:3]).T
-    assert_allclose(prior.condition(targets)[2].T, gain @ targets)
-    assert_allclose(prior.explained(3).T @ prior.explained(3), gain @ full[:3])
-
-
-def test_the_guides_belief_does_not_depend_on_what_it_was_asked_before():
-    features, order = (X - X.mean(axis=0)) / X.std(axis=0), RNG.permutation(len(X))
-    guide = Guide(features, order[:100])
-    for rows in order[90:110], order[90:99], order[90:120], np.delete(order[90:120], 4), order[:9]:
-        found, fresh = (g.belief(rows, y[rows]) for g in (guide, Guide(features, order[:100])))
-        assert_allclose(found.mean, fresh.mean, atol=1e-7)
-        assert_allclose(found.covariance(np.arange(5)), fresh.covariance(np.arange(5)), atol=1e-7)
-
-
-def test_the_guide_takes_any_number_of_labels():
-    rows, labels = make_blobs(50_000, centers=[[-2, 0], [2, 0]], cluster_std=0.4, random_state=0)
-    belief = Guide(rows, np.arange(100)).belief(np.arange(100, len(rows)), labels[100:])
-    assert list(belief.mean.argmax(axis=1)) == list(labels[:100])
-
-
-def test_the_guide_learns_from_rows_outside_its_sample():
-    rows, labels = make_blobs(200, centers=[[-2, 0], [2, 0]], cluster_std=0.4, random_state=0)
-    belief = Guide(rows, np.arange(100)).belief(np.arange(190, 200), labels[190:])
-    assert list(belief.mean.argmax(axis=1)) == list(labels[:100])
 
 
 @pytest.mark.parametrize("model", [KernelClassifier(), VariationalClassifier()], ids=str)
@@ -120,12 +83,12 @@ def test_guesses_do_not_make_the_model_sure_of_noisy_labels(model):
 @pytest.mark.parametrize(
     "learner",
     [
-        ActiveLearner(KernelClassifier(), "random"),
+        ActiveLearner(KernelClassifier(), pseudo_labels=False),
         ActiveLearner(KernelClassifier(device=Simulator(shots=100))),
         ActiveLearner(KernelClassifier(), budget=Budget(circuits=10**6)),
         ActiveLearner(GaussianNB()),
     ],
-    ids=["another strategy", "shots", "a limit on circuits", "a foreign model"],
+    ids=["turned off", "shots", "a limit on circuits", "a foreign model"],
 )
 def test_nothing_is_guessed_where_more_rows_have_a_price(learner):
     assert not len(learner.set_params(random_state=0).fit(X, y, 8).guessed_)
@@ -133,9 +96,7 @@ def test_nothing_is_guessed_where_more_rows_have_a_price(learner):
 
 def test_it_stops_sooner_on_an_easy_problem_and_says_why():
     hard = make_classification(300, 6, n_informative=4, class_sep=0.7, random_state=0)
-    easy, harder = (
-        ActiveLearner(GaussianNB(), random_state=0).fit(*data) for data in [(X, y), hard]
-    )
+    easy, harder = (ActiveLearner(random_state=0).fit(*data) for data in [(X, y), hard])
     assert 30 <= easy.cost_.labels < harder.cost_.labels
     assert easy.stop_reason_ == easy.advice_
     assert "no longer help" in easy.stop_reason_

@@ -22,9 +22,9 @@ def test_the_lead_is_the_gap_between_the_best_two(n_classes):
     assert list(lead(scores)) == list(ranked[:, -1] - ranked[:, -2])
 
 
-def test_gaps_and_constant_columns_stand_at_the_mean():
+def test_gaps_stand_at_the_median_and_constant_columns_at_zero():
     X = np.column_stack([RNG.normal(5, 3, size=(9, 2)), np.full(9, 0.1), np.full(9, np.nan)])
     expected = np.zeros_like(X)
-    expected[1:, 0], expected[:, 1] = scale(X[1:, 0]), scale(X[:, 1])
+    expected[:, 0], expected[:, 1] = scale(np.r_[np.median(X[1:, 0]), X[1:, 0]]), scale(X[:, 1])
     X[0, 0] = np.inf
     np.testing.assert_allclose(standardise(X), expected)

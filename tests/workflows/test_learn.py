@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from qurious import Budget, Ledger
+from qurious.models import Scaler
 from qurious.report import wilson_interval
 from qurious.workflows import learn, predict
 
@@ -22,9 +21,8 @@ def test_learns_and_the_saved_model_earns_the_stated_accuracy(name, tmp_path):
     assert not set(data.held_out) & {*result.active.queried, *result.random.queried}
 
     X = np.c_[data.X.real, data.X.imag]
-    peer = make_pipeline(StandardScaler(), LogisticRegression()).fit(
-        X[data.pool], data.y[data.pool]
-    )
+    X = Scaler.fit(X[data.pool])(X)
+    peer = LogisticRegression().fit(X[data.pool], data.y[data.pool])
     expected = peer.score(X[data.held_out], data.y[data.held_out])
     assert result.scores["logistic_all_labels"].accuracy == expected
 

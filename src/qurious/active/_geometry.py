@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
+from qurious.models import Scaler
+
 _SPARSE_DIMENSIONS = 32
 
 
 def standardise(X: Any) -> NDArray[np.float64]:
-    """Return the numeric columns of `X` at mean 0 and variance 1, with gaps at the mean."""
+    """Return the numeric columns of `X` scaled as our models do, with gaps at the median."""
     if sparse.issparse(X):
         left, scales, _ = randomized_svd(X.astype(float), _SPARSE_DIMENSIONS, random_state=0)
         return left * scales
@@ -23,14 +25,11 @@ def standardise(X: Any) -> NDArray[np.float64]:
     if any(dtype.kind == "c" for dtype in table.dtypes):
         return _states(table.to_numpy(complex))
     values = table.to_numpy(float, copy=True, na_value=np.nan)
-    known = np.isfinite(values)
-    counts = np.maximum(known.sum(axis=0), 1)
-    # Measured from one of its own entries, a constant column has no rounding errors to blow up.
-    np.subtract(values, values[known.argmax(axis=0), range(len(counts))], values, where=known)
-    values[~known] = 0
-    np.subtract(values, values.sum(axis=0) / counts, values, where=known)
-    spread = np.sqrt(np.einsum("ij,ij->j", values, values) / counts)
-    return np.divide(values, np.where(spread > 0, spread, 1), order="C")
+    gaps = ~np.isfinite(values)
+    for column in np.flatnonzero(gaps.any(axis=0)):
+        known = values[~gaps[:, column], column]
+        values[gaps[:, column], column] = np.median(known) if len(known) else 0
+    return np.ascontiguousarray(Scaler.fit(values)(values))
 
 
 def squared_distances(A: NDArray[np.float64], B: NDArray[np.float64]) -> NDArray[np.float64]:

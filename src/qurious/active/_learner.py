@@ -10,16 +10,19 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
 from sklearn.exceptions import FitFailedWarning, NotFittedError
 from sklearn.utils import Tags, check_random_state, get_tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from qurious.active._inputs import Rows, as_answers, as_oracle, as_questions, as_rows, as_table
+from qurious.active._limits import EXHAUSTED, SPENT, label_limit, measuring_stopped, watch
 from qurious.active._pool import Pool
 from qurious.active._refit import probabilities
-from qurious.active._stopping import EXHAUSTED, SPENT, advice, label_limit, measuring_stopped, watch
+from qurious.active._stopping import advice, with_spot_checks
 from qurious.active._strategies import STRATEGIES, Strategy
+from qurious.active._teaching import Teacher
 from qurious.devices import Budget, Cost, Ledger
 from qurious.errors import BudgetExceededError, InputError, check_choice, check_index
 from qurious.models import KernelClassifier
+from qurious.models._weights import check_sample_weight
 
 
 class ActiveLearner(ClassifierMixin, BaseEstimator):
@@ -29,6 +32,8 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         model: any scikit-learn classifier. It is copied. None is a `KernelClassifier`.
         strategy: a name in `STRATEGIES`, or a function `(pool, n) -> rows`.
         batch_size: questions per round. The model trains once a round.
+        pseudo_labels: whether, while labels are few, the model also trains on up to 400 rows that
+            a classical surrogate labels. "auto" does so where more rows cost nothing.
         budget: hard limits on labels, circuits, shots and device time.
         random_state: fixes the questions, and seeds a model that has no seed of its own.
 
@@ -36,7 +41,9 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         model_: the fitted copy of `model`.
         queried_, labels_: the labelled row numbers, oldest first, and their labels.
         skipped_: the rows that will not be asked about.
-        guessed_: the unlabelled rows that the model was trained on, with guessed labels.
+        pseudo_labels_: what `pseudo_labels` came to, True or False.
+        guessed_: the rows that had a pseudo-label in the last training.
+        relevance_: the weight that the labels gave each column, or None while all count alike.
         max_labels_: the most labels that `fit` or `steps` will go on to, as things stand.
         cost_: all that was spent on labels, training and choosing questions.
         stop_reason_: why there are no more questions, or None while there are.
@@ -48,12 +55,14 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         strategy: str | Strategy = "auto",
         *,
         batch_size: int = 1,
+        pseudo_labels: bool | str = "auto",
         budget: Budget | None = None,
         random_state: Any = None,
     ) -> None:
         self.model = model
         self.strategy = strategy
         self.batch_size = batch_size
+        self.pseudo_labels = pseudo_labels
         self.budget = budget
         self.random_state = random_state
 
@@ -63,30 +72,44 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         y: Any,
         max_labels: int | None = None,
         callback: Callable[[Self], object] | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Start afresh on the pool `X`, and run the loop. `callback(self)` follows each round.
 
         `y` is a sequence, read by position and only where asked, or a function from an array of
         row numbers to their labels. A missing label (None or NaN) skips its row, free of charge.
         """
-        for _ in self.start(X).steps(y, max_labels):
+        for _ in self.start(X, sample_weight).steps(y, max_labels):
             if callback is not None:
                 callback(self)
         return self
 
-    def start(self, X: Any) -> Self:
-        """Forget everything, and take `X` as the pool of unlabelled rows."""
+    def start(self, X: Any, sample_weight: ArrayLike | None = None) -> Self:
+        """Forget everything, and take `X` as the pool of unlabelled rows.
+
+        `sample_weight` is what each row will weigh in training. Rows of weight 0 are skipped.
+        """
         check_index("batch_size", self.batch_size, least=1)
         if not callable(self.strategy):
             check_choice("strategy", self.strategy, STRATEGIES)
+        if not isinstance(self.pseudo_labels, bool | np.bool_):
+            check_choice("pseudo_labels, if not True or False,", self.pseudo_labels, ["auto"])
         seed = int(check_random_state(self.random_state).randint(2**31))
         model, X = self._seeded_model(seed), as_table(X)
-        self._budget = watch(self.budget, model)
+        weights = None if sample_weight is None else check_sample_weight(sample_weight, X.shape[0])
+        if not (weights is None or has_fit_parameter(model, "sample_weight")):
+            raise InputError(f"sample_weight needs a model whose fit takes it, but not {model!r}.")
+        self._pool = pool = Pool(X, model, seed, weights)
+        self._budget = watch(self.budget, pool.traits.budget)
         self._ledger = Ledger(self._budget)
-        # Guesses are more rows to run, which a limit on circuits should not be spent on.
-        limited = self._budget.circuits is not None or getattr(model, "budget", None)
         with self._ledger:
-            self._pool = Pool(X, model, seed, may_guess=self.strategy == "auto" and not limited)
+            pool.model.start_pool(X)
+        traits = pool.traits
+        free = not (traits.costs_shots or self._budget.circuits is not None or traits.budget)
+        self._teacher = Teacher(pool, more_rows_are_free=free)
+        cheap = free and traits.suits_pseudo_labels and not traits.is_bayesian
+        self.pseudo_labels_ = cheap if self.pseudo_labels == "auto" else bool(self.pseudo_labels)
+        pool.uses_pseudo_labels = self.pseudo_labels_
         validate_data(self, X, skip_check_array=True)
         self.stop_reason_: str | None = None
         self._publish()
@@ -98,15 +121,19 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         oracle = as_oracle(y, len(pool.order))
         if max_labels is not None:
             check_index("max_labels", max_labels, least=1)
+        stops_itself = max_labels is None and self._budget.labels is None
+        # Stopping needs spot checks, which the default strategy makes in any case.
+        needs_checks = stops_itself and self.strategy != "auto"
+        strategy = with_spot_checks(self._strategy) if needs_checks else self._strategy
         while True:
             self.max_labels_, reason = label_limit(pool, max_labels, self._budget)
+            if stops_itself and (enough := self.advice_):
+                self.stop_reason_, self.max_labels_ = enough, len(pool.labels)
+                break
             if (room := self.max_labels_ - len(pool.labels)) <= 0:
                 self.stop_reason_ = reason
                 break
-            if max_labels is None and self._budget.labels is None and (enough := self.advice_):
-                self.stop_reason_, self.max_labels_ = enough, len(pool.labels)
-                break
-            if not len(rows := self.ask(min(self.batch_size, room))):
+            if not len(rows := self._ask(strategy, min(self.batch_size, room))):
                 break
             known = len(pool.labels)
             self.tell(rows, oracle(rows.copy()))
@@ -129,9 +156,11 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
 
         A question stays open, and may come back, until it is told or skipped.
         """
-        pool, n = self._started(), self.batch_size if n is None else n
+        return self._ask(self._strategy, self.batch_size if n is None else n)
+
+    def _ask(self, strategy: Strategy, n: int) -> Rows:
+        pool = self._started()
         check_index("n", n, least=1)
-        strategy = self.strategy if callable(self.strategy) else STRATEGIES[self.strategy]
         limit = self._budget.labels
         affordable = n if limit is None else int(min(n, limit - self.cost_.labels))
         if reason := measuring_stopped(pool, self._budget):
@@ -159,7 +188,7 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
             self._ledger.charge(cost)
             pool.skipped[list(given)] = False
             with self._spending():
-                pool.train()
+                self._teacher.train()
         missing = list(answers.keys() - given.keys())
         return self.skip(missing) if missing else self
 
@@ -174,11 +203,11 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         """Undo `tell` or `skip`, so that these rows may be asked about. Nothing is refunded."""
         pool = self._started()
         rows = as_rows(rows, len(pool.order))
-        pool.skipped[rows] = False
+        pool.skipped[rows] = False if pool.weights is None else pool.weights[rows] == 0
         if removed := pool.labels.keys() & rows.tolist():
             pool.labels = {row: label for row, label in pool.labels.items() if row not in removed}
             with self._spending():
-                pool.train()
+                self._teacher.train()
         self._publish()
         return self
 
@@ -205,6 +234,10 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         if isinstance(self.model, BaseEstimator):
             tags.input_tags = get_tags(self.model).input_tags
         return tags
+
+    @property
+    def _strategy(self) -> Strategy:
+        return self.strategy if callable(self.strategy) else STRATEGIES[self.strategy]
 
     def _seeded_model(self, seed: int) -> Any:
         model = KernelClassifier() if self.model is None else self.model
@@ -240,7 +273,8 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
     def _publish(self) -> None:
         pool = self._pool
         self.queried_, self.labels_, self.cost_ = pool.rows, pool.y, self._ledger.cost
-        self.skipped_, self.guessed_ = np.flatnonzero(pool.skipped), pool.guessed
+        self.skipped_, self.guessed_ = np.flatnonzero(pool.skipped), self._teacher.pseudo_labelled
+        self.relevance_ = self._teacher.relevance
         if pool.labels and hasattr(pool.fitted, "classes_"):
             self.model_, self.classes_ = pool.fitted, pool.fitted.classes_
         else:

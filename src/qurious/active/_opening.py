@@ -5,6 +5,7 @@ from functools import wraps
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qurious._blas import few_threads
 from qurious.active._geometry import squared_distances
@@ -26,7 +27,15 @@ def after_opening(strategy: Strategy) -> Strategy:
 
     @wraps(strategy)
     def opened(pool: Pool, n: int) -> Rows:
-        return cover(pool, n) if _is_opening(pool) else strategy(pool, n)
+        if not _is_opening(pool):
+            return strategy(pool, n)
+        had = len(pool.labels)
+        if had < _PATIENCE or len(set(pool.labels.values())) > 1:
+            return cover(pool, n)
+        # The second class is a rare one, so every other question goes to the outskirts.
+        far = remote(pool, (had + n) // 2 - had // 2)
+        usual = cover(pool, n)
+        return np.r_[far, usual[~np.isin(usual, far)]][:n]
 
     return opened
 
@@ -37,7 +46,7 @@ def once_informed(strategy: Strategy) -> Strategy:
 
     @wraps(strategy)
     def informed(pool: Pool, n: int) -> Rows:
-        return (strategy if pool.is_bayesian else opened)(pool, n)
+        return (strategy if pool.traits.is_bayesian else opened)(pool, n)
 
     return informed
 
@@ -61,16 +70,13 @@ def cover(pool: Pool, n: int) -> Rows:
     chosen = list(candidates[: min(n, max(_N_SHARED - len(pool.labels), 0))])
     if len(chosen) == n:
         return np.array(chosen)
-    known, gaps = Z[[*pool.rows, *chosen]], np.empty(len(Z))
-    for chunk in row_chunks(len(Z), 256 * len(known)):
-        gaps[chunk] = squared_distances(known, Z[chunk]).min(axis=0)
-    gaps = gaps[candidates]
+    gaps = _gaps(pool, [*pool.rows, *chosen])
 
     # A random sample stands for the bulk, and the farthest rows for a rare class that it misses.
     sample = np.arange(min(_N_SAMPLED, len(candidates)))
-    remote = _N_SAMPLED + highest(gaps[_N_SAMPLED:], _N_SAMPLED // 10)
-    weights = np.r_[np.full(len(sample), len(candidates) / len(sample)), np.ones(len(remote))]
-    sample = np.r_[sample, remote]
+    outskirts = _N_SAMPLED + highest(gaps[_N_SAMPLED:], _N_SAMPLED // 10)
+    weights = np.r_[np.full(len(sample), len(candidates) / len(sample)), np.ones(len(outskirts))]
+    sample = np.r_[sample, outskirts]
     rows, gaps = candidates[sample], gaps[sample]
     distances = squared_distances(Z[rows], Z[rows])
     while len(chosen) < min(n, _MOST_CHOSEN):
@@ -81,3 +87,17 @@ def cover(pool: Pool, n: int) -> Rows:
         gaps = distances[pick].copy()
     # By now random rows cover the pool nearly as well, so they fill a larger batch.
     return pool.filled(np.array(chosen), n)
+
+
+@few_threads()
+def remote(pool: Pool, n: int) -> Rows:
+    """The rows that are farthest from any label, where a class that was not met could hide."""
+    return pool.best(_gaps(pool, list(pool.rows)).round(6), n) if n else pool.order[:0]
+
+
+def _gaps(pool: Pool, known: list[int]) -> NDArray:
+    """Each candidate's squared distance to the nearest of the rows `known`."""
+    Z, gaps = pool.features, np.empty(len(pool.features))
+    for chunk in row_chunks(len(Z), 256 * len(known)):
+        gaps[chunk] = squared_distances(Z[known], Z[chunk]).min(axis=0)
+    return gaps[pool.candidates]

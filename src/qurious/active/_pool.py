@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.active._geometry import standardise
-from qurious.active._guide import SAMPLE_SIZE, Belief, Guide
 from qurious.active._inputs import Rows, as_classes
 from qurious.active._ranking import highest, lead
 from qurious.active._refit import Refitted
-from qurious.devices import Device
-from qurious.models import PoolModel, TakesGuesses
+from qurious.active._surrogate import WATCHED, Surrogate
+from qurious.errors import InputError
+from qurious.models._pool import GaussianProcessModel, GuidedModel, PoolModel, PoolTraits
+from qurious.models._weights import weigh_classes
 
-_YOUNG_LABELS_PER_CLASS = 20
-_SHORTLIST = 256
+_MOST_LED = 500  # labels; with more, the answers outweigh the surrogate's sample
+_RARE = 0.25  # of an even share of the rows
 
 
 class Pool:
@@ -24,26 +25,25 @@ class Pool:
     Attributes:
         X: the rows, as the user gave them.
         model: speaks the pool protocol, natively or through the refitting adapter.
+        guided, gaussian_process: the model if it follows the protocol of that name, else None.
         order: every row number, shuffled by the seed. Ties go to the row that comes first.
         labels: the answer for each labelled row, oldest first.
         skipped: a mask of the rows that must not be asked about.
-        guessing: whether, while labels are few, the model also learns from the guide's guesses.
-        guessed: the rows whose labels were guessed in the last training.
+        weights: each row's weight in training, or None.
+        uses_pseudo_labels: whether the model also learns from the surrogate, while that leads.
     """
 
-    def __init__(self, X: Any, model: Any, seed: int, may_guess: bool = False) -> None:
-        self.X = X
-        self.seed = seed
+    def __init__(self, X: Any, model: Any, seed: int, weights: NDArray | None = None) -> None:
+        self.X, self.seed, self.weights = X, seed, weights
         self.model: Any = model if isinstance(model, PoolModel) else Refitted(model)
+        self.gaussian_process = model if isinstance(model, GaussianProcessModel) else None
+        self.guided = model if isinstance(model, GuidedModel) else None
         self.order: Rows = np.random.default_rng(seed).permutation(X.shape[0])
         self.labels: dict[int, Any] = {}
-        self.skipped = np.zeros(X.shape[0], dtype=bool)
+        self.skipped = np.zeros(X.shape[0], dtype=bool) if weights is None else weights == 0
+        self.uses_pseudo_labels = False
         self._scan: tuple[Rows, NDArray[np.float64]] | None = None
-        self._belief: Belief | None = None
-        self.guessed: Rows = self.order[:0]
-        self.model.start_pool(X)
-        cheap = isinstance(model, TakesGuesses) and not self.scans_cost_shots
-        self.guessing = may_guess and cheap and not self.is_bayesian
+        self._is_behind = True
 
     @property
     def rows(self) -> Rows:
@@ -83,14 +83,9 @@ class Pool:
         return self.model.failure if isinstance(self.model, Refitted) else None
 
     @property
-    def is_bayesian(self) -> bool:
-        """Whether `proba` is a posterior that is useful before two classes have been met."""
-        return getattr(self.model, "pool_is_bayesian", False)
-
-    @property
-    def scans_cost_shots(self) -> bool:
-        device = getattr(self.model, "device", None)
-        return isinstance(device, Device) and not device.exact
+    def traits(self) -> PoolTraits:
+        """What the model costs and can do."""
+        return self.guided.pool_traits() if self.guided else PoolTraits()
 
     def proba(self) -> NDArray[np.float64]:
         """Return class probabilities for `candidates`, measured once per training.
@@ -98,7 +93,7 @@ class Pool:
         There is a column for each class met so far, and two even ones before any.
         """
         candidates = self.candidates
-        if not (self.labels or self.is_bayesian):
+        if not (self.labels or self.traits.is_bayesian):
             return np.full((len(candidates), 2), 0.5)
         # Kept with the classes first, so that strategies' sums over them run along whole rows.
         if self._scan is None:
@@ -118,29 +113,57 @@ class Pool:
         return lead(self.proba())
 
     @cached_property
-    def guide(self) -> Guide:
-        return Guide(self.features, self.order[:SAMPLE_SIZE])
+    def _surrogate(self) -> Surrogate:
+        rows = self.order if self.weights is None else self.order[self.weights[self.order] > 0]
+        return Surrogate(self.features, rows[:WATCHED])
 
     @property
-    def is_young(self) -> bool:
+    def can_judge(self) -> bool:
+        """Whether the surrogate has what it needs for an opinion: two classes, and numbers."""
+        return len(set(self.labels.values())) > 1 and self._has_numbers
+
+    @cached_property
+    def _has_numbers(self) -> bool:
+        return bool(self.features.any())
+
+    @property
+    def surrogate(self) -> Surrogate:
+        """The surrogate, up to date with the labels."""
+        if self._is_behind:
+            self._surrogate.learn(self.rows, self.y)
+            self._is_behind = False
+        return self._surrogate
+
+    @property
+    def decisions(self) -> NDArray:
+        """The surrogate's logits, (classes, watched rows), tilted as the user's weights ask."""
+        surrogate, class_weight = self.surrogate, self.traits.class_weight
+        if class_weight is None and self.weights is None:
+            return surrogate.decisions
+        classes, codes = np.unique(self.y, return_inverse=True)
+        factors = np.ones(len(classes))
+        if self.weights is not None:
+            factors = np.bincount(codes, self.weights[self.rows]) / np.bincount(codes)
+        # "balanced" goes by the classes' shares of the pool, since the answers are no fair sample.
+        totals = factors * surrogate.record.chances(surrogate.unseen).mean(axis=1)
+        factors *= weigh_classes(class_weight, classes, totals) / totals
+        logits = surrogate.decisions if class_weight is None else surrogate.logits
+        return logits + np.log(factors)[:, None] / surrogate.record.slope
+
+    @property
+    def rare_classes(self) -> NDArray[np.bool_]:
+        """For each class met so far, whether the surrogate gives it few of the rows."""
+        counts = np.bincount(self.surrogate.history[-1], minlength=len(self.surrogate.logits))
+        return counts < _RARE * counts.mean()
+
+    @property
+    def has_rare_class(self) -> bool:
+        return bool(self.rare_classes.any())
+
+    @property
+    def surrogate_leads(self) -> bool:
         """Whether labels are still so few that the pool's shape knows more than the model does."""
-        most = _YOUNG_LABELS_PER_CLASS * max(len(set(self.labels.values())), 2)
-        # Later, the best questions of a large pool would mostly lie outside the guide's sample.
-        return len(self.labels) <= min(most, SAMPLE_SIZE // 4) and bool(self.features.any())
-
-    def guide_belief(self) -> Belief:
-        """Return the guide's belief, given the labels so far."""
-        if self._belief is None:
-            self._belief = self.guide.belief(self.rows, self.y)
-        return self._belief
-
-    def belief(self) -> Belief:
-        """Return the model's posterior at its most doubtful rows, or else the guide's."""
-        if not hasattr(self.model, "pool_posterior"):
-            return self.guide_belief()
-        rows, posterior = self.best(-self.margins(), _SHORTLIST), self.model.pool_posterior
-        mean, variance, _, noise = posterior(rows, rows[:0])
-        return Belief(rows, mean, variance, lambda i: posterior(rows, rows[i]).covariance, noise)
+        return self.can_judge and len(self.labels) <= _MOST_LED
 
     def best(self, scores: NDArray[np.float64], n: int) -> Rows:
         """Return the `n` candidates with the highest scores."""
@@ -156,25 +179,12 @@ class Pool:
 
     def record(self, answers: dict[int, Any]) -> None:
         """Add or replace labels: all of them, or none if one cannot name a class."""
+        if self.weights is not None and not self.weights[list(answers)].all():
+            raise InputError("A row whose sample_weight is 0 takes no label.")
         labels = self.labels | answers
         as_classes(list(labels.values()))
         self.labels = labels
 
-    def train(self) -> None:
-        """Bring the model up to date with the labels."""
-        self._scan = self._belief = None
-        self.guessed = self.order[:0]
-        if self.guessing and self.is_young and len(set(self.labels.values())) > 1:
-            self._train_with_guesses(self.guide_belief())
-        elif self.labels:
-            self.model.update_pool(self.rows, self.y)
-        else:
-            self.model.start_pool(self.X)
-
-    def _train_with_guesses(self, belief: Belief) -> None:
-        """The guide's sample comes first and keeps its order, so the model can reuse its work."""
-        guesses = np.unique(self.y)[belief.mean.argmax(axis=1)]
-        labels = dict(zip(belief.rows.tolist(), guesses.tolist(), strict=True)) | self.labels
-        rows, y = np.array(list(labels)), np.array(list(labels.values()), guesses.dtype)
-        self.model.update_pool_with_guesses(rows, y, len(self.labels), belief.expected_accuracy)
-        self.guessed = np.array([row for row in labels if row not in self.labels], np.intp)
+    def refresh(self) -> None:
+        """Forget what was worked out from the earlier labels."""
+        self._scan, self._is_behind = None, True

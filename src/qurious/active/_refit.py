@@ -27,12 +27,12 @@ def probabilities(model: Any, X: Any) -> NDArray[np.float64]:
     return (model.predict(X)[:, None] == model.classes_).astype(float)
 
 
-def try_fit(model: Any, X: Any, y: NDArray[Any]) -> Exception | None:
+def try_fit(model: Any, X: Any, y: NDArray[Any], **options: Any) -> Exception | None:
     """Fit `model`, and return what went wrong if it cannot then predict."""
     try:
         with np.errstate(all="ignore"), quiet_about_few_labels():
             # Nearest neighbours accept too few rows, and complain only when asked to predict.
-            first = probabilities(model.fit(X, y), _safe_indexing(X, [0]))
+            first = probabilities(model.fit(X, y, **options), _safe_indexing(X, [0]))
     except (ValueError, IndexError) as error:
         return error
     return None if np.isfinite(first).all() else ValueError("Its probabilities are not finite.")
@@ -49,12 +49,12 @@ class Refitted:
     def start_pool(self, X: Any) -> None:
         self.X = X
 
-    def update_pool(self, rows: Rows, y: NDArray[Any]) -> None:
+    def update_pool(self, rows: Rows, y: NDArray[Any], **options: Any) -> None:
         X, classes = _safe_indexing(self.X, rows), np.unique(y)
         self.failure = None
         if len(classes) > 1:
             model = clone(self.model)
-            self.failure = try_fit(model, X, y)
+            self.failure = try_fit(model, X, y, **options)
             if self.failure is None:
                 self.fitted = model
                 return

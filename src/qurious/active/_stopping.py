@@ -1,97 +1,118 @@
-"""When the loop ends, and why."""
+"""When more labels are not worth asking for, judged with no test set and no measurement.
 
-from dataclasses import asdict
-from typing import Any
+The surrogate's predictions must have settled, and the answers must have borne them out. A strategy
+asks about rows in doubt, which says little about the rest, so some questions are random ones.
+"""
+
+from functools import wraps
 
 import numpy as np
-from scipy.special import softmax
 
-from qurious.active._lookahead import SHARPNESS
+from qurious.active._inputs import Rows
+from qurious.active._opening import Strategy, remote
 from qurious.active._pool import Pool
-from qurious.devices import Budget, Cost
-from qurious.errors import BudgetExceededError, InputError
 
-SPENT = "It used its budget of {:,} labels."
-EXHAUSTED = "No row is left to ask about."
-
-_LABELS_PER_CLASS = 100
-_MOST_LABELS = 500
-_LEAST_PER_CLASS = 10
+# The default limit on labels: for each class, at least if one is rare, and at most.
+_LABELS_PER_CLASS, _LABELS_IF_RARE, _MOST_LABELS = 100, 300, 500
+_LEAST_PER_CLASS = 10  # labels before anything is judged
 _LEAST_WINDOW = 10
-_LEAST_GAIN = 0.002
+_LEAST_GAIN = 0.004  # of balanced accuracy, over the latest third of the labels
+_MOST_ERROR = 0.04  # the standard error at which the accuracy counts as known
+_HIGH_ACCURACY = 0.85  # below it, random rows teach nearly as much as chosen ones
+_CHECK_EVERY = 3
+_LEAST_RANDOM = 7  # rows, the first two included, unless each class has...
+_PROVEN_PER_CLASS = 30  # ...this many labels
+_ENOUGH_OF_A_CLASS, _ENOUGH_OF_A_RARE_CLASS = 6, 25
+_HUNT = 50  # labels that the search for more of a class may go on without a find
+_LEAST_SKILL = 2.0  # log Bayes factor against guessing
+_LEAST_LEAD = 0.08  # of accuracy, over always naming the commonest class
+_LEAST_TO_GIVE_UP = 50
 
 
-class WatchedBudget(Budget):
-    """A budget that remembers a refusal, since a model that meets one in training keeps quiet."""
-
-    refusals: list[str]
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "refusals", [])
-
-    def check(self, cost: Cost) -> None:
-        try:
-            super().check(cost)
-        except BudgetExceededError as refusal:
-            # Too large a batch of labels may be followed by a smaller one that fits.
-            if self.labels is None or cost.labels <= self.labels:
-                self.refusals.append(str(refusal))
-            raise
-
-
-def watch(budget: Budget | None, model: Any) -> WatchedBudget:
-    """Return the learner's budget, held also to the model's limit on labels."""
-    if not isinstance(budget, Budget | None):
-        raise InputError(f"budget must be a Budget or None, but it was {budget!r}.")
-    limits = asdict(budget or Budget())
-    if isinstance(own := getattr(model, "budget", None), Budget) and own.labels is not None:
-        limits["labels"] = (
-            own.labels if limits["labels"] is None else min(limits["labels"], own.labels)
-        )
-    return WatchedBudget(**limits)
-
-
-def measuring_stopped(pool: Pool, budget: WatchedBudget) -> str | None:
-    """Say why, if a budget has cut training short. More labels would then go unused."""
-    if budget.refusals:
-        return budget.refusals[0]
-    if pool.labels and getattr(pool.fitted, "stop_reason_", None) == "budget":
-        return "The model's own budget, or one around the learner, ran out in training."
-    return None
+def default_limit(pool: Pool) -> int:
+    """The most labels to ask for, if the user set no limit. One class alone is no model yet."""
+    n_classes = len(set(pool.labels.values()))
+    if n_classes < 2:
+        return _MOST_LABELS if len(pool.labels) > _LEAST_PER_CLASS else 2 * _LABELS_PER_CLASS
+    least = _LABELS_IF_RARE if _can_judge(pool) and pool.has_rare_class else 0
+    return min(max(_LABELS_PER_CLASS * n_classes, least), _MOST_LABELS)
 
 
 def advice(pool: Pool) -> str | None:
-    """Say so, if the latest third of the labels has added next to nothing.
-
-    The guide judges it, with no test set and no measurement: it adds up how much likelier each
-    row's class is than the one that it would have predicted without those labels.
-    """
-    rows, y = pool.rows, pool.y
-    classes, window = np.unique(y), max(_LEAST_WINDOW, len(y) // 3)
-    if len(classes) < 2 or len(y) < _LEAST_PER_CLASS * len(classes) or not pool.features.any():
+    """A sentence that says why more labels are not worth asking for, or None while they may be."""
+    if not _can_judge(pool):
         return None
-    if len(np.unique(y[:-window])) < len(classes):
-        return None
-    chances = softmax(SHARPNESS * pool.guide_belief().mean, axis=1)
-    before = pool.guide.belief(rows[:-window], y[:-window]).mean.argmax(axis=1)
-    gain = np.mean(chances.max(axis=1) - chances[np.arange(len(chances)), before])
-    if gain > _LEAST_GAIN:
+    n, surrogate = len(pool.labels), pool.surrogate
+    accuracy, _ = surrogate.accuracy
+    if surrogate.record.skill < _LEAST_SKILL:
+        commonest = surrogate.record.chances(surrogate.unseen).mean(axis=1).max()
+        if accuracy < commonest + _LEAST_LEAD:
+            most = min(default_limit(pool), len(pool.order) - int(pool.skipped.sum()))
+            if n < max(most, _LEAST_TO_GIVE_UP):
+                return None
+            return (
+                f"Nothing could be learnt: over {n:,} labels, the columns foretold the answers no "
+                "better than guessing did."
+            )
+    if not _is_proven(pool) or (gain := _latest_gain(pool)) > _LEAST_GAIN:
         return None
     return (
-        f"More labels no longer help: the last {window:,} added about "
+        f"More labels no longer help: the last {_window(pool):,} added about "
         f"{100 * gain:.1f} points of accuracy."
     )
 
 
-def label_limit(pool: Pool, max_labels: int | None, budget: Budget) -> tuple[int, str]:
-    """Return the number of labels at which the loop ends, and the reason to give when it does."""
-    limits = [(len(pool.order) - int(pool.skipped.sum()), EXHAUSTED)]
-    if max_labels is not None:
-        limits.append((max_labels, f"It reached the limit of {max_labels:,} labels."))
-    if budget.labels is not None:
-        limits.append((int(min(budget.labels, len(pool.order))), SPENT.format(budget.labels)))
-    if max_labels is None and budget.labels is None:
-        n_classes = max(len(set(pool.labels.values())), 2)
-        default = min(_LABELS_PER_CLASS * n_classes, _MOST_LABELS)
-        limits.append((default, f"It reached the default limit of {default:,} labels."))
-    return min(limits, key=lambda limit: limit[0])
+def with_spot_checks(strategy: Strategy) -> Strategy:
+    """Ask about random rows too, while the model's accuracy is low or not yet known."""
+
+    @wraps(strategy)
+    def checked(pool: Pool, n: int) -> Rows:
+        if not _can_judge(pool):
+            return strategy(pool, n)
+        (accuracy, error), had = pool.surrogate.accuracy, len(pool.labels)
+        n_thirds = (had + n) // _CHECK_EVERY - had // _CHECK_EVERY
+        if not _is_proven(pool) and _latest_gain(pool) <= _LEAST_GAIN:
+            # Only the proof is lacking. Some of it is sought where another class could hide.
+            return pool.filled(remote(pool, n_thirds), n)
+        if error <= _MOST_ERROR and accuracy >= _HIGH_ACCURACY:
+            return strategy(pool, n)
+        return pool.filled(strategy(pool, n - n_thirds) if n > n_thirds else pool.order[:0], n)
+
+    return checked
+
+
+def _can_judge(pool: Pool) -> bool:
+    n_classes = len(set(pool.labels.values()))
+    return pool.can_judge and len(pool.labels) >= _LEAST_PER_CLASS * n_classes
+
+
+def _is_proven(pool: Pool) -> bool:
+    """Whether the accuracy is known, from answers that could have contradicted it."""
+    first_open = pool.is_open[pool.order].argmax() if pool.is_open.any() else len(pool.order)
+    n_random = int(np.count_nonzero(~pool.skipped[pool.order[:first_open]]))
+    plenty = len(pool.labels) >= _PROVEN_PER_CLASS * len(pool.surrogate.logits)
+    return (plenty or n_random >= _LEAST_RANDOM) and pool.surrogate.accuracy[1] <= _MOST_ERROR
+
+
+def _window(pool: Pool) -> int:
+    return max(_LEAST_WINDOW, len(pool.labels) // 3)
+
+
+def _latest_gain(pool: Pool) -> float:
+    """What the latest labels added to the mean recall; infinite while a class is being hunted.
+
+    That is how much likelier each row's class is than the one that it had without those labels.
+    """
+    y, window, surrogate = pool.y, _window(pool), pool.surrogate
+    classes, counts = np.unique(y, return_counts=True)
+    enough = np.where(pool.rare_classes, _ENOUGH_OF_A_RARE_CLASS, _ENOUGH_OF_A_CLASS)
+    is_hunting = np.isin(classes[counts < enough], y[-_HUNT:]).any()
+    if is_hunting or len(np.unique(y[:-window])) < len(classes):
+        return np.inf
+    now = surrogate.history[-1]
+    before = surrogate.history[-1 - window * len(surrogate.rows) // len(y)]
+    sizes, moved = np.maximum(np.bincount(now, minlength=len(classes)), 1), now != before
+    chances, each = surrogate.record.chances(surrogate.decisions[:, moved]), range(moved.sum())
+    now, before = now[moved], before[moved]
+    gains = (chances[now, each] - chances[before, each]) / np.minimum(sizes[now], sizes[before])
+    return float(gains.sum() / len(classes))

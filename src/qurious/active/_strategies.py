@@ -8,7 +8,7 @@ from qurious.active._auto import auto
 from qurious.active._committee import committee
 from qurious.active._inputs import Rows
 from qurious.active._lookahead import error_reduction, posterior
-from qurious.active._opening import Strategy, cover
+from qurious.active._opening import Strategy, after_opening, cover
 from qurious.active._pool import Pool
 from qurious.active._uncertainty import diverse, entropy, margin, model_change, uncertainty
 
@@ -27,7 +27,7 @@ STRATEGIES: dict[str, Strategy] = {
     "model_change": model_change,
     "error_reduction": error_reduction,
     "posterior": posterior,
-    "representative": cover,
+    "representative": after_opening(cover),
     "committee": committee,
     "random": random,
 }

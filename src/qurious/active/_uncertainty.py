@@ -7,6 +7,7 @@ from scipy.special import entr
 from qurious.active._inputs import Rows
 from qurious.active._opening import after_opening, once_informed
 from qurious.active._pool import Pool
+from qurious.models._pool import DifferentiableModel
 
 _SHORTLIST_FACTOR = 5
 _GRADIENT_ROWS = 500
@@ -58,10 +59,10 @@ def _expected_errors(proba: NDArray) -> NDArray:
 def _sensitivity(pool: Pool) -> NDArray:
     """How far the model moves for a unit error at each candidate."""
     rows = pool.candidates
-    if hasattr(pool.model, "pool_posterior"):
-        _, variance, _, noise = pool.model.pool_posterior(rows, rows[:0])
+    if pool.gaussian_process:
+        _, variance, _, noise = pool.gaussian_process.pool_posterior(rows, rows[:0])
         return np.sqrt(variance) / (variance + noise)
-    if hasattr(pool.model, "pool_gradients"):
+    if isinstance(pool.model, DifferentiableModel):
         parts = np.array_split(rows, 1 + len(rows) // _GRADIENT_ROWS)
         squares = [(pool.model.pool_gradients(part) ** 2).sum(axis=(1, 2)) for part in parts]
         return np.sqrt(np.concatenate(squares))

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 from qurious._lazy import lazy_names
 from qurious.models._scaling import Direction, Scaler, Unscaled
+from qurious.models._warp import Warp
 
 if TYPE_CHECKING:
-    from qurious.models._pool import PoolModel, TakesGuesses
+    from qurious.models._pool import PoolModel
     from qurious.models.hhl import HHLClassifier
     from qurious.models.kernel import KernelClassifier
     from qurious.models.variational import Ansatz, Readout, VariationalClassifier
@@ -19,9 +20,9 @@ __all__ = [
     "PoolModel",
     "Readout",
     "Scaler",
-    "TakesGuesses",
     "Unscaled",
     "VariationalClassifier",
+    "Warp",
 ]
 
 __getattr__ = lazy_names(
@@ -31,6 +32,5 @@ __getattr__ = lazy_names(
     KernelClassifier="kernel",
     PoolModel="_pool",
     Readout="variational",
-    TakesGuesses="_pool",
     VariationalClassifier="variational",
 )

@@ -17,11 +17,17 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted, validat
 
 from qurious.devices import Budget, Cost, Device, Ledger, Simulator
 from qurious.errors import BudgetExceededError, InputError
+from qurious.models._pool import PoolTraits
+from qurious.models._temperature import matching_temperature
+from qurious.models._weights import ClassWeight, check_class_weight, check_sample_weight
+
+_FEWEST_TO_CALIBRATE = 12  # labels; with fewer, the shots would buy little
 
 
 class QuantumClassifier(ClassifierMixin, BaseEstimator, ABC):
-    """Subclasses take `device`, `budget` and `random_state`, and give a score for each class."""
+    """Subclasses take the first four of these as parameters, and give a score for each class."""
 
+    class_weight: ClassWeight
     device: Device | None
     budget: Budget | None
     random_state: Any
@@ -29,6 +35,8 @@ class QuantumClassifier(ClassifierMixin, BaseEstimator, ABC):
     cost_: Cost
     n_features_in_: int
     temperature_ = 1.0
+    _suits_pseudo_labels = True
+    _n_when_calibrated = 0
 
     def decision_function(self, X: ArrayLike) -> NDArray:
         """A score for each class; with two classes, one that is positive for `classes_[1]`."""
@@ -44,6 +52,16 @@ class QuantumClassifier(ClassifierMixin, BaseEstimator, ABC):
         best = self._checked_scores(X).argmax(axis=1)
         return self.classes_[best]
 
+    def pool_traits(self) -> PoolTraits:
+        """What the active loop plans by."""
+        return PoolTraits(
+            costs_shots=bool(self.device and not self.device.exact),
+            suits_pseudo_labels=self._suits_pseudo_labels,
+            budget=self.budget,
+            class_weight=self.class_weight,
+            ran_out=vars(self).get("stop_reason_") == "budget",
+        )
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
 
@@ -51,8 +69,25 @@ class QuantumClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _scores(self, X: NDArray, rng: np.random.Generator) -> NDArray:
         """Measure (n_rows, n_classes) scores for checked rows."""
 
+    def _logits(self, scores: NDArray) -> NDArray:
+        return scores
+
     def _probabilities(self, scores: NDArray) -> NDArray:
-        return softmax(scores / self.temperature_, axis=1)
+        return softmax(self._logits(scores) / self.temperature_, axis=1)
+
+    def _calibrate(self, scores: NDArray, chances: NDArray) -> None:
+        self.temperature_ = matching_temperature(self._logits(scores), chances)
+        self._n_when_calibrated = self.cost_.labels
+
+    def _is_calibration_due(self) -> bool:
+        """Where measuring costs shots, calibration waits until the labels have grown by half."""
+        wanted = max(1.5 * self._n_when_calibrated, _FEWEST_TO_CALIBRATE)
+        return self.cost_.labels >= wanted or not self.pool_traits().costs_shots
+
+    def _can_afford_restart(self) -> bool:
+        """Whether the budgets could pay twice more for all that has been measured."""
+        with self._spending():
+            return self._device.times_affordable(self.cost_) >= 2
 
     def _takes_complex_rows(self) -> bool:
         return False
@@ -68,12 +103,13 @@ class QuantumClassifier(ClassifierMixin, BaseEstimator, ABC):
             delattr(self, name)
         if not isinstance(self.device, Device | None):
             raise InputError(f"device must be a device such as Simulator(), not {self.device!r}.")
+        check_class_weight(self.class_weight)
         if isinstance(self.random_state, np.random.Generator):
             self.seed_ = int(self.random_state.integers(2**31))
         else:
             draw = _remembered_seed if isinstance(self.random_state, int) else _seed
             self.seed_ = draw(self.random_state)
-        self.cost_ = Cost()
+        self.cost_, self._n_when_calibrated = Cost(), 0
 
     @property
     def _device(self) -> Device:
@@ -127,11 +163,7 @@ class QuantumClassifier(ClassifierMixin, BaseEstimator, ABC):
         """
         rows, labels = self._check_rows(X, reset), check_labels(y)
         check_consistent_length(rows, labels)
-        weights = np.ones(len(rows)) if sample_weight is None else np.asarray(sample_weight, float)
-        if weights.shape != (len(rows),) or not (np.isfinite(weights) & (weights >= 0)).all():
-            raise InputError(f"sample_weight must be {len(rows)} finite numbers, none negative.")
-        if not weights.any():
-            raise InputError("sample_weight must have at least one weight that is not zero.")
+        weights = check_sample_weight(sample_weight, len(rows))
         rows, labels, weights = rows[weights > 0], labels[weights > 0], weights[weights > 0]
         pairs = np.column_stack([rows, np.unique(labels, return_inverse=True)[1]])
         as_bytes = np.ascontiguousarray(pairs).view(f"V{pairs[0].nbytes}").ravel()

@@ -1,27 +1,19 @@
-"""What the active loop asks of a model that can learn one label at a time."""
+"""What the active loop may ask of a model. Only `PoolModel` is required; the rest are extras."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Protocol, TypeVar, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import brentq
 from sklearn.exceptions import NotFittedError
 
-from qurious.devices import Cost
+from qurious.devices import Budget
+from qurious.models._weights import ClassWeight
 
-_HOTTEST = 30.0
 _Kept = TypeVar("_Kept")
 
 
 @runtime_checkable
 class PoolModel(Protocol):
-    """A classifier that keeps what it has measured on a pool of rows between labels.
-
-    It may also set `pool_is_bayesian`. Then `pool_proba` is a posterior that needs no labels, and
-    has two columns at least: those past `classes_` stand for classes not yet met.
-    """
+    """A classifier that keeps what it has measured on a pool of rows between labels."""
 
     def start_pool(self, X: ArrayLike) -> None:
         """Forget everything, and fix the scaling from these unlabelled rows."""
@@ -33,42 +25,77 @@ class PoolModel(Protocol):
         """The probabilities of these pool rows, in the order of `classes_`."""
 
 
+class PoolTraits(NamedTuple):
+    """How a model stands now, for the loop to plan by. The defaults suit a classical model.
+
+    costs_shots: whether running more rows spends shots.
+    suits_pseudo_labels: whether it can train on a few hundred rows every round.
+    is_bayesian: whether `pool_proba` is a posterior that needs no labels. It then has two columns
+        at least, and those past `classes_` stand for classes not yet met.
+    budget, ran_out: the model's own limits, and whether any budget cut its last training short.
+    """
+
+    costs_shots: bool = False
+    suits_pseudo_labels: bool = False
+    is_bayesian: bool = False
+    budget: Budget | None = None
+    ran_out: bool = False
+    class_weight: ClassWeight = None
+
+
+class Pseudo(NamedTuple):
+    """Goes with a training set in which only `n_answers` of the labels are real ones.
+
+    `targets` are soft labels, (rows, classes), from -1 for surely not to 1 for surely so.
+    """
+
+    n_answers: int
+    targets: NDArray
+
+
+@runtime_checkable
+class GuidedModel(Protocol):
+    """A `PoolModel` that also takes what the loop's surrogate has learnt. All of ours do."""
+
+    def pool_traits(self) -> PoolTraits: ...
+
+    def update_pool(
+        self, rows: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, pseudo: Pseudo | None
+    ) -> None:
+        """As for a `PoolModel`, but rows may have weights, and most of `y` may be pseudo-labels."""
+
+    def weigh_columns(self, relevance: NDArray | None) -> None:
+        """Scale the columns afresh for the next `update_pool`, as far as the circuit allows.
+
+        Rows of one class are expected to be alike by exp(-|relevance * difference|^2), in
+        standardised columns. None goes back to equal weights and the model's own length scale.
+        """
+
+    def calibrate_pool(self, rows: NDArray, chances: NDArray) -> None:
+        """Make the mean confidence on these pool rows equal the accuracy that `chances` expect.
+
+        `chances` has a column for each of `classes_`. No prediction changes.
+        """
+
+
+@runtime_checkable
+class GaussianProcessModel(Protocol):
+    """A `PoolModel` whose scores have a Gaussian posterior, so that strategies can look ahead."""
+
+    def pool_posterior(self, rows: ArrayLike, others: ArrayLike) -> Any:
+        """The mean and variance at `rows`, their covariance with `others`, and the noise."""
+
+
+@runtime_checkable
+class DifferentiableModel(Protocol):
+    """A `PoolModel` that can say how far a label would move its weights."""
+
+    def pool_gradients(self, rows: ArrayLike) -> NDArray:
+        """The derivatives of these rows' scores: (n_rows, n_classes, n_weights)."""
+
+
 def check_pool(pool: _Kept | None) -> _Kept:
     """Return what `start_pool` kept, or say that it has not been called."""
     if pool is None:
         raise NotFittedError("This model has no pool yet. Call start_pool(X) first.")
     return pool
-
-
-class TakesGuesses:
-    """For a `PoolModel` that can train on a few hundred rows a round.
-
-    Its logits are divided by `temperature_`, which its `update_pool` sets back to 1.
-    """
-
-    cost_: Cost
-    temperature_: float
-    update_pool: Callable[[ArrayLike, ArrayLike], None]
-    pool_proba: Callable[[ArrayLike], NDArray]
-
-    def update_pool_with_guesses(
-        self, rows: ArrayLike, y: ArrayLike, n_answers: int, accuracy: float
-    ) -> None:
-        """Learn from labels that are guesses of about this `accuracy`, all but `n_answers`."""
-        self.update_pool(rows, y)
-        self.cost_ = replace(self.cost_, labels=n_answers)
-        # Guesses are cleaner than true labels, so the model would be surer than it has a right to.
-        self.temperature_ = _temperature(self.pool_proba(rows), accuracy)
-
-
-def _temperature(proba: NDArray, confidence: float) -> float:
-    """The divisor of the logits that brings the mean confidence down to `confidence`."""
-    logits = np.log(np.maximum(proba.T, 1e-300, order="C"))
-    logits -= logits.max(axis=0)
-
-    def excess(temperature: float) -> float:
-        return (1 / np.exp(logits / temperature).sum(axis=0)).sum() / len(proba) - confidence
-
-    if excess(1.0) <= 0:
-        return 1.0
-    return _HOTTEST if excess(_HOTTEST) >= 0 else brentq(excess, 1.0, _HOTTEST, xtol=1e-3)

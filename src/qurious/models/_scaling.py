@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+
+from qurious.models._warp import Warp
 
 # Angles wrap round, so a far outlier would otherwise come back on the wrong side.
 _CLIP = 4.0
@@ -13,41 +15,62 @@ _CLIP = 4.0
 
 @dataclass(frozen=True, eq=False)
 class Scaler:
-    """Standardise, clip, project on `axes` if there are any, then multiply and shift."""
+    """Warp, standardise, clip, weigh by `relevance`, project on `axes`, multiply and shift.
+
+    A step whose field is None is left out.
+    """
 
     mean: NDArray
     spread: NDArray
     axes: NDArray | None = None
     gain: float = 1.0
     shift: float = 0.0
+    warp: Warp | None = None
+    relevance: NDArray | None = None
 
     @staticmethod
-    def fit(X: NDArray, weights: NDArray | None = None, n_components: int | None = None) -> Scaler:
+    def fit(
+        X: NDArray,
+        weights: NDArray | None = None,
+        n_components: int | None = None,
+        relevance: NDArray | None = None,
+    ) -> Scaler:
         """With `n_components`, give exactly that many features, of mean variance 1.
 
         They are the principal components of wider rows, and the columns in turn of narrower ones.
+        `relevance` is a weight for each column, and those with none do not count as width.
         """
-        mean = np.average(X, axis=0, weights=weights)
-        spread = np.sqrt(np.average((X - mean) ** 2, axis=0, weights=weights))
+        warp = Warp.fit(X)
+        rows = X if warp is None else warp(X)
+        mean = np.average(rows, axis=0, weights=weights)
+        spread = np.sqrt(np.average((rows - mean) ** 2, axis=0, weights=weights))
         # A column that was constant has taught nothing, so it stays 0 whatever comes later.
         spread[spread <= 1e-13 * abs(mean)] = np.inf
         width = X.shape[1]
-        if n_components is None or n_components == width:
-            return Scaler(mean, spread)
-        if n_components > width:
-            return Scaler(mean, spread, np.eye(width)[:, np.arange(n_components) % width])
-        shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
-        rows = Scaler(mean, spread)(X) * np.sqrt(shares)[:, None]
-        _, sizes, directions = np.linalg.svd(rows, full_matrices=False)
+        used = np.arange(width) if relevance is None else np.flatnonzero(relevance)
+        if relevance is not None:
+            relevance = relevance * np.sqrt(len(used) / (relevance @ relevance))
+        scaler = Scaler(mean, spread, warp=warp, relevance=relevance)
+        if n_components is None or n_components == len(used) == width:
+            return scaler
         axes = np.zeros((width, n_components))
+        if n_components >= len(used):
+            axes[np.resize(used, n_components), np.arange(n_components)] = 1
+            return replace(scaler, axes=axes)
+        shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
+        rows = scaler(X) * np.sqrt(shares)[:, None]
+        _, sizes, directions = np.linalg.svd(rows, full_matrices=False)
         axes[:, : len(sizes)] = directions[:n_components].T
         # LAPACK's signs are arbitrary.
         axes *= np.sign(axes[abs(axes).argmax(axis=0), np.arange(n_components)])
         size = np.sqrt(np.sum(sizes[:n_components] ** 2) / n_components)
-        return Scaler(mean, spread, axes / (size or 1.0))
+        return replace(scaler, axes=axes / (size or 1.0))
 
     def __call__(self, X: NDArray) -> NDArray:
-        rows = np.clip((X - self.mean) / self.spread, -_CLIP, _CLIP)
+        rows = X if self.warp is None else self.warp(X)
+        rows = np.clip((rows - self.mean) / self.spread, -_CLIP, _CLIP)
+        if self.relevance is not None:
+            rows *= self.relevance
         return (rows if self.axes is None else rows @ self.axes) * self.gain + self.shift
 
 

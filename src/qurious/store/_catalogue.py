@@ -48,6 +48,21 @@ def dropped(name: str) -> Migration:
     return lambda state: state.pop(name, None)
 
 
+def _unused_temperature(state: dict[str, Any]) -> None:
+    """A model of the squared error used to ignore its temperature."""
+    if state.get("loss_") == "squared_error":
+        state["temperature_"] = 1.0
+
+
+def _pseudo_label_option(state: dict[str, Any]) -> None:
+    """Pseudo-labels used to have no option, and only `guessed_` shows that they were used.
+
+    The columns were never weighed.
+    """
+    added("pseudo_labels_", len(state.get("guessed_", ())) > 0)(state)
+    added("relevance_", None)(state)
+
+
 CATALOGUE = {
     # Circuits
     "Angle": Stored("circuits.Angle"),
@@ -78,10 +93,11 @@ CATALOGUE = {
     "Direction": Stored("models.Direction"),
     "Scaler": Stored("models.Scaler"),
     "Unscaled": Stored("models.Unscaled"),
+    "Warp": Stored("models.Warp"),
     # The variational model
     "Ansatz": Stored("models.Ansatz"),
     "Readout": Stored("models.Readout"),
-    "VariationalClassifier": Stored("models.VariationalClassifier"),
+    "VariationalClassifier": Stored("models.VariationalClassifier", _unused_temperature),
     # The kernel model
     "Encoding": Stored("models.kernel.Encoding"),
     "KernelClassifier": Stored("models.KernelClassifier"),
@@ -94,7 +110,7 @@ CATALOGUE = {
     "HHLResources": Stored("models.hhl.HHLResources"),
     "PairSystem": Stored("models.hhl.PairSystem"),
     # Active learning
-    "ActiveLearner": Stored("active.ActiveLearner"),
+    "ActiveLearner": Stored("active.ActiveLearner", _pseudo_label_option),
     # Tables
     "Column": Stored("data.Column"),
     "Preprocessor": Stored("data.Preprocessor"),

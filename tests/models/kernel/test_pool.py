@@ -5,7 +5,7 @@ from sklearn.exceptions import NotFittedError
 
 from qurious import ActiveLearner, HHLClassifier, KernelClassifier, Simulator
 from qurious.models.kernel import QuantumKernel
-from qurious.models.kernel._lssvm import System, Tuner
+from qurious.models.kernel._lssvm import System
 
 X, y = load_wine(return_X_y=True)
 ORDER, ALL = np.random.default_rng(0).permutation(len(X)), np.arange(len(X))
@@ -84,16 +84,11 @@ def test_active_learning_on_a_sampled_device(options):
     assert learner.score(X, y) > 0.85
 
 
-def test_new_guesses_for_the_same_rows_need_no_new_eigendecomposition(monkeypatch):
+def test_new_labels_for_the_same_rows_give_the_model_of_a_fresh_start():
     model, noisy = taught(ORDER), np.where(ALL % 3, y, (y + 1) % 3)
     clean_gamma, fresh = model.gamma_, taught(ORDER, noisy)
-    monkeypatch.setattr(Tuner, "__init__", None)
-    model.update_pool_with_guesses(ORDER, noisy[ORDER], n_answers=5, accuracy=0.45)
-    assert model.gamma_ == fresh.gamma_ != clean_gamma
-    np.testing.assert_allclose(model.decision_function(X), fresh.decision_function(X), atol=1e-9)
-    assert model.cost_.labels == 5
-    assert model.predict_proba(X).max(axis=1).mean() == pytest.approx(0.45, abs=1e-3)
     model.update_pool(ORDER, noisy[ORDER])
+    assert model.gamma_ == fresh.gamma_ != clean_gamma
     np.testing.assert_allclose(model.pool_proba(ORDER), fresh.predict_proba(X[ORDER]), atol=1e-9)
 
 

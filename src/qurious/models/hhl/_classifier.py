@@ -1,7 +1,7 @@
 """The least-squares support vector machine that a circuit solves."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Self
 
@@ -17,8 +17,9 @@ from qurious.devices import Budget, Device
 from qurious.errors import check_index, check_number
 from qurious.measurement import affordable_shots
 from qurious.models._base import QuantumClassifier, check_labels
-from qurious.models._pool import check_pool
+from qurious.models._pool import Pseudo, check_pool
 from qurious.models._scaling import Scaler, Unscaled
+from qurious.models._weights import ClassWeight, check_sample_weight, weigh_classes
 from qurious.models.hhl._decisions import LOG_ODDS, Plan, Readings, class_scores, shot_schedule
 from qurious.models.hhl._limits import check_classes, check_density, check_memory
 from qurious.models.hhl._solver import check_clock
@@ -60,6 +61,7 @@ class HHLClassifier(QuantumClassifier):
     precision : with shots, the standard error to which a decision value in doubt is measured
     shots : a fixed number for each circuit and row, instead of what `precision` needs
     memory_gib : the most that the circuits may take, which sets the limit on rows
+    class_weight : "balanced", or a dictionary from classes to the weights of their rows
     device, budget : where circuits run, and hard limits on what training spends
 
     Attributes
@@ -68,6 +70,7 @@ class HHLClassifier(QuantumClassifier):
     """
 
     _pool: Readings | None = None
+    _suits_pseudo_labels = False  # each row widens the circuit
 
     def __init__(
         self,
@@ -78,6 +81,7 @@ class HHLClassifier(QuantumClassifier):
         precision: float = 0.05,
         shots: int | None = None,
         memory_gib: float = 2.0,
+        class_weight: ClassWeight = None,
         device: Device | None = None,
         budget: Budget | None = None,
         random_state: Any = None,
@@ -88,6 +92,7 @@ class HHLClassifier(QuantumClassifier):
         self.precision = precision
         self.shots = shots
         self.memory_gib = memory_gib
+        self.class_weight = class_weight
         self.device = device
         self.budget = budget
         self.random_state = random_state
@@ -105,27 +110,42 @@ class HHLClassifier(QuantumClassifier):
     def start_pool(self, X: ArrayLike) -> None:
         """Forget everything, and fix the scaling from these unlabelled rows."""
         self._reset()
-        rows = self._check_rows(X, reset=True)
-        self._fit_scaler(rows, None)
-        self._pool = Readings(self.scaler_(rows), 0)
+        self._pool_rows = self._check_rows(X, reset=True)
+        self.weigh_columns(None)
 
-    def update_pool(self, rows: ArrayLike, y: ArrayLike) -> None:
+    def weigh_columns(self, relevance: NDArray | None) -> None:
+        """Scale the pool anew. What has been measured of it no longer holds."""
+        if self._pool is None or (self.scale and self._can_afford_restart()):
+            self._fit_scaler(self._pool_rows, None, relevance)
+            self._pool = Readings(self.scaler_(self._pool_rows), 0)
+            self.__dict__.pop("systems_", None)
+            self._n_when_calibrated = 0
+
+    def calibrate_pool(self, rows: NDArray, chances: NDArray) -> None:
+        """Measure these rows, unless that costs shots and was done lately."""
+        if self._is_calibration_due():
+            self._calibrate(self._pool_scores(rows), chances)
+
+    def update_pool(
+        self,
+        rows: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        pseudo: Pseudo | None = None,
+    ) -> None:
         """Pose the systems anew. A pair of classes with no new label keeps all its readings."""
         pool, rows, labels = check_pool(self._pool), np.asarray(rows, int), check_labels(y)
         check_consistent_length(rows, labels)
-        order = np.argsort(rows)
-        with self._spending(len(rows)), few_threads(len(rows)):
-            kept = self._pose(pool.X[rows[order]], labels[order], np.ones(len(rows)))
+        order, weights = np.argsort(rows), check_sample_weight(sample_weight, len(rows))
+        with self._spending(pseudo.n_answers if pseudo else len(rows)), few_threads(len(rows)):
+            kept = self._pose(pool.X[rows[order]], labels[order], weights[order])
             self._pool = pool.rearranged(len(self.systems_), kept)
             self._measure_success()
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
         """Measure what is not yet known of these pool rows, and charge it to `cost_`."""
         check_is_fitted(self)
-        plan = self._plan(max(self.precision, _POOL_PRECISION), _BUDGET_SHARE)
-        with self._spending():
-            scores = check_pool(self._pool).measure(plan, np.asarray(rows, int), self._generator())
-        return self._probabilities(scores)
+        return self._probabilities(self._pool_scores(rows))
 
     def exact_decision_function(self, X: ArrayLike) -> NDArray:
         """`decision_function` by a classical solve, to compare with. No prediction uses it."""
@@ -133,9 +153,8 @@ class HHLClassifier(QuantumClassifier):
         rows = self.scaler_(self._check_rows(X))
         values = np.empty((len(rows), len(self.systems_)))
         for pair, system in enumerate(self.systems_):
-            values[:, pair] = system.queries(rows) @ np.linalg.solve(
-                system.matrix, system.right_side
-            )
+            solution = np.linalg.solve(system.matrix, system.right_side)
+            values[:, pair] = system.queries(rows) @ solution
         return values[:, 0] if len(self.classes_) == 2 else class_scores(values, len(self.classes_))
 
     @property
@@ -159,8 +178,13 @@ class HHLClassifier(QuantumClassifier):
         readings = Readings(self.scaler_(X), len(self.systems_))
         return readings.measure(self._plan(self.precision), np.arange(len(X)), rng)
 
-    def _probabilities(self, scores: NDArray) -> NDArray:
-        return super()._probabilities(LOG_ODDS * scores)
+    def _logits(self, scores: NDArray) -> NDArray:
+        return LOG_ODDS * scores
+
+    def _pool_scores(self, rows: ArrayLike) -> NDArray:
+        plan = self._plan(max(self.precision, _POOL_PRECISION), _BUDGET_SHARE)
+        with self._spending():
+            return check_pool(self._pool).measure(plan, np.asarray(rows, int), self._generator())
 
     def _plan(self, precision: float, share: float | None = None) -> Plan:
         schedules = [shot_schedule(system, precision, self.shots) for system in self.systems_]
@@ -177,29 +201,32 @@ class HHLClassifier(QuantumClassifier):
         check_number("precision", self.precision, least=1e-6)
         check_number("memory_gib", self.memory_gib, least=1e-9)
 
-    def _fit_scaler(self, X: NDArray, weights: NDArray | None) -> None:
+    def _fit_scaler(
+        self, X: NDArray, weights: NDArray | None, relevance: NDArray | None = None
+    ) -> None:
         """Scaled rows have a mean square length of about 1, so gamma is on the paper's scale."""
         self.scaler_: Scaler | Unscaled = Unscaled()
         if self.scale:
-            standard = Scaler.fit(X, weights)
-            self.scaler_ = Scaler(standard.mean, standard.spread, gain=X.shape[1] ** -0.5)
+            width = X.shape[1] if relevance is None else int(np.count_nonzero(relevance))
+            self.scaler_ = replace(Scaler.fit(X, weights, width, relevance), gain=width**-0.5)
 
     def _pose(self, X: NDArray, y: NDArray, weights: NDArray) -> dict[int, int]:
         """Set `systems_`. Return the earlier position of each one that has not changed."""
         classes, codes = np.unique(y, return_inverse=True)
         check_classes(len(classes))
+        weights = weigh_classes(self.class_weight, y, weights)
         pairs = list(combinations(range(len(classes)), 2))
         counts = np.bincount(codes)
         sizes = [int(counts[i] + counts[j]) for i, j in pairs]
         # Before any work, and again once each clock's size is known.
         check_memory(sizes, X.shape[1], [self.n_clock_qubits or 7] * len(pairs), self.memory_gib)
         before = getattr(self, "systems_", [])
-        known = {(s.rows.tobytes(), s.signs.tobytes()): old for old, s in enumerate(before)}
+        known = {_key(s.rows, s.signs, s.weights): old for old, s in enumerate(before)}
         systems, kept = list[PairSystem](), {}
         for new, (i, j) in enumerate(pairs):
             members = (codes == i) | (codes == j)
             rows, signs = X[members], np.where(codes[members] == j, 1.0, -1.0)
-            if (old := known.get((rows.tobytes(), signs.tobytes()))) is None:
+            if (old := known.get(_key(rows, signs, weights[members]))) is None:
                 options = self.gamma, self.n_clock_qubits
                 systems.append(PairSystem.pose(rows, signs, weights[members], *options))
             else:
@@ -236,3 +263,7 @@ class HHLClassifier(QuantumClassifier):
             (self.success_probabilities_[pair],) = device.expectation(
                 circuit, flag, shots=shots, rng=rng
             )
+
+
+def _key(*arrays: NDArray) -> tuple[bytes, ...]:
+    return tuple(array.tobytes() for array in arrays)

@@ -14,7 +14,9 @@ from qurious.circuits import Circuit
 from qurious.devices import Budget, Device
 from qurious.errors import InputError, check_index, check_number
 from qurious.models._base import QuantumClassifier, check_labels
-from qurious.models._pool import TakesGuesses, check_pool
+from qurious.models._pool import Pseudo, check_pool
+from qurious.models._scaling import Scaler
+from qurious.models._weights import ClassWeight, check_sample_weight, weigh_classes
 from qurious.models.kernel._alignment import aligned
 from qurious.models.kernel._build import equip, moved_to, plan_kernel
 from qurious.models.kernel._calibration import fit_sharpness
@@ -37,7 +39,7 @@ _MOST_FULL_ROWS = 5000
 _ROUGH_LANDMARKS = 600
 
 
-class KernelClassifier(TakesGuesses, QuantumClassifier):
+class KernelClassifier(QuantumClassifier):
     """f_c(x) = b_c + sum_i alpha_ic k(x_i, x): a least-squares SVM over a quantum kernel.
 
     Parameters
@@ -54,6 +56,7 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
     method : how a sampled device measures fidelities: "tomography", "overlap" or "auto"
     n_landmarks : rows that stand in for the rest; None uses them past 5,000 rows, and for overlaps
     train_shots : the first round's shots for a circuit; None suits them to the encoding
+    class_weight : "balanced", or a dictionary from classes to the weights of their rows
     device, budget : where circuits run, and hard limits on what training spends
 
     Attributes
@@ -83,6 +86,7 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
         method: str = "auto",
         n_landmarks: int | None = None,
         train_shots: int | None = None,
+        class_weight: ClassWeight = None,
         device: Device | None = None,
         budget: Budget | None = None,
         random_state: Any = None,
@@ -100,6 +104,7 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
         self.method = method
         self.n_landmarks = n_landmarks
         self.train_shots = train_shots
+        self.class_weight = class_weight
         self.device = device
         self.budget = budget
         self.random_state = random_state
@@ -138,13 +143,41 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
             self._start(rows, None)
         self._pool = self.kernel_.readings.locate(rows)
 
-    def update_pool(self, rows: ArrayLike, y: ArrayLike) -> None:
+    def update_pool(
+        self,
+        rows: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        pseudo: Pseudo | None = None,
+    ) -> None:
         """Learn from all the pool rows labelled so far: one rank-one update for each new one."""
         places, labels = check_pool(self._pool)[np.asarray(rows, int)], check_labels(y)
         check_consistent_length(places, labels)
-        self.temperature_ = 1.0
-        with self._spending(len(labels)), few_threads(len(labels)):
-            self._learn(places, labels, np.ones(len(labels)), np.unique(labels), pooled=True)
+        weights = check_sample_weight(sample_weight, len(labels))
+        with self._spending(pseudo.n_answers if pseudo else len(labels)), few_threads(len(labels)):
+            self._learn(places, labels, weights, np.unique(labels), True, pseudo=pseudo)
+
+    def weigh_columns(self, relevance: NDArray | None) -> None:
+        """Fix the kernel anew, unless the user chose its angles. Rows are then measured again."""
+        X = self.kernel_.readings.X[check_pool(self._pool)]
+        chosen = isinstance(self.encoding, Circuit) or self.angle_scale or self.weights is not None
+        scaled = isinstance(self.kernel_.encoding.scaler, Scaler)
+        if scaled and not chosen and self._can_afford_restart():
+            with self._spending():
+                self._start(X, None, relevance=relevance)
+            self._pool = self.kernel_.readings.locate(X)
+
+    def calibrate_pool(self, rows: NDArray, chances: NDArray) -> None:
+        """Rows that were trained on count by their leave-one-out scores, as new rows would."""
+        places = check_pool(self._pool)[rows]
+        scores = np.full((len(self.kernel_.readings.X), len(self.classes_)), np.nan)
+        scores[self._taught[0]] = self._loo
+        if len(others := rows[~np.isin(places, self._taught[0])]):
+            scanned = self._scanned(others, refine=False)
+            scores[scanned] = self._trainer.scores(scanned)
+        known = ~np.isnan(scores[places, 0])
+        if known.any():
+            self._calibrate(scores[places[known]], chances[known])
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
         """The probabilities of these pool rows. What has to be measured is charged to `cost_`."""
@@ -165,7 +198,7 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
 
     def _reset(self) -> None:
         super()._reset()
-        for name in ("_pool", "_trainer", "_taught", "_support"):
+        for name in ("_pool", "_trainer", "_taught", "_loo", "_support"):
             self.__dict__.pop(name, None)
 
     def _takes_complex_rows(self) -> bool:
@@ -175,10 +208,17 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
         rows = super()._check_rows(X, reset)
         return rows if reset or not self._takes_complex_rows() else rows.astype(complex)
 
-    def _start(self, X: NDArray, weights: NDArray | None, labels: NDArray | None = None) -> None:
+    def _start(
+        self,
+        X: NDArray,
+        weights: NDArray | None,
+        labels: NDArray | None = None,
+        relevance: NDArray | None = None,
+    ) -> None:
         if self.gamma is not None:
             check_number("gamma", self.gamma, least=LEAST_GAMMA)
-        wishes = Wishes(**{field.name: getattr(self, field.name) for field in fields(Wishes)})
+        options = {**vars(self), "relevance": relevance}
+        wishes = Wishes(**{field.name: options[field.name] for field in fields(Wishes)})
         kernel = plan_kernel(wishes, X, weights, self._device, self.budget, self.seed_)
         if check_index("align", self.align) and labels is not None and weights is not None:
             kernel = aligned(kernel, X, _targets(labels, np.unique(labels)), weights, self.align)
@@ -215,10 +255,13 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
         classes: NDArray,
         pooled: bool,
         growing: bool = True,
+        pseudo: Pseudo | None = None,
     ) -> None:
-        kernel, all_targets = self.kernel_, _targets(labels, classes)
+        kernel, all_targets = self.kernel_, pseudo.targets if pseudo else _targets(labels, classes)
+        # Pseudo-labels were drawn with the classes' weights in mind already.
+        weighed = weights if pseudo else weigh_classes(self.class_weight, labels, weights)
         kept, refused = measure_affordable(kernel, rows, all_targets)
-        training = rows[kept], all_targets[kept], weights[kept]
+        training = rows[kept], all_targets[kept], weighed[kept]
         if not (growing or refused or kernel.device.exact):
             # A rough solve is enough to tell which rows are near a boundary.
             most = _ROUGH_LANDMARKS if len(rows) > 2 * _ROUGH_LANDMARKS else len(rows)
@@ -227,12 +270,12 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
         n_kept = len(training[0])
         solution = self._solve(*training, n_kept if pooled else self._n_support(n_kept), growing)
         self.dual_coef_, self.intercept_, self.classes_ = solution.alpha, solution.offset, classes
-        self.sharpness_ = fit_sharpness(solution.loo, *training[1:])
+        self.sharpness_ = 1.0 if pseudo else fit_sharpness(solution.loo, *training[1:])
         self.stop_reason_ = "budget" if refused else "solved"
         loo = np.full(all_targets.shape, np.nan)
         loo[kept] = solution.loo
         self.loo_decision_ = loo[:, 1] if len(classes) == 2 else loo
-        self._taught = rows, labels, weights
+        self._taught, self._loo = (rows, labels, weights), loo
 
     def _n_support(self, n_rows: int) -> int:
         most = usual_landmarks(n_rows) if n_rows > _MOST_FULL_ROWS else n_rows
@@ -294,8 +337,8 @@ class KernelClassifier(TakesGuesses, QuantumClassifier):
         with few_threads(len(X)):
             return measure_scores(kernel, X, score, rng)
 
-    def _probabilities(self, scores: NDArray) -> NDArray:
-        return super()._probabilities(self.sharpness_ * scores)
+    def _logits(self, scores: NDArray) -> NDArray:
+        return self.sharpness_ * scores
 
 
 def quantum_kernel(X: ArrayLike, kernel: str = "fidelity", **options: Any) -> QuantumKernel:

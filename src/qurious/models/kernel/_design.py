@@ -25,7 +25,10 @@ _KEPT_VARIANCE = 0.8
 
 @dataclass(frozen=True)
 class Wishes:
-    """The options of `KernelClassifier` that shape its kernel, checked."""
+    """The options of `KernelClassifier` that shape its kernel, checked.
+
+    `relevance` is no option: the active loop learns it, as `GuidedModel.weigh_columns` describes.
+    """
 
     kernel: str = "fidelity"
     encoding: str | Circuit = "auto"
@@ -38,6 +41,7 @@ class Wishes:
     method: str = "auto"
     n_landmarks: int | None = None
     train_shots: int | None = None
+    relevance: NDArray | None = None
 
     def __post_init__(self) -> None:
         check_choice("kernel", self.kernel, KERNELS)
@@ -54,6 +58,18 @@ class Wishes:
             raise InputError('kernel="linear" always encodes amplitudes; leave encoding out.')
         if self.method == {"linear": "tomography", "projected": "overlap"}.get(self.kernel):
             raise InputError(f"kernel={self.kernel!r} has no method={self.method!r}; leave it out.")
+
+    def n_columns(self, X: NDArray) -> int:
+        """How many of the columns the circuit reads."""
+        return X.shape[1] if self.relevance is None else int(np.count_nonzero(self.relevance))
+
+    @property
+    def least_reach(self) -> float:
+        """The length of the vector of angles, per standard deviation, that `relevance` asks for.
+
+        A small angle t changes a fidelity by exp(-t^2 / 4).
+        """
+        return 0.0 if self.relevance is None else 2 * float(np.linalg.norm(self.relevance))
 
 
 class Allowance(NamedTuple):
@@ -78,7 +94,7 @@ def design(
         circuit, scaler = _amplitudes(wishes, X, sample_weight)
         n_registers = 1
     else:
-        circuit = _register(wishes, X.shape[1], allowance is not None, most_qubits)
+        circuit = _register(wishes, wishes.n_columns(X), allowance is not None, most_qubits)
         circuit, scaler, n_registers = _angles(wishes, circuit, X, sample_weight, allowance)
     if not wishes.entangle and len(entangled_groups(circuit)) < circuit.n_qubits:
         raise InputError(
@@ -103,8 +119,8 @@ def _amplitudes(
         return circuit, Unscaled()
     if wishes.kernel != "linear" or np.iscomplexobj(X) or not wishes.scale:
         return circuits.amplitude_encoding(width), Unscaled()
-    width = min(width, 2**wishes.n_qubits) if wishes.n_qubits else width
-    scaler = replace(Scaler.fit(X, sample_weight, width), gain=width**-0.5)
+    width = min(wishes.n_columns(X), 2**wishes.n_qubits if wishes.n_qubits else width)
+    scaler = replace(Scaler.fit(X, sample_weight, width, wishes.relevance), gain=width**-0.5)
     return circuits.amplitude_encoding(width), scaler
 
 
@@ -132,9 +148,12 @@ def _angles(
     allowance: Allowance | None,
 ) -> tuple[Circuit, Scaler | Unscaled, int]:
     """Every column gets an angle if the registers allow, and else the principal components do."""
-    width, each = X.shape[1], circuit.n_features
+    width, each = wishes.n_columns(X), circuit.n_features
     own = isinstance(wishes.encoding, Circuit)
     wanted = width if own or not wishes.scale else max(_repeated(width), each // width * width)
+    if wishes.kernel == "fidelity":
+        # Large angles wrap round, so a narrow kernel repeats its columns on more qubits.
+        wanted = max(wanted, width * ceil(wishes.least_reach**2 / width - 1e-9))
     n_registers = ceil(wanted / each)
     if not wishes.scale:
         if (wishes.n_registers or n_registers) < n_registers:
@@ -148,7 +167,7 @@ def _angles(
         frugal = max(allowance.usual // cost, ceil(_n_leading(X) / each))
         affordable = int(min(frugal, allowance.most / cost))
         n_registers = min(n_registers, max(affordable, ceil(_LEAST_FEATURES / each)))
-    scaler = Scaler.fit(X, sample_weight, min(wanted, n_registers * each))
+    scaler = Scaler.fit(X, sample_weight, min(wanted, n_registers * each), wishes.relevance)
     if n_registers * each < width:
         # A rotation gives every angle a like share of the spread; the first alone would wrap.
         scaler = replace(scaler, axes=dct(scaler.axes, type=4, norm="ortho"))

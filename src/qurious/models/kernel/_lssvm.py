@@ -102,7 +102,8 @@ def best_gamma(loos: NDArray, targets: NDArray, weights: NDArray) -> int:
 
     Scores beyond their target are no fault. A prior decides while the labels are too few to.
     """
-    shortfalls = (np.maximum(1 - loos * targets, 0) ** 2).sum(axis=2) @ weights / weights.sum()
+    misses = np.maximum(abs(targets) - loos * np.sign(targets), 0)
+    shortfalls = (misses**2).sum(axis=2) @ weights / weights.sum()
     evidence = len(targets) / 2 * np.log(shortfalls + 0.05)
     return int(np.argmin(evidence + np.log(GAMMAS / _USUAL_GAMMA) ** 2 / 4))
 

@@ -52,11 +52,13 @@ def with_scale(kernel: QuantumKernel, wishes: Wishes, sample: NDArray) -> Quantu
 
 def _reach(kernel: QuantumKernel, wishes: Wishes) -> float:
     """Few columns can bear a narrow kernel. Few landmarks can only span a wide one."""
-    reach = 2.0 if kernel.n_columns < 4 else 1.5
+    n_columns = kernel.n_columns if wishes.relevance is None else np.count_nonzero(wishes.relevance)
+    most = np.inf if kernel.kind == "projected" else np.sqrt(kernel.encoding.n_features)
+    reach = max(2.0 if n_columns < 4 else 1.5, min(wishes.least_reach, most))
     if kernel.device.exact or kernel.kind != "fidelity":
         return reach
     if not uses_tomography(kernel.encoding.circuit, kernel.kind, wishes.method):
-        few = kernel.n_columns >= 4 and (wishes.n_landmarks or 0) < _MANY_LANDMARKS
+        few = n_columns >= 4 and (wishes.n_landmarks or 0) < _MANY_LANDMARKS
         return 0.75 * reach if few else reach
     # Shot noise is the same for every angle, so many small angles would drown in it.
     return reach * min(1 + kernel.encoding.n_features / kernel.shots / 2, 2) ** 0.5

@@ -48,14 +48,17 @@ def design(
     entangle: bool,
     scale: bool,
     max_qubits: int | None,
+    relevance: NDArray | None = None,
 ) -> Ansatz:
     """None for `n_qubits` or `n_layers` chooses them to suit the data and `max_qubits`."""
-    width = X.shape[1]
+    width = X.shape[1] if relevance is None else int(np.count_nonzero(relevance))
 
     def scaler(n_components: int | None, gain: float, shift: float = 0.0) -> Scaler | Unscaled:
         if not scale:
             return Unscaled()
-        return replace(Scaler.fit(X, sample_weight, n_components), gain=gain, shift=shift)
+        return replace(
+            Scaler.fit(X, sample_weight, n_components, relevance), gain=gain, shift=shift
+        )
 
     if isinstance(choice, Circuit):
         if width < choice.n_features:
@@ -71,7 +74,9 @@ def design(
 
     if choice == "reuploading":
         circuit = circuits.reuploading(width, n, n_layers or 3, entangle)
-        return _near_linear(circuit, scaler(None, width**-0.5), width)
+        # Where the classes alternate quickly, the same weights have to turn the qubits further.
+        speed = 1.0 if relevance is None else max(float(np.linalg.norm(relevance)), 1.0)
+        return _near_linear(circuit, scaler(width, speed * width**-0.5), width)
     if choice == "amplitude":
         encoding = circuits.amplitude_encoding(width)
         if (n_qubits or encoding.n_qubits) < encoding.n_qubits:
@@ -91,7 +96,7 @@ def design(
         encoding = circuits.zz_encoding(n, n_layers=1, all_pairs=False)
         return _free(_with_layers(encoding, n, n_layers, entangle), scaler(n, 0.25, pi))
     build = circuits.vqc if choice == "vqc" else circuits.nevqc
-    if (choice, width, n_qubits or 1) in _PAPER:
+    if (choice, X.shape[1], n_qubits or 1) in _PAPER:
         return _free(build(1, n_layers or 1), Direction())
     ansatz = _free(build(n, n_layers or 3), scaler(n, 0.25, pi / 4))
     if choice == "vqc":

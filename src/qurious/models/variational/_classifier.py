@@ -15,9 +15,11 @@ from sklearn.utils.multiclass import unique_labels
 from qurious._blas import few_threads
 from qurious.circuits import Circuit
 from qurious.devices import Budget, Device
-from qurious.errors import check_choice, check_number
+from qurious.errors import InputError, check_choice, check_number
 from qurious.models._base import QuantumClassifier, check_labels
-from qurious.models._pool import TakesGuesses, check_pool
+from qurious.models._pool import PoolTraits, Pseudo, check_pool
+from qurious.models._scaling import Scaler
+from qurious.models._weights import ClassWeight, check_sample_weight, weigh_classes
 from qurious.models.variational._ansatz import design, takes_states
 from qurious.models.variational._bayes import posterior_of
 from qurious.models.variational._memory import Memory
@@ -28,7 +30,7 @@ from qurious.models.variational._trainers import Options
 from qurious.models.variational._training import Progress, train
 
 
-class VariationalClassifier(TakesGuesses, QuantumClassifier):
+class VariationalClassifier(QuantumClassifier):
     """score_c(x) = scale_c <O_c> + offset_c, measured after a trained circuit U(x, w).
 
     Parameters
@@ -44,6 +46,7 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
         Gauss-Newton on an exact device, L-BFGS on a small circuit's measured response, a posterior
         for up to four weights, and else the natural gradient
     max_iter, tol, learning_rate, batch_size, train_shots : None suits them to the device
+    class_weight : "balanced", or a dictionary from classes to the weights of their rows
     device, budget : where circuits run, and hard limits on what training spends
     warm_start : `fit` continues from the last fit
     callback : called with the model after every step; returning True stops the training
@@ -69,6 +72,7 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
         learning_rate: float | None = None,
         batch_size: int | None = None,
         train_shots: int | None = None,
+        class_weight: ClassWeight = None,
         device: Device | None = None,
         budget: Budget | None = None,
         warm_start: bool = False,
@@ -88,6 +92,7 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
         self.learning_rate = learning_rate
         self.batch_size = batch_size
         self.train_shots = train_shots
+        self.class_weight = class_weight
         self.device = device
         self.budget = budget
         self.warm_start = warm_start
@@ -101,6 +106,7 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
             self._reset()
         rows, labels, weights = self._check_training_set(X, y, sample_weight, not continuing)
         self._meet(np.unique(labels), rows, weights)
+        weights = weigh_classes(self.class_weight, labels, weights)
         self._train(rows, labels, weights, len(np.asarray(y)))
         if self.stop_reason_ == "budget" and not self.n_iter_:
             message = "The budget allowed no step of training, so the model has learnt nothing."
@@ -118,11 +124,17 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
 
         A class may turn up in any batch; naming them all in the first gives each its own qubit.
         """
+        if isinstance(self.class_weight, str):
+            raise InputError(
+                "partial_fit sees one batch, so it cannot balance the classes. "
+                "Give class_weight as a dictionary."
+            )
         first = not hasattr(self, "classes_")
         if first:
             self._reset()
         rows, labels, weights = self._check_training_set(X, y, sample_weight, first)
         self._meet(np.unique(labels) if classes is None else _union(labels, classes), rows, weights)
+        weights = weigh_classes(self.class_weight, labels, weights)
         return self._train(rows, labels, weights, self.cost_.labels + len(np.asarray(y)), True)
 
     def start_pool(self, X: ArrayLike) -> None:
@@ -132,11 +144,16 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
         self._options()
         self._design(2, pool, None)
 
-    def update_pool(self, rows: ArrayLike, y: ArrayLike) -> None:
+    def update_pool(
+        self,
+        rows: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        pseudo: Pseudo | None = None,
+    ) -> None:
         """Train onwards on all the labelled rows, or afresh if they need another circuit."""
         labels, X = check_labels(y), self._pool[np.asarray(rows, int)]
         check_consistent_length(X, labels)
-        self.temperature_ = 1.0
         classes, known = np.unique(labels), getattr(self, "classes_", np.array([]))
         # Growing keeps what was learnt, which matters if the budget ends in this round.
         grows = self.loss_ == "cross_entropy" if len(known) else False
@@ -144,20 +161,36 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
             self._meet(classes, X, None)
         elif not np.array_equal(classes, known):
             self._start(classes, self._pool, None)
-        self._train(X, labels, np.ones(len(X)), len(X))
+        weights = check_sample_weight(sample_weight, len(X))
+        if pseudo is None:  # pseudo-labels were drawn with the classes' weights in mind already
+            weights = weigh_classes(self.class_weight, labels, weights)
+        self._train(X, labels, weights, pseudo.n_answers if pseudo else len(X))
+
+    def weigh_columns(self, relevance: NDArray | None) -> None:
+        """Build a named circuit anew on the columns that matter. Training then starts afresh."""
+        scaled = isinstance(self.ansatz_.scaler, Scaler) and isinstance(self.circuit, str)
+        if scaled and self._can_afford_restart():
+            self._memory = Memory(self._pool, relevance, responses=self._memory.responses)
+            self._n_when_calibrated = 0
+            if hasattr(self, "classes_"):
+                self._start(self.classes_, self._pool, None)
+
+    def calibrate_pool(self, rows: NDArray, chances: NDArray) -> None:
+        """Measure these rows, unless that costs shots and was done lately."""
+        if self._memory.response(self.curved_) or self._is_calibration_due():
+            self._calibrate(self._pool_scores(rows), chances)
+
+    def pool_traits(self) -> PoolTraits:
+        return super().pool_traits()._replace(is_bayesian=self.pool_is_bayesian)
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
         """The probabilities of these pool rows. What must be measured is charged to `cost_`."""
-        X = self._pool[np.asarray(rows, int)]
+        if not self.pool_is_bayesian:
+            return self._probabilities(self._pool_scores(rows))
         with self._spending(), few_threads():
-            if self.pool_is_bayesian:
-                posterior = posterior_of(self._pool_objective(), self._memory, self.train_shots)
-                chance = posterior.chance(self.ansatz_.scaler(X))
-                return np.column_stack([1 - chance, chance])
-            if response := self._memory.response(self.curved_):
-                at = response.measure(self.ansatz_.scaler(X), self.weights_)
-                return self._probabilities(self.readout_.scores(at.values))
-            return self._probabilities(self._scores(X, self._generator(), scan=True))
+            posterior = posterior_of(self._pool_objective(), self._memory, self.train_shots)
+            chance = posterior.chance(self.ansatz_.scaler(self._pool[np.asarray(rows, int)]))
+        return np.column_stack([1 - chance, chance])
 
     def pool_gradients(self, rows: ArrayLike) -> NDArray:
         """The derivatives of these rows' scores by the weights: (n_rows, n_classes, n_weights)."""
@@ -200,12 +233,17 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
         trained = self.circuit_, self.weights_, self.readout_
         return measure_scores(self._device, *trained, self.ansatz_.scaler(X), rng, scan)
 
-    def _probabilities(self, scores: NDArray) -> NDArray:
-        if self.loss_ == "cross_entropy":
-            return super()._probabilities(scores)
-        # Twice the chance of each observable's +1 outcome.
-        chances = np.maximum(1 + scores, 1e-12)
-        return chances / chances.sum(axis=1, keepdims=True)
+    def _pool_scores(self, rows: ArrayLike) -> NDArray:
+        X = self._pool[np.asarray(rows, int)]
+        with self._spending(), few_threads():
+            if response := self._memory.response(self.curved_):
+                at = response.measure(self.ansatz_.scaler(X), self.weights_)
+                return self.readout_.scores(at.values)
+            return self._scores(X, self._generator(), scan=True)
+
+    def _logits(self, scores: NDArray) -> NDArray:
+        # Under the squared error, 1 + score is twice the chance of the observable's +1 outcome.
+        return scores if self.loss_ == "cross_entropy" else np.log(np.maximum(1 + scores, 1e-12))
 
     def _design(self, n_classes: int, X: NDArray, sample_weight: NDArray | None) -> None:
         check_choice("loss", self.loss, ["auto", *GAINS])
@@ -219,6 +257,7 @@ class VariationalClassifier(TakesGuesses, QuantumClassifier):
             entangle=self.entangle,
             scale=self.scale,
             max_qubits=self._device.max_qubits,
+            relevance=self._memory.relevance,
         )
 
     def _loss(self, n_classes: int) -> str:

@@ -16,10 +16,11 @@ class Memory:
     """`pool` holds the unlabelled rows, and `labelled` the objective of its last round.
 
     `incumbent` is the posterior's last choice. The counts are of the rows in the last round, and in
-    the last trial of a curved boundary.
+    the last trial of a curved boundary. `relevance` weighs the columns.
     """
 
     pool: NDArray | None = None
+    relevance: NDArray | None = None
     labelled: Objective | None = None
     posterior: Posterior | None = None
     incumbent: NDArray | None = None

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
 
 from qurious.data import Dataset
 from qurious.devices import Budget, Device
 from qurious.errors import InputError
 from qurious.report import Confusion
-from qurious.workflows._baseline import logistic_predictions
+from qurious.workflows._baseline import logistic_predictions, scaled_features
 from qurious.workflows._catalogue import make_model
 from qurious.workflows._run import run
 from qurious.workflows._split import Split, split
@@ -40,7 +39,7 @@ def trial(
         device = replace(device, random_state=seed)  # a twin draws its hidden faults from this
     if model == BASELINE:
         extras["with_all_labels"] = np.mean(logistic_predictions(data, data.labelled_pool) == truth)
-        data, model = _standardised(data), LogisticRegression(max_iter=1000)
+        data, model = replace(data, X=scaled_features(data)), LogisticRegression(max_iter=1000)
     else:
         model = build_model(data, model, device, options)
 
@@ -80,9 +79,3 @@ def slots(model: Any, name: str) -> dict[str, Any]:
 
 def _budget(table: dict[str, Any] | None) -> Budget | None:
     return Budget(**table) if table else None
-
-
-def _standardised(data: Split) -> Split:
-    """Scale from the whole pool, as the quantum models do; a few labelled rows do it badly."""
-    X = np.hstack([data.X.real, data.X.imag]) if np.iscomplexobj(data.X) else data.X
-    return replace(data, X=StandardScaler().fit(X[data.pool]).transform(X))

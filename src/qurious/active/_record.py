@@ -1,0 +1,59 @@
+"""How far the surrogate can be trusted, from how it predicted each answer before it was told.
+
+Such forecasts are a fair test however the rows were chosen (Dawid's prequential principle),
+which leave-one-out is not. A class's calibrated probability is softmax(slope * logits), and the
+record is a posterior over that one slope. Arrays are (classes, rows).
+"""
+
+from dataclasses import dataclass
+from math import lgamma
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qurious.active._process import softmax
+
+_SLOPES = np.geomspace(0.2, 8, 14)
+# The surrogate's approximations make it too modest, the more so while it has few labels.
+_USUAL_SLOPE, _MODESTY, _SPREAD = 1.0, 20.0, 0.5
+_RECENT, _LEAST_RECENT = 0.75, 40  # older forecasts were made by too different a model
+
+
+@dataclass(frozen=True)
+class Record:
+    """`shares` is the posterior over the slopes.
+
+    `skill` is the logarithm of the Bayes factor against guessing by the classes' frequencies.
+    """
+
+    shares: NDArray
+    skill: float
+
+    @staticmethod
+    def of(forecasts: NDArray, truth: NDArray) -> "Record":
+        """From the logits that each answer had before it was given, and its class, one-hot."""
+        n_classes, n = truth.shape
+        fair = np.arange(n) >= n - max(_LEAST_RECENT, _RECENT * n)
+        fair[truth.argmax(axis=1)] = False  # nothing could foresee the first of a class
+        forecasts, truth = forecasts[:, fair], truth[:, fair]
+        chances = (softmax(_SLOPES[:, None, None] * forecasts) * truth).sum(axis=1)
+        usual = _USUAL_SLOPE + _MODESTY * (n_classes - 1) ** 0.5 / (n + 5)
+        prior = -(np.log(_SLOPES / usual) ** 2) / (2 * _SPREAD**2)
+        joint = prior - np.logaddexp.reduce(prior) + np.log(chances + 1e-300).sum(axis=1)
+        evidence, counts = np.logaddexp.reduce(joint), truth.sum(axis=1)
+        guessing = sum(map(lgamma, counts + 1)) + lgamma(n_classes) - lgamma(fair.sum() + n_classes)
+        return Record(np.exp(joint - evidence), float(evidence - guessing))
+
+    @property
+    def slope(self) -> float:
+        return float(self.shares @ _SLOPES)
+
+    def chances(self, logits: NDArray) -> NDArray:
+        """The probability of each class, for rows with these logits."""
+        return np.tensordot(self.shares, softmax(_SLOPES[:, None, None] * logits), 1)
+
+    def accuracy(self, logits: NDArray) -> tuple[float, float]:
+        """How often the likeliest class of such rows is right, and the standard error."""
+        each = softmax(_SLOPES[:, None, None] * logits).max(axis=1).mean(axis=1)
+        mean = self.shares @ each
+        return float(mean), float(np.sqrt(self.shares @ (each - mean) ** 2))

@@ -1,0 +1,100 @@
+"""Take the skew and the far outliers out of each column, without seeing a label.
+
+Both are judged on a column's distinct values. So indicators and small counts are left alone, and
+a code for a missing value, such as -9999, is one outlier however many rows hold it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+_MOST_ROWS = 4096  # a sample of this many shows a column's shape
+_LEAST_VALUES = 20  # with fewer distinct values, any column can look skewed
+_LEVELS = np.linspace(0.025, 0.975, 21)
+_NORMAL = ndtri(_LEVELS) / np.linalg.norm(ndtri(_LEVELS))
+# The share of the quantiles' variance that a normal shape leaves unexplained. It is 0.03 for a
+# uniform column, 0.14 for an exponential one, and 0.27 for a log-normal one with sigma = 1.
+_SKEWED = 0.18
+_KNEES = np.geomspace(1e-4, 1, 9)  # where a logarithm may turn linear, in interquartile ranges
+# Fences stand this many times as far from the median as three quarters of the values do. For a
+# normal column that is 8 standard deviations.
+_FENCE = 7.0
+
+
+@dataclass(frozen=True, eq=False)
+class Warp:
+    """Replace the `skewed` columns by asinh((x - origin) / knee), then clip all to their fences.
+
+    That function is a logarithm away from `origin`, but it takes values of either sign.
+    """
+
+    skewed: NDArray
+    origin: NDArray
+    knee: NDArray
+    low: NDArray
+    high: NDArray
+
+    @staticmethod
+    def fit(X: NDArray) -> Warp | None:
+        """The warp that these rows need, or None if they need none."""
+        step = -(-len(X) // _MOST_ROWS)
+        values, counts = _distinct(X[::step])
+        quantiles = _quantiles(values, counts, _LEVELS)
+        suspects = np.flatnonzero((counts >= _LEAST_VALUES) & (_misfit(quantiles) > _SKEWED))
+        helps, origin, knee = _best_logarithms(quantiles[suspects])
+        skewed, origin, knee = suspects[helps], origin[helps], knee[helps]
+        values[skewed] = np.arcsinh((values[skewed] - origin[:, None]) / knee[:, None])
+
+        middle = _quantiles(values, counts, np.array([0.5]))
+        deviations = np.sort(abs(values - middle))
+        reach = _FENCE * deviations[np.arange(len(counts)), 3 * (counts - 1) // 4]
+        reach[counts < 3] = np.inf
+        warp = Warp(skewed, origin, knee, middle[:, 0] - reach, middle[:, 0] + reach)
+        return warp if len(skewed) or (warp.low > X).any() or (warp.high < X).any() else None
+
+    def __call__(self, X: NDArray) -> NDArray:
+        rows = np.array(X, float)
+        rows[:, self.skewed] = np.arcsinh((rows[:, self.skewed] - self.origin) / self.knee)
+        return rows.clip(self.low, self.high, out=rows)
+
+
+def _distinct(X: NDArray) -> tuple[NDArray, NDArray]:
+    """A row for each column: its distinct values in order, then infinities. And their counts."""
+    values = np.sort(np.array(X.T, float, order="C"))
+    repeats = values[:, 1:] == values[:, :-1]
+    if repeats.any():
+        values[:, 1:][repeats] = np.inf
+        values.sort()
+    return values, len(X) - repeats.sum(axis=1)
+
+
+def _quantiles(values: NDArray, counts: NDArray, levels: NDArray) -> NDArray:
+    """Those of the first `counts` values of each sorted row."""
+    places, rows = np.outer(counts - 1, levels), np.arange(len(values))[:, None]
+    below, above = (values[rows, end(places).astype(int)] for end in (np.floor, np.ceil))
+    return below + (above - below) * (places % 1)
+
+
+def _misfit(quantiles: NDArray) -> NDArray:
+    """1 - r^2 of the normal quantile plot."""
+    centred = quantiles - quantiles.mean(axis=-1, keepdims=True)
+    centred /= np.maximum(centred[..., -1:] - centred[..., :1], 1e-300)
+    return 1 - (centred @ _NORMAL) ** 2 / np.maximum((centred**2).sum(axis=-1), 1e-300)
+
+
+def _best_logarithms(quantiles: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """For each column: whether some asinh halves its misfit, and the best one's origin and knee.
+
+    The origin is at one end for a skewed column, and in the middle for one with two long tails.
+    """
+    first, second, middle, last_but_one, last = quantiles[:, [0, 1, 10, -2, -1]].T
+    ends = [first, first - (second - first) / 2, last, last + (last - last_but_one) / 2]
+    origins = np.repeat(np.column_stack([*ends, middle]), len(_KNEES), axis=1)
+    knees = np.outer(quantiles[:, 15] - quantiles[:, 5], np.tile(_KNEES, len(ends) + 1))
+    misfits = _misfit(np.arcsinh((quantiles[:, None] - origins[..., None]) / knees[..., None]))
+    best = np.arange(len(quantiles)), misfits.argmin(axis=1)
+    return 2 * misfits[best] < _misfit(quantiles), origins[best], knees[best]
