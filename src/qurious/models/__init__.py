@@ -10,15 +10,13 @@ if TYPE_CHECKING:
     from qurious.models._pool import PoolModel
     from qurious.models.hhl import HHLClassifier
     from qurious.models.kernel import KernelClassifier
-    from qurious.models.variational import Ansatz, Readout, VariationalClassifier
+    from qurious.models.variational import VariationalClassifier
 
 __all__ = [
-    "Ansatz",
     "Direction",
     "HHLClassifier",
     "KernelClassifier",
     "PoolModel",
-    "Readout",
     "Scaler",
     "Unscaled",
     "VariationalClassifier",
@@ -27,10 +25,8 @@ __all__ = [
 
 __getattr__ = lazy_names(
     __name__,
-    Ansatz="variational",
     HHLClassifier="hhl",
     KernelClassifier="kernel",
     PoolModel="_pool",
-    Readout="variational",
     VariationalClassifier="variational",
 )

@@ -95,8 +95,8 @@ CATALOGUE = {
     "Unscaled": Stored("models.Unscaled"),
     "Warp": Stored("models.Warp"),
     # The variational model
-    "Ansatz": Stored("models.Ansatz"),
-    "Readout": Stored("models.Readout"),
+    "Ansatz": Stored("models.variational.Ansatz"),
+    "Readout": Stored("models.variational.Readout"),
     "VariationalClassifier": Stored("models.VariationalClassifier", _unused_temperature),
     # The kernel model
     "Encoding": Stored("models.kernel.Encoding"),

@@ -1,25 +1,22 @@
 """The least-squares support vector machine that a circuit solves."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field
 from itertools import combinations
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from qurious._blas import few_threads
 from qurious.circuits import expand_loads
-from qurious.devices import Budget, Device
 from qurious.errors import check_index, check_number
 from qurious.measurement import affordable_shots
-from qurious.models._base import QuantumClassifier, check_labels
+from qurious.models._classifier import QuantumClassifier
 from qurious.models._pool import Pseudo, check_pool
-from qurious.models._scaling import Scaler, Unscaled
-from qurious.models._weights import ClassWeight, check_sample_weight, weigh_classes
+from qurious.models._weights import weigh_classes
 from qurious.models.hhl._decisions import LOG_ODDS, Plan, Readings, class_scores, shot_schedule
 from qurious.models.hhl._limits import check_classes, check_density, check_memory
 from qurious.models.hhl._solver import check_clock
@@ -46,6 +43,7 @@ class HHLResources:
     most_shots: int
 
 
+@dataclass(eq=False, repr=False)
 class HHLClassifier(QuantumClassifier):
     """f(x) = b + sum_i alpha_i x_i . x, where the HHL circuit finds (b, alpha) for each query.
 
@@ -69,39 +67,21 @@ class HHLClassifier(QuantumClassifier):
     scaler_, systems_, success_probabilities_, success_probability_, resources_, classes_, cost_
     """
 
-    _pool: Readings | None = None
+    n_clock_qubits: int | None = None
+    _: KW_ONLY
+    gamma: float | None = None
+    precision: float = 0.05
+    shots: int | None = None
+    memory_gib: float = 2.0
+    _pool: Readings | None = field(init=False, default=None)
+    _training_state = ("_pool", "_pool_rows")
     _suits_pseudo_labels = False  # each row widens the circuit
-
-    def __init__(
-        self,
-        n_clock_qubits: int | None = None,
-        *,
-        gamma: float | None = None,
-        scale: bool = True,
-        precision: float = 0.05,
-        shots: int | None = None,
-        memory_gib: float = 2.0,
-        class_weight: ClassWeight = None,
-        device: Device | None = None,
-        budget: Budget | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.n_clock_qubits = n_clock_qubits
-        self.gamma = gamma
-        self.scale = scale
-        self.precision = precision
-        self.shots = shots
-        self.memory_gib = memory_gib
-        self.class_weight = class_weight
-        self.device = device
-        self.budget = budget
-        self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Pose the systems, and measure how often each one's inversion succeeds."""
         self._reset()
         rows, labels, weights = self._check_training_set(X, y, sample_weight, reset=True)
-        self._fit_scaler(rows, weights)
+        self._scale_columns(rows, weights)
         with self._spending(len(np.asarray(y))), few_threads(len(rows)):
             self._pose(self.scaler_(rows), labels, weights)
             self._measure_success()
@@ -116,7 +96,7 @@ class HHLClassifier(QuantumClassifier):
     def weigh_columns(self, relevance: NDArray | None) -> None:
         """Scale the pool anew. What has been measured of it no longer holds."""
         if self._pool is None or (self.scale and self._can_afford_restart()):
-            self._fit_scaler(self._pool_rows, None, relevance)
+            self._scale_columns(self._pool_rows, None, relevance)
             self._pool = Readings(self.scaler_(self._pool_rows), 0)
             self.__dict__.pop("systems_", None)
             self._n_when_calibrated = 0
@@ -125,22 +105,6 @@ class HHLClassifier(QuantumClassifier):
         """Measure these rows, unless that costs shots and was done lately."""
         if self._is_calibration_due():
             self._calibrate(self._pool_scores(rows), chances)
-
-    def update_pool(
-        self,
-        rows: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        pseudo: Pseudo | None = None,
-    ) -> None:
-        """Pose the systems anew. A pair of classes with no new label keeps all its readings."""
-        pool, rows, labels = check_pool(self._pool), np.asarray(rows, int), check_labels(y)
-        check_consistent_length(rows, labels)
-        order, weights = np.argsort(rows), check_sample_weight(sample_weight, len(rows))
-        with self._spending(pseudo.n_answers if pseudo else len(rows)), few_threads(len(rows)):
-            kept = self._pose(pool.X[rows[order]], labels[order], weights[order])
-            self._pool = pool.rearranged(len(self.systems_), kept)
-            self._measure_success()
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
         """Measure what is not yet known of these pool rows, and charge it to `cost_`."""
@@ -174,6 +138,16 @@ class HHLClassifier(QuantumClassifier):
             most_shots=sum(map(sum, schedules)),
         )
 
+    def _update_pool(
+        self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: Pseudo | None
+    ) -> None:
+        """Pose the systems anew. A pair of classes with no new label keeps all its readings."""
+        pool, order = check_pool(self._pool), np.argsort(rows)
+        with self._spending(pseudo.n_answers if pseudo else len(rows)), few_threads(len(rows)):
+            kept = self._pose(pool.X[rows[order]], y[order], weights[order])
+            self._pool = pool.rearranged(len(self.systems_), kept)
+            self._measure_success()
+
     def _scores(self, X: NDArray, rng: np.random.Generator) -> NDArray:
         readings = Readings(self.scaler_(X), len(self.systems_))
         return readings.measure(self._plan(self.precision), np.arange(len(X)), rng)
@@ -192,7 +166,6 @@ class HHLClassifier(QuantumClassifier):
 
     def _reset(self) -> None:
         super()._reset()
-        self.__dict__.pop("_pool", None)
         check_clock(self.n_clock_qubits)
         if self.shots is not None:
             check_index("shots", self.shots, least=1)
@@ -201,14 +174,12 @@ class HHLClassifier(QuantumClassifier):
         check_number("precision", self.precision, least=1e-6)
         check_number("memory_gib", self.memory_gib, least=1e-9)
 
-    def _fit_scaler(
+    def _scale_columns(
         self, X: NDArray, weights: NDArray | None, relevance: NDArray | None = None
     ) -> None:
         """Scaled rows have a mean square length of about 1, so gamma is on the paper's scale."""
-        self.scaler_: Scaler | Unscaled = Unscaled()
-        if self.scale:
-            width = X.shape[1] if relevance is None else int(np.count_nonzero(relevance))
-            self.scaler_ = replace(Scaler.fit(X, weights, width, relevance), gain=width**-0.5)
+        width = X.shape[1] if relevance is None else int(np.count_nonzero(relevance))
+        self.scaler_ = self._fit_scaler(X, weights, relevance, width, width**-0.5)
 
     def _pose(self, X: NDArray, y: NDArray, weights: NDArray) -> dict[int, int]:
         """Set `systems_`. Return the earlier position of each one that has not changed."""
@@ -256,7 +227,7 @@ class HHLClassifier(QuantumClassifier):
         for pair in np.flatnonzero(np.isnan(self.success_probabilities_)):
             # The rarer success is, the more shots a prediction needs, and the more this does too.
             shots = shot_schedule(self.systems_[pair], self.precision, self.shots)[0]
-            if not device.exact:
+            if device.capabilities.sampler:
                 shots = affordable_shots(device, 1, shots, _BUDGET_SHARE)
             circuit = self.systems_[pair].flag_circuit()
             flag = "1".rjust(circuit.n_qubits, "I")

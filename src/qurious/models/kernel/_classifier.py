@@ -1,22 +1,20 @@
 """The quantum kernel classifier."""
 
-from dataclasses import fields, replace
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
 from qurious._blas import few_threads
 from qurious.circuits import Circuit
-from qurious.devices import Budget, Device
 from qurious.errors import InputError, check_index, check_number
-from qurious.models._base import QuantumClassifier, check_labels
+from qurious.models._classifier import QuantumClassifier
 from qurious.models._pool import Pseudo, check_pool
 from qurious.models._scaling import Scaler
-from qurious.models._weights import ClassWeight, check_sample_weight, weigh_classes
+from qurious.models._weights import weigh_classes
 from qurious.models.kernel._alignment import aligned
 from qurious.models.kernel._build import equip, moved_to, plan_kernel
 from qurious.models.kernel._calibration import fit_sharpness
@@ -39,6 +37,7 @@ _MOST_FULL_ROWS = 5000
 _ROUGH_LANDMARKS = 600
 
 
+@dataclass(eq=False, repr=False)
 class KernelClassifier(QuantumClassifier):
     """f_c(x) = b_c + sum_i alpha_ic k(x_i, x): a least-squares SVM over a quantum kernel.
 
@@ -67,47 +66,22 @@ class KernelClassifier(QuantumClassifier):
     support_vectors_, dual_coef_, intercept_, gamma_, classes_, cost_, stop_reason_
     """
 
-    _pool: NDArray | None = None
-    _taught: tuple[NDArray, NDArray, NDArray]
-
-    def __init__(
-        self,
-        kernel: str = "fidelity",
-        *,
-        encoding: str | Circuit = "auto",
-        n_qubits: int | None = None,
-        n_registers: int | None = None,
-        entangle: bool = True,
-        scale: bool = True,
-        angle_scale: float | None = None,
-        gamma: float | None = None,
-        weights: ArrayLike | None = None,
-        align: int = 0,
-        method: str = "auto",
-        n_landmarks: int | None = None,
-        train_shots: int | None = None,
-        class_weight: ClassWeight = None,
-        device: Device | None = None,
-        budget: Budget | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.kernel = kernel
-        self.encoding = encoding
-        self.n_qubits = n_qubits
-        self.n_registers = n_registers
-        self.entangle = entangle
-        self.scale = scale
-        self.angle_scale = angle_scale
-        self.gamma = gamma
-        self.weights = weights
-        self.align = align
-        self.method = method
-        self.n_landmarks = n_landmarks
-        self.train_shots = train_shots
-        self.class_weight = class_weight
-        self.device = device
-        self.budget = budget
-        self.random_state = random_state
+    kernel: str = "fidelity"
+    _: KW_ONLY
+    encoding: str | Circuit = "auto"
+    n_qubits: int | None = None
+    n_registers: int | None = None
+    entangle: bool = True
+    angle_scale: float | None = None
+    gamma: float | None = None
+    weights: ArrayLike | None = None
+    align: int = 0
+    method: str = "auto"
+    n_landmarks: int | None = None
+    train_shots: int | None = None
+    _pool: NDArray | None = field(init=False, default=None)
+    _taught: tuple[NDArray, NDArray, NDArray] = field(init=False)
+    _training_state = ("_pool", "_trainer", "_taught", "_loo", "_support")
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train afresh. A budget that is too small for all the rows leaves a model of some."""
@@ -143,20 +117,6 @@ class KernelClassifier(QuantumClassifier):
             self._start(rows, None)
         self._pool = self.kernel_.readings.locate(rows)
 
-    def update_pool(
-        self,
-        rows: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        pseudo: Pseudo | None = None,
-    ) -> None:
-        """Learn from all the pool rows labelled so far: one rank-one update for each new one."""
-        places, labels = check_pool(self._pool)[np.asarray(rows, int)], check_labels(y)
-        check_consistent_length(places, labels)
-        weights = check_sample_weight(sample_weight, len(labels))
-        with self._spending(pseudo.n_answers if pseudo else len(labels)), few_threads(len(labels)):
-            self._learn(places, labels, weights, np.unique(labels), True, pseudo=pseudo)
-
     def weigh_columns(self, relevance: NDArray | None) -> None:
         """Fix the kernel anew, unless the user chose its angles. Rows are then measured again."""
         X = self.kernel_.readings.X[check_pool(self._pool)]
@@ -182,7 +142,7 @@ class KernelClassifier(QuantumClassifier):
     def pool_proba(self, rows: ArrayLike) -> NDArray:
         """The probabilities of these pool rows. What has to be measured is charged to `cost_`."""
         places = self._scanned(rows, refine=True)
-        with few_threads(len(self.dual_coef_)):
+        with self._spending(), few_threads(len(self.dual_coef_)):
             return self._probabilities(self._trainer.scores(places))
 
     def pool_posterior(self, rows: ArrayLike, others: ArrayLike = ()) -> Posterior:
@@ -193,13 +153,16 @@ class KernelClassifier(QuantumClassifier):
         `pool_proba`, in a few circuits of a few shots, and after that it is free.
         """
         places = self._scanned(np.append(rows, np.asarray(others, int)), refine=False)
-        with few_threads(len(self.dual_coef_)):
+        with self._spending(), few_threads(len(self.dual_coef_)):
             return self._trainer.posterior(*np.split(places, [np.size(rows)]))
 
-    def _reset(self) -> None:
-        super()._reset()
-        for name in ("_pool", "_trainer", "_taught", "_loo", "_support"):
-            self.__dict__.pop(name, None)
+    def _update_pool(
+        self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: Pseudo | None
+    ) -> None:
+        """Each new label takes one rank-one update."""
+        places = check_pool(self._pool)[rows]
+        with self._spending(pseudo.n_answers if pseudo else len(y)), few_threads(len(y)):
+            self._learn(places, y, weights, np.unique(y), True, pseudo=pseudo)
 
     def _takes_complex_rows(self) -> bool:
         return not hasattr(self, "kernel_") or self.kernel_.encoding.is_complex
@@ -218,7 +181,7 @@ class KernelClassifier(QuantumClassifier):
         if self.gamma is not None:
             check_number("gamma", self.gamma, least=LEAST_GAMMA)
         options = {**vars(self), "relevance": relevance}
-        wishes = Wishes(**{field.name: options[field.name] for field in fields(Wishes)})
+        wishes = Wishes(**{each.name: options[each.name] for each in fields(Wishes)})
         kernel = plan_kernel(wishes, X, weights, self._device, self.budget, self.seed_)
         if check_index("align", self.align) and labels is not None and weights is not None:
             kernel = aligned(kernel, X, _targets(labels, np.unique(labels)), weights, self.align)
@@ -233,7 +196,7 @@ class KernelClassifier(QuantumClassifier):
         met = [labels, *([] if classes is None else [classes]), *([] if first else [self.classes_])]
         if len(met) > 1:
             unique_labels(*met)  # refuses a mix of text and numbers
-        given = check_labels(np.asarray(y).ravel())
+        given = self._check_targets(np.asarray(y).ravel())
         n_labels = self.cost_.labels + len(given)
         with self._spending(n_labels), few_threads(n_labels):
             if first:
@@ -262,7 +225,7 @@ class KernelClassifier(QuantumClassifier):
         weighed = weights if pseudo else weigh_classes(self.class_weight, labels, weights)
         kept, refused = measure_affordable(kernel, rows, all_targets)
         training = rows[kept], all_targets[kept], weighed[kept]
-        if not (growing or refused or kernel.device.exact):
+        if not (growing or refused or not kernel.is_noisy):
             # A rough solve is enough to tell which rows are near a boundary.
             most = _ROUGH_LANDMARKS if len(rows) > 2 * _ROUGH_LANDMARKS else len(rows)
             rough = self._solve(*training, min(most, self._n_support(len(rows))), growing)
@@ -321,7 +284,7 @@ class KernelClassifier(QuantumClassifier):
 
     def _scores(self, X: NDArray, rng: np.random.Generator) -> NDArray:
         kernel = self.kernel_
-        if kernel.device.exact and not self._device.exact:
+        if self._device.capabilities.sampler and not kernel.is_noisy:
             kernel, support = moved_to(self._device, kernel, self.support_vectors_)
         else:
             if self._device is not kernel.device:

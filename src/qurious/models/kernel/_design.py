@@ -11,11 +11,11 @@ from scipy.fft import dct
 from qurious import circuits
 from qurious.circuits import Circuit, entangled_groups
 from qurious.errors import InputError, check_choice, check_index, check_number
+from qurious.models._rows import takes_states
 from qurious.models._scaling import Scaler, Unscaled
 from qurious.models.kernel._encoding import Encoding, angle_register
 from qurious.models.kernel._lssvm import spread_out
 from qurious.models.kernel._probes import circuits_for
-from qurious.models.variational._ansatz import takes_states
 
 KERNELS = ("fidelity", "projected", "linear")
 _LEAST_FEATURES = 4  # fewer angles than this would have to be large, and would wrap round

@@ -3,19 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from hashlib import blake2b
 from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
-
-def fingerprints(X: NDArray) -> list[bytes]:
-    """Equal for equal rows, in every process. Long rows are hashed, to save memory."""
-    rows = np.add(X, 0.0, order="C")  # which turns -0 into 0
-    if (size := rows.shape[1] * rows.itemsize) <= 256:
-        return rows.view(f"V{size}").ravel().tolist()
-    return [blake2b(row.data, digest_size=16).digest() for row in rows]
+from qurious.models._rows import fingerprints
 
 
 class Readings:

@@ -137,7 +137,7 @@ class Trainer:
         """Only exact readings never change."""
         kernel, shots = self.kernel, self.kernel.readings.shots
         small = 8 * len(shots) * max(len(self._rows), n_lines) <= _MOST_CROSS_BYTES
-        return kernel.device.exact and small and bool(shots.all())
+        return not kernel.is_noisy and small and bool(shots.all())
 
     def _chunks(self, n_rows: int, n_others: int = 0) -> list[slice]:
         return row_chunks(n_rows, self.kernel.row_bytes + 8 * (3 * len(self._rows) + n_others))

@@ -1,5 +1,6 @@
 """From a circuit's name and the unlabelled rows to a circuit that is ready to train."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import pi
@@ -11,6 +12,7 @@ from qurious import circuits
 from qurious.circuits import Circuit
 from qurious.engine import require_qubits
 from qurious.errors import InputError, check_choice, check_index
+from qurious.models._rows import takes_states
 from qurious.models._scaling import Direction, Scaler, Unscaled
 
 NAMES = ("reuploading", "vqc", "nevqc", "angle", "zz", "amplitude")
@@ -40,7 +42,7 @@ class Ansatz:
 def design(
     choice: str | Circuit,
     X: NDArray,
-    sample_weight: NDArray | None,
+    scaler: Callable[..., Scaler | Unscaled],
     *,
     n_classes: int,
     n_qubits: int | None,
@@ -50,15 +52,11 @@ def design(
     max_qubits: int | None,
     relevance: NDArray | None = None,
 ) -> Ansatz:
-    """None for `n_qubits` or `n_layers` chooses them to suit the data and `max_qubits`."""
-    width = X.shape[1] if relevance is None else int(np.count_nonzero(relevance))
+    """None for `n_qubits` or `n_layers` chooses them to suit the data and `max_qubits`.
 
-    def scaler(n_components: int | None, gain: float, shift: float = 0.0) -> Scaler | Unscaled:
-        if not scale:
-            return Unscaled()
-        return replace(
-            Scaler.fit(X, sample_weight, n_components, relevance), gain=gain, shift=shift
-        )
+    `scaler(n_components, gain, shift)` fits a scaler to `X`.
+    """
+    width = X.shape[1] if relevance is None else int(np.count_nonzero(relevance))
 
     if isinstance(choice, Circuit):
         if width < choice.n_features:
@@ -103,13 +101,6 @@ def design(
         return ansatz
     # At 0 the filter passes one outcome only, which hides the other weights; pi / 4 is neutral.
     return replace(ansatz, centre=np.append(ansatz.centre[:-1], pi / 4))
-
-
-def takes_states(choice: str | Circuit) -> bool:
-    """Whether rows are amplitudes, and so may be complex and must not be scaled."""
-    if isinstance(choice, Circuit):
-        return bool(choice.loads)
-    return isinstance(choice, str) and choice == "amplitude"
 
 
 def _free(circuit: Circuit, scaler: Scaler | Direction | Unscaled) -> Ansatz:

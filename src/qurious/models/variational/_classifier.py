@@ -2,25 +2,24 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
-from functools import cached_property
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
 from qurious._blas import few_threads
 from qurious.circuits import Circuit
-from qurious.devices import Budget, Device
 from qurious.errors import InputError, check_choice, check_number
-from qurious.models._base import QuantumClassifier, check_labels
+from qurious.models._classifier import QuantumClassifier
 from qurious.models._pool import PoolTraits, Pseudo, check_pool
+from qurious.models._rows import takes_states
 from qurious.models._scaling import Scaler
-from qurious.models._weights import ClassWeight, check_sample_weight, weigh_classes
-from qurious.models.variational._ansatz import design, takes_states
+from qurious.models._weights import weigh_classes
+from qurious.models.variational._ansatz import design
 from qurious.models.variational._bayes import posterior_of
 from qurious.models.variational._memory import Memory
 from qurious.models.variational._objective import GAINS, Objective
@@ -30,6 +29,7 @@ from qurious.models.variational._trainers import Options
 from qurious.models.variational._training import Progress, train
 
 
+@dataclass(eq=False, repr=False)
 class VariationalClassifier(QuantumClassifier):
     """score_c(x) = scale_c <O_c> + offset_c, measured after a trained circuit U(x, w).
 
@@ -56,48 +56,22 @@ class VariationalClassifier(QuantumClassifier):
     circuit_, weights_, readout_, classes_, cost_, n_iter_, loss_curve_, stop_reason_
     """
 
-    def __init__(
-        self,
-        circuit: str | Circuit = "reuploading",
-        *,
-        n_qubits: int | None = None,
-        n_layers: int | None = None,
-        entangle: bool = True,
-        scale: bool = True,
-        loss: str = "auto",
-        alpha: float = 1.0,
-        optimizer: str = "auto",
-        max_iter: int | None = None,
-        tol: float = 1e-5,
-        learning_rate: float | None = None,
-        batch_size: int | None = None,
-        train_shots: int | None = None,
-        class_weight: ClassWeight = None,
-        device: Device | None = None,
-        budget: Budget | None = None,
-        warm_start: bool = False,
-        callback: Callable[["VariationalClassifier"], bool | None] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.circuit = circuit
-        self.n_qubits = n_qubits
-        self.n_layers = n_layers
-        self.entangle = entangle
-        self.scale = scale
-        self.loss = loss
-        self.alpha = alpha
-        self.optimizer = optimizer
-        self.max_iter = max_iter
-        self.tol = tol
-        self.learning_rate = learning_rate
-        self.batch_size = batch_size
-        self.train_shots = train_shots
-        self.class_weight = class_weight
-        self.device = device
-        self.budget = budget
-        self.warm_start = warm_start
-        self.callback = callback
-        self.random_state = random_state
+    circuit: str | Circuit = "reuploading"
+    _: KW_ONLY
+    n_qubits: int | None = None
+    n_layers: int | None = None
+    entangle: bool = True
+    loss: str = "auto"
+    alpha: float = 1.0
+    optimizer: str = "auto"
+    max_iter: int | None = None
+    tol: float = 1e-5
+    learning_rate: float | None = None
+    batch_size: int | None = None
+    train_shots: int | None = None
+    warm_start: bool = False
+    callback: Callable[["VariationalClassifier"], bool | None] | None = None
+    _training_state = ("_memory",)
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train afresh, or onwards with `warm_start`. A spent budget ends the training early."""
@@ -144,28 +118,6 @@ class VariationalClassifier(QuantumClassifier):
         self._options()
         self._design(2, pool, None)
 
-    def update_pool(
-        self,
-        rows: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        pseudo: Pseudo | None = None,
-    ) -> None:
-        """Train onwards on all the labelled rows, or afresh if they need another circuit."""
-        labels, X = check_labels(y), self._pool[np.asarray(rows, int)]
-        check_consistent_length(X, labels)
-        classes, known = np.unique(labels), getattr(self, "classes_", np.array([]))
-        # Growing keeps what was learnt, which matters if the budget ends in this round.
-        grows = self.loss_ == "cross_entropy" if len(known) else False
-        if grows and set(known) < set(classes) and len(classes) <= self.circuit_.n_qubits:
-            self._meet(classes, X, None)
-        elif not np.array_equal(classes, known):
-            self._start(classes, self._pool, None)
-        weights = check_sample_weight(sample_weight, len(X))
-        if pseudo is None:  # pseudo-labels were drawn with the classes' weights in mind already
-            weights = weigh_classes(self.class_weight, labels, weights)
-        self._train(X, labels, weights, pseudo.n_answers if pseudo else len(X))
-
     def weigh_columns(self, relevance: NDArray | None) -> None:
         """Build a named circuit anew on the columns that matter. Training then starts afresh."""
         scaled = isinstance(self.ansatz_.scaler, Scaler) and isinstance(self.circuit, str)
@@ -198,7 +150,8 @@ class VariationalClassifier(QuantumClassifier):
         objective = replace(
             self._pool_objective(), X=features, readout=self.readout_, rng=self._generator(),
             curved=self.curved_,
-            pliant=self._device.exact, response=self._memory.response(self.curved_),
+            pliant=bool(self._device.capabilities.adjoint),
+            response=self._memory.response(self.curved_),
         )  # fmt: skip
         shots = self.train_shots or min(self._device.shots or 1, 8)
         with self._spending():
@@ -214,6 +167,22 @@ class VariationalClassifier(QuantumClassifier):
     def circuit_(self) -> Circuit:
         return self.ansatz_.circuit
 
+    def _update_pool(
+        self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: Pseudo | None
+    ) -> None:
+        """Train onwards on all the labelled rows, or afresh if they need another circuit."""
+        X = self._pool[rows]
+        classes, known = np.unique(y), getattr(self, "classes_", np.array([]))
+        # Growing keeps what was learnt, which matters if the budget ends in this round.
+        grows = self.loss_ == "cross_entropy" if len(known) else False
+        if grows and set(known) < set(classes) and len(classes) <= self.circuit_.n_qubits:
+            self._meet(classes, X, None)
+        elif not np.array_equal(classes, known):
+            self._start(classes, self._pool, None)
+        if pseudo is None:  # pseudo-y were drawn with the classes' weights in mind already
+            weights = weigh_classes(self.class_weight, y, weights)
+        self._train(X, y, weights, pseudo.n_answers if pseudo else len(X))
+
     def _takes_complex_rows(self) -> bool:
         return takes_states(self.circuit)
 
@@ -224,10 +193,6 @@ class VariationalClassifier(QuantumClassifier):
     @property
     def _pool(self) -> NDArray:
         return check_pool(self._memory.pool)
-
-    def _reset(self) -> None:
-        super()._reset()
-        self.__dict__.pop("_memory", None)
 
     def _scores(self, X: NDArray, rng: np.random.Generator, scan: bool = False) -> NDArray:
         trained = self.circuit_, self.weights_, self.readout_
@@ -250,7 +215,7 @@ class VariationalClassifier(QuantumClassifier):
         self.ansatz_ = design(
             self.circuit,
             X,
-            sample_weight,
+            partial(self._fit_scaler, X, sample_weight, self._memory.relevance),
             n_classes=n_classes,
             n_qubits=self.n_qubits,
             n_layers=self.n_layers,
@@ -288,10 +253,10 @@ class VariationalClassifier(QuantumClassifier):
             )
         self.classes_ = classes
 
-    def _options(self, partial: bool = False) -> Options:
+    def _options(self, is_partial: bool = False) -> Options:
         return Options(
             self.loss, self.optimizer, self.max_iter, self.tol, self.learning_rate, self.batch_size,
-            self.train_shots, partial,
+            self.train_shots, is_partial,
         )  # fmt: skip
 
     def _pool_objective(self) -> Objective:
@@ -303,11 +268,16 @@ class VariationalClassifier(QuantumClassifier):
         )  # fmt: skip
 
     def _train(
-        self, X: NDArray, y: NDArray, sample_weight: NDArray, n_labels: int, partial: bool = False
+        self,
+        X: NDArray,
+        y: NDArray,
+        sample_weight: NDArray,
+        n_labels: int,
+        is_partial: bool = False,
     ) -> Self:
-        options, alpha = self._options(partial), check_number("alpha", self.alpha)
+        options, alpha = self._options(is_partial), check_number("alpha", self.alpha)
         # A batch stands for all the rows seen so far, when it is weighed against the prior.
-        alpha *= len(X) / n_labels if partial else 1
+        alpha *= len(X) / n_labels if is_partial else 1
         objective = Objective(
             self._device, self.ansatz_, self.readout_, self.loss_, alpha, self.ansatz_.scaler(X),
             np.searchsorted(self.classes_, y), sample_weight, self._generator(), self.curved_,
