@@ -100,7 +100,7 @@ CATALOGUE = {
     "VariationalClassifier": Stored("models.VariationalClassifier", _unused_temperature),
     # The kernel model
     "Encoding": Stored("models.kernel.Encoding"),
-    "KernelClassifier": Stored("models.KernelClassifier"),
+    "KernelClassifier": Stored("models.KernelClassifier", added("simulated_circuits_", None)),
     "Overlaps": Stored("models.kernel.Overlaps"),
     "QuantumKernel": Stored("models.kernel.QuantumKernel"),
     "Tomography": Stored("models.kernel.Tomography"),

@@ -1,6 +1,7 @@
 """Build a kernel from unlabelled rows: the encoding, the angle scale, the probe and the shots."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,11 +20,12 @@ from qurious.models.kernel._probes import (
     overlap,
     uses_tomography,
 )
-from qurious.models.kernel._scale import rehearsal, with_scale
+from qurious.models.kernel._scale import with_scale
 
 _ROWS_PER_CIRCUIT = 25  # with the second round, a tenth of the full matrix's (n - 1) / 2 a row
 # For a circuit of a training row: more where there are more angles.
 _FEWEST_SHOTS, _MOST_SHOTS = 28, 80
+_SCALE_ROWS = 16  # their 120 pairs are enough to show how alike typical rows are
 _MOVED_SHOTS = 256  # more, since training did not allow for the noise
 # Fewer span too little of the kernel, and more cost too much for each row.
 _FEWEST_LANDMARKS, _MOST_LANDMARKS = 5, 128
@@ -37,7 +39,7 @@ def plan_kernel(
     budget: Budget | None,
     seed: int,
 ) -> QuantumKernel:
-    """All that can be settled without running anything on `device`. `equip` adds the rest."""
+    """The encoding, its scale and the shots. `equip` adds the way to measure it."""
     allowance = _allowance(len(X), device, budget) if device.capabilities.sampler else None
     encoding = design(wishes, X, sample_weight, allowance, device.max_qubits)
     kernel = QuantumKernel(wishes.kernel, encoding, device, X.shape[1], seed=seed)
@@ -49,7 +51,9 @@ def plan_kernel(
         usual = np.clip(3 * encoding.n_features, _FEWEST_SHOTS, _MOST_SHOTS)
         shots = min(int(usual) if tomography else _MOST_SHOTS, device.shots)
         kernel = replace(kernel, shots=wishes.train_shots or shots)
-    return with_scale(kernel, wishes, X[spread_out(len(X), 16)])
+    return with_scale(
+        kernel, wishes, X[spread_out(len(X), _SCALE_ROWS)], partial(tuning_gram, wishes)
+    )
 
 
 def equip(
@@ -69,6 +73,17 @@ def equip(
     return with_landmarks(kernel, X, wishes.n_landmarks or int(count))
 
 
+def tuning_gram(wishes: Wishes, kernel: QuantumKernel, X: NDArray) -> NDArray:
+    """The matrix of a few rows, for a kernel that is still being tuned.
+
+    It is simulated if the circuit is narrow enough, and otherwise measured on the device.
+    """
+    if kernel.can_be_simulated:
+        with kernel.simulated() as simulation:
+            return simulation(X)
+    return equip(kernel, replace(wishes, n_landmarks=len(X)), X, None)(X)
+
+
 def moved_to(device: Device, kernel: QuantumKernel, X: NDArray) -> tuple[QuantumKernel, NDArray]:
     """An exact kernel on a sampled device, with its training rows `X` embedded by simulation."""
     circuit = kernel.encoding.circuit
@@ -79,8 +94,8 @@ def moved_to(device: Device, kernel: QuantumKernel, X: NDArray) -> tuple[Quantum
         )
     probe = Tomography.of(circuit, kernel.kind, kernel.encoding.is_complex)
     moved = replace(kernel, device=device, probe=probe, shots=min(_MOVED_SHOTS, device.shots or 1))
-    with rehearsal(moved) as twin:
-        return moved, twin.embed(twin.read(X)[0])
+    with moved.simulated() as simulation:
+        return moved, simulation.embed(simulation.read(X)[0])
 
 
 def with_landmarks(kernel: QuantumKernel, X: NDArray, most: int) -> QuantumKernel:

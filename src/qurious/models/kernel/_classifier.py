@@ -1,6 +1,7 @@
 """The quantum kernel classifier."""
 
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,20 +11,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from qurious._blas import few_threads
 from qurious.circuits import Circuit
+from qurious.devices import Ledger
 from qurious.errors import InputError, check_index, check_number
 from qurious.models._classifier import QuantumClassifier
 from qurious.models._pool import Pseudo, check_pool
 from qurious.models._scaling import Scaler
 from qurious.models._weights import weigh_classes
 from qurious.models.kernel._alignment import aligned
-from qurious.models.kernel._build import equip, moved_to, plan_kernel
+from qurious.models.kernel._build import equip, moved_to, plan_kernel, tuning_gram
 from qurious.models.kernel._calibration import fit_sharpness
 from qurious.models.kernel._design import Wishes
-from qurious.models.kernel._kernel import QuantumKernel
+from qurious.models.kernel._kernel import SIMULATED_CIRCUITS, QuantumKernel
 from qurious.models.kernel._landmarks import solve_on_landmarks, usual_landmarks
 from qurious.models.kernel._lssvm import LEAST_GAMMA, Solution, spread_out
 from qurious.models.kernel._probes import Overlaps
-from qurious.models.kernel._scale import rehearsal
 from qurious.models.kernel._shots import (
     measure_affordable,
     measure_again,
@@ -63,6 +64,7 @@ class KernelClassifier(QuantumClassifier):
     kernel_ : the fitted `QuantumKernel`, which gives matrices when called
     loo_decision_ : `decision_function` of each training row, had it been left out, in the order
         given; NaN for a row that has no weight or that a budget left unmeasured
+    simulated_circuits_ : the circuits that tuning simulated classically, which `cost_` leaves out
     support_vectors_, dual_coef_, intercept_, gamma_, classes_, cost_, stop_reason_
     """
 
@@ -182,9 +184,13 @@ class KernelClassifier(QuantumClassifier):
             check_number("gamma", self.gamma, least=LEAST_GAMMA)
         options = {**vars(self), "relevance": relevance}
         wishes = Wishes(**{each.name: options[each.name] for each in fields(Wishes)})
-        kernel = plan_kernel(wishes, X, weights, self._device, self.budget, self.seed_)
-        if check_index("align", self.align) and labels is not None and weights is not None:
-            kernel = aligned(kernel, X, _targets(labels, np.unique(labels)), weights, self.align)
+        with Ledger() as tuning:
+            kernel = plan_kernel(wishes, X, weights, self._device, self.budget, self.seed_)
+            if check_index("align", self.align) and labels is not None and weights is not None:
+                targets, gram = _targets(labels, np.unique(labels)), partial(tuning_gram, wishes)
+                kernel = aligned(kernel, X, targets, weights, self.align, gram)
+        earlier = vars(self).get("simulated_circuits_", 0)
+        self.simulated_circuits_ = earlier + int(tuning.other_costs.get(SIMULATED_CIRCUITS, 0))
         self.kernel_ = equip(kernel, wishes, X, self.budget)
         self._trainer = Trainer(self.kernel_)
 
@@ -292,8 +298,8 @@ class KernelClassifier(QuantumClassifier):
             if not hasattr(self, "_support"):
                 readings = self.support_readings_
                 if readings is None:  # a model file leaves out states, which training has paid for
-                    with rehearsal(kernel) as twin:
-                        readings = twin.read(self.support_vectors_)[0]
+                    with kernel.simulated() as simulation:
+                        readings = simulation.read(self.support_vectors_)[0]
                 self._support = kernel.embed(readings)
             support = self._support
         score = scorer(kernel, support, self.dual_coef_, self.intercept_)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -10,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from qurious.circuits import Circuit
-from qurious.devices import Device, Estimates
+from qurious.devices import Device, Estimates, Ledger, Simulator
 from qurious.engine import require_memory
 from qurious.errors import InputError
 from qurious.measurement import times_affordable
@@ -20,6 +22,8 @@ from qurious.models.kernel._probes import Overlaps, Tomography
 from qurious.models.kernel._readings import Readings
 
 _MOST_KEPT_BYTES, _MOST_KEPT_FACTOR = 512 << 20, 16  # see `keeps`
+SIMULATED_CIRCUITS = "simulated_circuits"
+_MOST_SIMULATED_QUBITS = 20  # 16 MiB a state; tuning needs hundreds of them
 _JOB_ROWS = 8192  # bounds the memory of one job's bindings and estimates
 _ROUNDING = 1e-15  # an imaginary part below this is rounding error
 
@@ -68,6 +72,17 @@ class QuantumKernel:
     def is_noisy(self) -> bool:
         """Whether readings come from samples, so that more shots change them."""
         return self.device.capabilities.sampler is not None
+
+    @property
+    def can_be_simulated(self) -> bool:
+        return self.encoding.circuit.n_qubits <= _MOST_SIMULATED_QUBITS
+
+    @contextmanager
+    def simulated(self) -> Iterator[QuantumKernel]:
+        """This kernel on a classical simulation, which the open ledgers count apart from `cost`."""
+        with Ledger(apart=True) as ledger:
+            yield replace(self, device=Simulator())
+        Ledger().charge_other(SIMULATED_CIRCUITS, ledger.cost.circuits)
 
     @property
     def has_unit_diagonal(self) -> bool:
