@@ -95,7 +95,11 @@ CATALOGUE = {
     "Unscaled": Stored("models.Unscaled"),
     "Warp": Stored("models.Warp"),
     # The variational model
-    "Ansatz": Stored("models.variational.Ansatz"),
+    "Ansatz": Stored(
+        "models.variational.Ansatz",
+        renamed("stiffness", "regularisation"),
+        renamed("bends", "is_nonlinear"),
+    ),
     "Readout": Stored("models.variational.Readout"),
     "VariationalClassifier": Stored("models.VariationalClassifier", _unused_temperature),
     # The kernel model

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from scipy.linalg import lapack
 from sklearn.datasets import load_wine
 from sklearn.exceptions import NotFittedError
 
 from qurious import ActiveLearner, HHLClassifier, KernelClassifier, Simulator
 from qurious.models.kernel import QuantumKernel
-from qurious.models.kernel._lssvm import System
 
 X, y = load_wine(return_X_y=True)
 ORDER, ALL = np.random.default_rng(0).permutation(len(X)), np.arange(len(X))
@@ -31,16 +31,17 @@ def test_a_new_label_costs_one_update_and_only_its_own_entries(monkeypatch):
     model, entries = taught(ORDER[:30]), []
     model.pool_proba(ALL)
     cost, between = model.cost_.circuits, QuantumKernel.between
+    sizes, factorise = [], lapack.dpotrf
 
     def counted(kernel, a, b):
         entries.append(a.shape[1] * b.shape[1])
         return between(kernel, a, b)
 
     monkeypatch.setattr(QuantumKernel, "between", counted)
-    monkeypatch.setattr(System, "__init__", None)
+    monkeypatch.setattr(lapack, "dpotrf", lambda a, **k: sizes.append(len(a)) or factorise(a, **k))
     model.update_pool(ORDER[:31], y[ORDER[:31]])
     model.pool_proba(ALL)
-    assert (entries, model.cost_.circuits) == ([31, len(X)], cost)
+    assert (entries, sizes, model.cost_.circuits) == ([31, len(X)], [1], cost)
 
 
 @pytest.mark.parametrize("kernel", ["fidelity", "projected", "linear"])

@@ -15,10 +15,10 @@ from qurious import (
 )
 from qurious.devices import Timing
 from qurious.errors import InputError
-from qurious.models.variational._effort import Effort
 from qurious.models.variational._natural import _sample
 from qurious.models.variational._objective import Objective
 from qurious.models.variational._optimizers import Schedule
+from qurious.models.variational._step_plan import StepPlan
 
 X, X_TEST, Y, Y_TEST = train_test_split(
     *datasets.load_breast_cancer(return_X_y=True), random_state=0
@@ -68,8 +68,8 @@ def test_a_larger_circuit_gets_the_trainer_that_suits_and_stops_by_itself(optimi
 
 def test_gradients_bought_for_a_few_rows_are_unbiased():
     objective = objective_on(Simulator(), 12)
-    theta, effort = objective.draw(), Effort(objective, Schedule("natural", 1, 0, 0, 3, None))
-    draws = np.array([_sample(objective, theta, np.arange(12), effort)[1] / 12 for _ in range(400)])
+    theta, plan = objective.draw(), StepPlan(objective, Schedule("natural", 1, 0, 0, 3, None))
+    draws = np.array([_sample(objective, theta, np.arange(12), plan)[1] / 12 for _ in range(400)])
     error = draws.mean(axis=0) - objective.value_and_gradient(theta)[1]
     assert (abs(error) <= 4 * draws.std(axis=0) / 20 + 1e-9).all()
 

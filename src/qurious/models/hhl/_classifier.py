@@ -17,7 +17,13 @@ from qurious.measurement import affordable_shots
 from qurious.models._classifier import QuantumClassifier
 from qurious.models._pool import Pseudo, check_pool
 from qurious.models._weights import weigh_classes
-from qurious.models.hhl._decisions import LOG_ODDS, Plan, Readings, class_scores, shot_schedule
+from qurious.models.hhl._decisions import (
+    LOG_ODDS,
+    DecisionValues,
+    ShotPlan,
+    class_scores,
+    shot_schedule,
+)
 from qurious.models.hhl._limits import check_classes, check_density, check_memory
 from qurious.models.hhl._solver import check_clock
 from qurious.models.hhl._system import PairSystem
@@ -33,7 +39,7 @@ class HHLResources:
     """What one prediction takes. It runs a circuit for each pair of classes.
 
     `qubits` and `gates` are of the largest circuit, where a dense or many-controlled gate counts
-    as one. The shots are for all circuits: for a clear row, and for one that stays in doubt.
+    as one. The shots are for all circuits: for a clear row, and for one that stays uncertain.
     """
 
     circuits: int
@@ -56,7 +62,7 @@ class HHLClassifier(QuantumClassifier):
     gamma : larger fits the rows more closely, and needs a finer clock and more shots;
         None is 16 over the norm of the centred kernel, or less for a clock of under 6 qubits
     scale : False leaves the columns as they are
-    precision : with shots, the standard error to which a decision value in doubt is measured
+    precision : with shots, the standard error to which an uncertain decision value is measured
     shots : a fixed number for each circuit and row, instead of what `precision` needs
     memory_gib : the most that the circuits may take, which sets the limit on rows
     class_weight : "balanced", or a dictionary from classes to the weights of their rows
@@ -73,7 +79,7 @@ class HHLClassifier(QuantumClassifier):
     precision: float = 0.05
     shots: int | None = None
     memory_gib: float = 2.0
-    _pool: Readings | None = field(init=False, default=None)
+    _pool: DecisionValues | None = field(init=False, default=None)
     _training_state = ("_pool", "_pool_rows")
     _suits_pseudo_labels = False  # each row widens the circuit
 
@@ -97,7 +103,7 @@ class HHLClassifier(QuantumClassifier):
         """Scale the pool anew. What has been measured of it no longer holds."""
         if self._pool is None or (self.scale and self._can_afford_restart()):
             self._scale_columns(self._pool_rows, None, relevance)
-            self._pool = Readings(self.scaler_(self._pool_rows), 0)
+            self._pool = DecisionValues(self.scaler_(self._pool_rows), 0)
             self.__dict__.pop("systems_", None)
             self._n_when_calibrated = 0
 
@@ -149,7 +155,7 @@ class HHLClassifier(QuantumClassifier):
             self._measure_success()
 
     def _scores(self, X: NDArray, rng: np.random.Generator) -> NDArray:
-        readings = Readings(self.scaler_(X), len(self.systems_))
+        readings = DecisionValues(self.scaler_(X), len(self.systems_))
         return readings.measure(self._plan(self.precision), np.arange(len(X)), rng)
 
     def _logits(self, scores: NDArray) -> NDArray:
@@ -160,9 +166,9 @@ class HHLClassifier(QuantumClassifier):
         with self._spending():
             return check_pool(self._pool).measure(plan, np.asarray(rows, int), self._generator())
 
-    def _plan(self, precision: float, share: float | None = None) -> Plan:
+    def _plan(self, precision: float, share: float | None = None) -> ShotPlan:
         schedules = [shot_schedule(system, precision, self.shots) for system in self.systems_]
-        return Plan(self._device, self.systems_, schedules, len(self.classes_), share)
+        return ShotPlan(self._device, self.systems_, schedules, len(self.classes_), share)
 
     def _reset(self) -> None:
         super()._reset()

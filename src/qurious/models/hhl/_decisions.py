@@ -46,7 +46,7 @@ def class_scores(decisions: NDArray, n_classes: int) -> NDArray:
     return -against.T / LOG_ODDS
 
 
-class Plan(NamedTuple):
+class ShotPlan(NamedTuple):
     """How to measure. With a `share`, no round takes more than that of what a budget has left."""
 
     device: Device
@@ -56,21 +56,21 @@ class Plan(NamedTuple):
     share: float | None = None
 
 
-class Readings:
+class DecisionValues:
     """What is known of the rows `X`, with a column for each pair in `triu_indices` order."""
 
     def __init__(self, X: NDArray, n_pairs: int) -> None:
         self.X = X
         self.values, self.errors, self.shots, self.rounds = np.zeros((4, len(X), n_pairs))
 
-    def rearranged(self, n_pairs: int, kept: dict[int, int]) -> "Readings":
-        """Readings for other pairs, of which pair `new` is this one's `kept[new]`."""
-        other = Readings(self.X, n_pairs)
+    def rearranged(self, n_pairs: int, kept: dict[int, int]) -> "DecisionValues":
+        """The same for other pairs, of which pair `new` is this one's `kept[new]`."""
+        other = DecisionValues(self.X, n_pairs)
         for name in ("values", "errors", "shots", "rounds"):
             getattr(other, name)[:, list(kept)] = getattr(self, name)[:, list(kept.values())]
         return other
 
-    def measure(self, plan: Plan, rows: NDArray, rng: np.random.Generator) -> NDArray:
+    def measure(self, plan: ShotPlan, rows: NDArray, rng: np.random.Generator) -> NDArray:
         """Read these rows where they are unread or uncertain, and return the class scores."""
         n_pairs, sampled = len(plan.systems), plan.device.capabilities.sampler
 
@@ -95,7 +95,7 @@ class Readings:
         return class_scores(self.values[rows], plan.n_classes)
 
     def _read(
-        self, plan: Plan, rows: NDArray, pair: int, shots: int, rng: np.random.Generator
+        self, plan: ShotPlan, rows: NDArray, pair: int, shots: int, rng: np.random.Generator
     ) -> None:
         system = plan.systems[pair]
         features = system.features(self.X[rows])
@@ -120,7 +120,7 @@ class Readings:
         return ~clear & ~(lost[:, first] & lost[:, second])
 
 
-def _within_budget(plan: Plan, shots: NDArray, n_rows: NDArray, first: bool) -> NDArray:
+def _within_budget(plan: ShotPlan, shots: NDArray, n_rows: NDArray, first: bool) -> NDArray:
     """Cut one round's shots for each pair to what the budgets allow, which may be none.
 
     A prediction's first round is refused instead, since with any fewer it would be a guess.

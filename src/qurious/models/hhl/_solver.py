@@ -148,7 +148,7 @@ def _amplitudes(n_qubits: int, ticks: float) -> NDArray:
     size, constant = 2**n_qubits, _constant(ticks)
     readings = np.fft.fftfreq(size, 1 / size)
     inverse = np.divide(1, readings, out=np.zeros(size), where=readings != 0)
-    # Readings have a variance of 1/4, and the cubic term takes out the bias that this gives.
+    # DecisionValues have a variance of 1/4, and the cubic term takes out the bias that this gives.
     amplitudes = np.clip(constant * (inverse - inverse**3 / 4), -1, 1)
     # Near the smallest eigenvalue that is not enough, so fit how far each falls short of 1.
     near = np.arange(max(1, int(ticks) - 2), min(int(ticks) + 12, size // 2))

@@ -6,7 +6,7 @@ from qurious.models.kernel._gram import repair_gram
 from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._lssvm import System, solve_lssvm
 from qurious.models.kernel._probes import Overlaps, Tomography
-from qurious.models.kernel._trainer import Posterior
+from qurious.models.kernel._solver import Posterior
 
 __all__ = [
     "Encoding",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from qurious.devices import Budget, Device
 from qurious.errors import InputError
 from qurious.models._scaling import Scaler
-from qurious.models.kernel._design import Allowance, Wishes, design
+from qurious.models.kernel._design import CircuitsPerRow, KernelConfig, design
 from qurious.models.kernel._gram import inverse_root
 from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._lssvm import spread_out
@@ -32,7 +32,7 @@ _FEWEST_LANDMARKS, _MOST_LANDMARKS = 5, 128
 
 
 def plan_kernel(
-    wishes: Wishes,
+    config: KernelConfig,
     X: NDArray,
     sample_weight: NDArray | None,
     device: Device,
@@ -40,40 +40,42 @@ def plan_kernel(
     seed: int,
 ) -> QuantumKernel:
     """The encoding, its scale and the shots. `equip` adds the way to measure it."""
-    allowance = _allowance(len(X), device, budget) if device.capabilities.sampler else None
-    encoding = design(wishes, X, sample_weight, allowance, device.max_qubits)
-    kernel = QuantumKernel(wishes.kernel, encoding, device, X.shape[1], seed=seed)
-    if wishes.kernel == "projected":
+    per_row = _circuits_per_row(len(X), device, budget) if device.capabilities.sampler else None
+    encoding = design(config, X, sample_weight, per_row, device.max_qubits)
+    kernel = QuantumKernel(config.kernel, encoding, device, X.shape[1], seed=seed)
+    if config.kernel == "projected":
         probe = Tomography.of(encoding.circuit, "projected", encoding.is_complex)
         kernel = replace(kernel, probe=probe)
     if device.shots is not None:
-        tomography = uses_tomography(encoding.circuit, wishes.kernel, wishes.method)
+        tomography = uses_tomography(encoding.circuit, config.kernel, config.method)
         usual = np.clip(3 * encoding.n_features, _FEWEST_SHOTS, _MOST_SHOTS)
         shots = min(int(usual) if tomography else _MOST_SHOTS, device.shots)
-        kernel = replace(kernel, shots=wishes.train_shots or shots)
+        kernel = replace(kernel, shots=config.train_shots or shots)
     return with_scale(
-        kernel, wishes, X[spread_out(len(X), _SCALE_ROWS)], partial(tuning_gram, wishes)
+        kernel, config, X[spread_out(len(X), _SCALE_ROWS)], partial(tuning_gram, config)
     )
 
 
 def equip(
-    kernel: QuantumKernel, wishes: Wishes, X: NDArray, budget: Budget | None
+    kernel: QuantumKernel, config: KernelConfig, X: NDArray, budget: Budget | None
 ) -> QuantumKernel:
     """Give the kernel the probe that a sampled device needs. Landmarks are measured here."""
     encoding = kernel.encoding
     if kernel.probe is not None or kernel.device.capabilities.states:
         return kernel
-    if uses_tomography(encoding.circuit, wishes.kernel, wishes.method):
-        probe = Tomography.of(encoding.circuit, wishes.kernel, encoding.is_complex)
+    if uses_tomography(encoding.circuit, config.kernel, config.method):
+        probe = Tomography.of(encoding.circuit, config.kernel, encoding.is_complex)
         return replace(kernel, probe=probe)
-    usual, most = (n / encoding.n_registers for n in _allowance(len(X), kernel.device, budget))
+    usual, most = (
+        n / encoding.n_registers for n in _circuits_per_row(len(X), kernel.device, budget)
+    )
     count = min(max(usual, LEAST_LANDMARKS), max(most, _FEWEST_LANDMARKS), _MOST_LANDMARKS)
     if kernel.kind == "linear":
         count = min(count, 2 * encoding.n_features * (1 + encoding.is_complex))
-    return with_landmarks(kernel, X, wishes.n_landmarks or int(count))
+    return with_landmarks(kernel, X, config.n_landmarks or int(count))
 
 
-def tuning_gram(wishes: Wishes, kernel: QuantumKernel, X: NDArray) -> NDArray:
+def tuning_gram(config: KernelConfig, kernel: QuantumKernel, X: NDArray) -> NDArray:
     """The matrix of a few rows, for a kernel that is still being tuned.
 
     It is simulated if the circuit is narrow enough, and otherwise measured on the device.
@@ -81,7 +83,7 @@ def tuning_gram(wishes: Wishes, kernel: QuantumKernel, X: NDArray) -> NDArray:
     if kernel.can_be_simulated:
         with kernel.simulated() as simulation:
             return simulation(X)
-    return equip(kernel, replace(wishes, n_landmarks=len(X)), X, None)(X)
+    return equip(kernel, replace(config, n_landmarks=len(X)), X, None)(X)
 
 
 def moved_to(device: Device, kernel: QuantumKernel, X: NDArray) -> tuple[QuantumKernel, NDArray]:
@@ -103,18 +105,18 @@ def with_landmarks(kernel: QuantumKernel, X: NDArray, most: int) -> QuantumKerne
     signed, device = kernel.kind == "linear", kernel.device
     features = kernel.encoding.features(X).reshape(len(X), -1)
     chosen = X[_far_apart(features, most, signed or isinstance(kernel.encoding.scaler, Scaler))]
-    circuit, settings, lengths = kernel.settings(chosen)
-    n, n_registers, n_angles = settings.shape
+    circuit, bindings, lengths = kernel.bindings(chosen)
+    n, n_registers, n_angles = bindings.shape
     shots = max(kernel.shots, min(4 * kernel.shots, device.shots or 1))
     i, j = np.triu_indices(n, 1)
-    pairs = np.concatenate([settings[i], settings[j]], axis=2).reshape(-1, 2 * n_angles)
+    pairs = np.concatenate([bindings[i], bindings[j]], axis=2).reshape(-1, 2 * n_angles)
     measured = overlap(device, circuit, pairs, signed, shots, np.random.default_rng(kernel.seed))
     among, variance = np.zeros((2, n, n_registers, n))
     among[np.arange(n), :, np.arange(n)] = 1
     for table, found in ((among, measured.values), (variance, measured.variance)):
         table[i, :, j] = table[j, :, i] = found.reshape(len(i), n_registers)
     whitening = np.array([inverse_root(gram, 1 / kernel.shots) for gram in among.swapaxes(0, 1)])
-    kernel = replace(kernel, probe=Overlaps(settings, whitening, signed))
+    kernel = replace(kernel, probe=Overlaps(bindings, whitening, signed))
     values, variance = among.reshape(n, -1) * lengths, variance.reshape(n, -1) * lengths**2
     kernel.readings.add(kernel.readings.locate(chosen), values, variance, shots)
     return kernel
@@ -133,11 +135,13 @@ def _far_apart(features: NDArray, most: int, by_distance: bool) -> list[int]:
     return chosen
 
 
-def _allowance(n_rows: int, device: Device, budget: Budget | None) -> Allowance:
+def _circuits_per_row(n_rows: int, device: Device, budget: Budget | None) -> CircuitsPerRow:
     totals = [np.inf]
     for limits in filter(None, (budget, device.budget)):
         if limits.circuits is not None:
             totals.append(limits.circuits)
         if limits.shots is not None:
             totals.append(limits.shots // _FEWEST_SHOTS)
-    return Allowance(max(LEAST_LANDMARKS, (n_rows - 1) / _ROWS_PER_CIRCUIT), min(totals) / n_rows)
+    return CircuitsPerRow(
+        max(LEAST_LANDMARKS, (n_rows - 1) / _ROWS_PER_CIRCUIT), min(totals) / n_rows
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-_USUAL, _PRIOR_WEIGHT = 2.0, 2.0
+_USUAL, _PRIOR_WEIGHT = 2.0, 2.0  # a typical factor, and the rows that this guess is worth
 
 
 def fit_sharpness(loo: NDArray, targets: NDArray, weights: NDArray) -> float:

@@ -20,7 +20,7 @@ from qurious.models._weights import weigh_classes
 from qurious.models.kernel._alignment import aligned
 from qurious.models.kernel._build import equip, moved_to, plan_kernel, tuning_gram
 from qurious.models.kernel._calibration import fit_sharpness
-from qurious.models.kernel._design import Wishes
+from qurious.models.kernel._design import KernelConfig
 from qurious.models.kernel._kernel import SIMULATED_CIRCUITS, QuantumKernel
 from qurious.models.kernel._landmarks import solve_on_landmarks, usual_landmarks
 from qurious.models.kernel._lssvm import LEAST_GAMMA, Solution, spread_out
@@ -32,10 +32,10 @@ from qurious.models.kernel._shots import (
     scan,
     scorer,
 )
-from qurious.models.kernel._trainer import Posterior, Trainer
+from qurious.models.kernel._solver import IncrementalSolver, Posterior
 
-_MOST_FULL_ROWS = 5000
-_ROUGH_LANDMARKS = 600
+_MOST_FULL_ROWS = 5000  # the whole matrix is then 200 MB, and its solve takes seconds
+_ROUGH_LANDMARKS = 600  # enough to tell which rows are near a boundary
 
 
 @dataclass(eq=False, repr=False)
@@ -54,7 +54,7 @@ class KernelClassifier(QuantumClassifier):
     gamma : one over the ridge; None chooses it by leave-one-out
     weights, align : the encoding's weights (ones by default), and steps of alignment to train them
     method : how a sampled device measures fidelities: "tomography", "overlap" or "auto"
-    n_landmarks : rows that stand in for the rest; None uses them past 5,000 rows, and for overlaps
+    n_landmarks : rows that stand for the rest; None uses them past 5,000 rows, and for overlaps
     train_shots : the first round's shots for a circuit; None suits them to the encoding
     class_weight : "balanced", or a dictionary from classes to the weights of their rows
     device, budget : where circuits run, and hard limits on what training spends
@@ -82,8 +82,8 @@ class KernelClassifier(QuantumClassifier):
     n_landmarks: int | None = None
     train_shots: int | None = None
     _pool: NDArray | None = field(init=False, default=None)
-    _taught: tuple[NDArray, NDArray, NDArray] = field(init=False)
-    _training_state = ("_pool", "_trainer", "_taught", "_loo", "_support")
+    _training_set: tuple[NDArray, NDArray, NDArray] = field(init=False)
+    _training_state = ("_pool", "_solver", "_training_set", "_loo", "_support")
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train afresh. A budget that is too small for all the rows leaves a model of some."""
@@ -100,7 +100,7 @@ class KernelClassifier(QuantumClassifier):
         """Add rows, and measure only those. The first batch fixes the scaling and the encoding."""
         if not hasattr(self, "classes_"):
             self._reset()
-        elif not hasattr(self, "_taught"):
+        elif not hasattr(self, "_training_set"):
             raise InputError("A model file keeps no training labels; fit this model afresh.")
         return self._add(X, y, sample_weight, classes)
 
@@ -133,10 +133,10 @@ class KernelClassifier(QuantumClassifier):
         """Rows that were trained on count by their leave-one-out scores, as new rows would."""
         places = check_pool(self._pool)[rows]
         scores = np.full((len(self.kernel_.readings.X), len(self.classes_)), np.nan)
-        scores[self._taught[0]] = self._loo
-        if len(others := rows[~np.isin(places, self._taught[0])]):
+        scores[self._training_set[0]] = self._loo
+        if len(others := rows[~np.isin(places, self._training_set[0])]):
             scanned = self._scanned(others, refine=False)
-            scores[scanned] = self._trainer.scores(scanned)
+            scores[scanned] = self._solver.scores(scanned)
         known = ~np.isnan(scores[places, 0])
         if known.any():
             self._calibrate(scores[places[known]], chances[known])
@@ -145,7 +145,7 @@ class KernelClassifier(QuantumClassifier):
         """The probabilities of these pool rows. What has to be measured is charged to `cost_`."""
         places = self._scanned(rows, refine=True)
         with self._spending(), few_threads(len(self.dual_coef_)):
-            return self._probabilities(self._trainer.scores(places))
+            return self._probabilities(self._solver.scores(places))
 
     def pool_posterior(self, rows: ArrayLike, others: ArrayLike = ()) -> Posterior:
         """The posterior at these pool rows, and their covariance with the pool rows `others`.
@@ -156,7 +156,7 @@ class KernelClassifier(QuantumClassifier):
         """
         places = self._scanned(np.append(rows, np.asarray(others, int)), refine=False)
         with self._spending(), few_threads(len(self.dual_coef_)):
-            return self._trainer.posterior(*np.split(places, [np.size(rows)]))
+            return self._solver.posterior(*np.split(places, [np.size(rows)]))
 
     def _update_pool(
         self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: Pseudo | None
@@ -183,16 +183,16 @@ class KernelClassifier(QuantumClassifier):
         if self.gamma is not None:
             check_number("gamma", self.gamma, least=LEAST_GAMMA)
         options = {**vars(self), "relevance": relevance}
-        wishes = Wishes(**{each.name: options[each.name] for each in fields(Wishes)})
+        config = KernelConfig(**{each.name: options[each.name] for each in fields(KernelConfig)})
         with Ledger() as tuning:
-            kernel = plan_kernel(wishes, X, weights, self._device, self.budget, self.seed_)
+            kernel = plan_kernel(config, X, weights, self._device, self.budget, self.seed_)
             if check_index("align", self.align) and labels is not None and weights is not None:
-                targets, gram = _targets(labels, np.unique(labels)), partial(tuning_gram, wishes)
+                targets, gram = _targets(labels, np.unique(labels)), partial(tuning_gram, config)
                 kernel = aligned(kernel, X, targets, weights, self.align, gram)
         earlier = vars(self).get("simulated_circuits_", 0)
         self.simulated_circuits_ = earlier + int(tuning.other_costs.get(SIMULATED_CIRCUITS, 0))
-        self.kernel_ = equip(kernel, wishes, X, self.budget)
-        self._trainer = Trainer(self.kernel_)
+        self.kernel_ = equip(kernel, config, X, self.budget)
+        self._solver = IncrementalSolver(self.kernel_)
 
     def _add(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, classes: ArrayLike | None
@@ -209,7 +209,7 @@ class KernelClassifier(QuantumClassifier):
                 self._start(rows, weights, labels)
             places = self.kernel_.readings.locate(rows)
             if not first:
-                pairs = zip(self._taught, (places, labels, weights), strict=True)
+                pairs = zip(self._training_set, (places, labels, weights), strict=True)
                 places, labels, weights = map(np.concatenate, pairs)
             known = np.unique(np.concatenate(met))
             self._learn(places, labels, weights, known, pooled=False, growing=not first)
@@ -244,7 +244,7 @@ class KernelClassifier(QuantumClassifier):
         loo = np.full(all_targets.shape, np.nan)
         loo[kept] = solution.loo
         self.loo_decision_ = loo[:, 1] if len(classes) == 2 else loo
-        self._taught, self._loo = (rows, labels, weights), loo
+        self._training_set, self._loo = (rows, labels, weights), loo
 
     def _n_support(self, n_rows: int) -> int:
         most = usual_landmarks(n_rows) if n_rows > _MOST_FULL_ROWS else n_rows
@@ -254,11 +254,11 @@ class KernelClassifier(QuantumClassifier):
     def _solve(
         self, rows: NDArray, targets: NDArray, weights: NDArray, most: int, growing: bool
     ) -> Solution:
-        """Past `most` rows, that many stand in for the rest."""
+        """Past `most` rows, that many stand for the rest."""
         kernel, n = self.kernel_, len(rows)
         if most >= n:
-            solution = self._trainer.solve(rows, targets, weights, self.gamma, growing)
-            self._support, self.gamma_ = self._trainer.support, self._trainer.gamma
+            solution = self._solver.solve(rows, targets, weights, self.gamma, growing)
+            self._support, self.gamma_ = self._solver.support, self._solver.gamma
         else:
             every, rows = rows, rows[spread_out(n, most)]
             self._support = kernel.embedded(rows)
@@ -271,8 +271,8 @@ class KernelClassifier(QuantumClassifier):
 
     def _in_given_order(self, X: NDArray, labels: NDArray) -> NDArray:
         """Training merges and sorts its rows; find each of the user's among them."""
-        rows, taught, _ = self._taught
-        pairs = zip(rows.tolist(), taught.tolist(), strict=True)
+        rows, trained_on, _ = self._training_set
+        pairs = zip(rows.tolist(), trained_on.tolist(), strict=True)
         places = {pair: i for i, pair in enumerate(pairs)}
         asked = zip(self.kernel_.readings.find(X), labels.tolist(), strict=True)
         found = np.array([places.get(pair, -1) for pair in asked])

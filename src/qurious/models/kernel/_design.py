@@ -19,12 +19,14 @@ from qurious.models.kernel._probes import circuits_for
 
 KERNELS = ("fidelity", "projected", "linear")
 _LEAST_FEATURES = 4  # fewer angles than this would have to be large, and would wrap round
+# Small states simulate quickly, while wider registers share their shots.
 _USUAL_QUBITS, _SAMPLED_QUBITS = 4, 8
-_KEPT_VARIANCE = 0.8
+_KEPT_VARIANCE = 0.8  # keep at least this share when dropping components to save circuits
+_SPECTRUM_ROWS = 1000  # enough to count the leading principal components
 
 
 @dataclass(frozen=True)
-class Wishes:
+class KernelConfig:
     """The options of `KernelClassifier` that shape its kernel, checked.
 
     `relevance` is no option: the active loop learns it, as `GuidedModel.weigh_columns` describes.
@@ -72,60 +74,60 @@ class Wishes:
         return 0.0 if self.relevance is None else 2 * float(np.linalg.norm(self.relevance))
 
 
-class Allowance(NamedTuple):
-    """The circuits for each row on a sampled device: what is frugal, and what budgets permit."""
+class CircuitsPerRow(NamedTuple):
+    """On a sampled device: what a row gets by default, and the most that the budgets permit."""
 
     usual: float
     most: float
 
 
 def design(
-    wishes: Wishes,
+    config: KernelConfig,
     X: NDArray,
     sample_weight: NDArray | None,
-    allowance: Allowance | None,
+    per_row: CircuitsPerRow | None,
     most_qubits: int | None,
 ) -> Encoding:
-    """Without an `allowance`, there are as many registers as all the columns need."""
-    choice = wishes.encoding
+    """Without `per_row`, there are as many registers as all the columns need."""
+    choice = config.encoding
     if np.iscomplexobj(X) and not (choice == "auto" or takes_states(choice)):
         raise InputError('Complex rows are states, which need encoding="amplitude" or "auto".')
-    if wishes.kernel == "linear" or np.iscomplexobj(X) or takes_states(choice):
-        circuit, scaler = _amplitudes(wishes, X, sample_weight)
+    if config.kernel == "linear" or np.iscomplexobj(X) or takes_states(choice):
+        circuit, scaler = _amplitudes(config, X, sample_weight)
         n_registers = 1
     else:
-        circuit = _register(wishes, wishes.n_columns(X), allowance is not None, most_qubits)
-        circuit, scaler, n_registers = _angles(wishes, circuit, X, sample_weight, allowance)
-    if not wishes.entangle and len(entangled_groups(circuit)) < circuit.n_qubits:
+        circuit = _register(config, config.n_columns(X), per_row is not None, most_qubits)
+        circuit, scaler, n_registers = _angles(config, circuit, X, sample_weight, per_row)
+    if not config.entangle and len(entangled_groups(circuit)) < circuit.n_qubits:
         raise InputError(
             'Only encoding="angle" has an entanglement-free form; keep entangle=True for this one.'
         )
-    if wishes.n_qubits and circuit.n_qubits > wishes.n_qubits:
+    if config.n_qubits and circuit.n_qubits > config.n_qubits:
         raise InputError(
             f"n_qubits must be {circuit.n_qubits} or more for this encoding of {X.shape[1]} "
-            f"columns, but it was {wishes.n_qubits}."
+            f"columns, but it was {config.n_qubits}."
         )
-    weights = _weights(wishes.weights, (n_registers, circuit.n_weights))
+    weights = _weights(config.weights, (n_registers, circuit.n_weights))
     return Encoding(circuit, scaler, weights, np.iscomplexobj(X))
 
 
 def _amplitudes(
-    wishes: Wishes, X: NDArray, sample_weight: NDArray | None
+    config: KernelConfig, X: NDArray, sample_weight: NDArray | None
 ) -> tuple[Circuit, Scaler | Unscaled]:
     width = X.shape[1]
-    if isinstance(circuit := wishes.encoding, Circuit):
+    if isinstance(circuit := config.encoding, Circuit):
         if width != circuit.n_features:
             raise InputError(f"The circuit reads {circuit.n_features} features, but X has {width}.")
         return circuit, Unscaled()
-    if wishes.kernel != "linear" or np.iscomplexobj(X) or not wishes.scale:
+    if config.kernel != "linear" or np.iscomplexobj(X) or not config.scale:
         return circuits.amplitude_encoding(width), Unscaled()
-    width = min(wishes.n_columns(X), 2**wishes.n_qubits if wishes.n_qubits else width)
-    scaler = replace(Scaler.fit(X, sample_weight, width, wishes.relevance), gain=width**-0.5)
+    width = min(config.n_columns(X), 2**config.n_qubits if config.n_qubits else width)
+    scaler = replace(Scaler.fit(X, sample_weight, width, config.relevance), gain=width**-0.5)
     return circuits.amplitude_encoding(width), scaler
 
 
-def _register(wishes: Wishes, width: int, sampled: bool, most_qubits: int | None) -> Circuit:
-    if isinstance(circuit := wishes.encoding, Circuit):
+def _register(config: KernelConfig, width: int, sampled: bool, most_qubits: int | None) -> Circuit:
+    if isinstance(circuit := config.encoding, Circuit):
         if not 0 < circuit.n_features <= width:
             raise InputError(f"The circuit reads {circuit.n_features} features, but X has {width}.")
         return circuit
@@ -134,50 +136,50 @@ def _register(wishes: Wishes, width: int, sampled: bool, most_qubits: int | None
         # Qubits side by side share their shots; as few registers as can be, evenly filled.
         wanted = _repeated(width)
         n_qubits = 2 * ceil(wanted / ceil(wanted / _SAMPLED_QUBITS) / 2)
-    n_qubits = wishes.n_qubits or min(n_qubits, most_qubits or n_qubits)
-    if wishes.encoding == "zz":
+    n_qubits = config.n_qubits or min(n_qubits, most_qubits or n_qubits)
+    if config.encoding == "zz":
         return circuits.zz_encoding(n_qubits, n_layers=1, all_pairs=False)
-    return angle_register(n_qubits, bool(wishes.entangle))
+    return angle_register(n_qubits, bool(config.entangle))
 
 
 def _angles(
-    wishes: Wishes,
+    config: KernelConfig,
     circuit: Circuit,
     X: NDArray,
     sample_weight: NDArray | None,
-    allowance: Allowance | None,
+    per_row: CircuitsPerRow | None,
 ) -> tuple[Circuit, Scaler | Unscaled, int]:
     """Every column gets an angle if the registers allow, and else the principal components do."""
-    width, each = wishes.n_columns(X), circuit.n_features
-    own = isinstance(wishes.encoding, Circuit)
-    wanted = width if own or not wishes.scale else max(_repeated(width), each // width * width)
-    if wishes.kernel == "fidelity":
+    width, each = config.n_columns(X), circuit.n_features
+    own = isinstance(config.encoding, Circuit)
+    wanted = width if own or not config.scale else max(_repeated(width), each // width * width)
+    if config.kernel == "fidelity":
         # Large angles wrap round, so a narrow kernel repeats its columns on more qubits.
-        wanted = max(wanted, width * ceil(wishes.least_reach**2 / width - 1e-9))
+        wanted = max(wanted, width * ceil(config.least_reach**2 / width - 1e-9))
     n_registers = ceil(wanted / each)
-    if not wishes.scale:
-        if (wishes.n_registers or n_registers) < n_registers:
+    if not config.scale:
+        if (config.n_registers or n_registers) < n_registers:
             raise InputError(f"Without scaling, {width} columns need {n_registers} registers.")
         return circuit, Unscaled(), n_registers
-    if wishes.n_registers:
-        n_registers = wishes.n_registers
+    if config.n_registers:
+        n_registers = config.n_registers
         wanted = max(width, n_registers * each // width * width)
-    elif allowance is not None:
-        cost = circuits_for(circuit, wishes.kernel, wishes.method)
-        frugal = max(allowance.usual // cost, ceil(_n_leading(X) / each))
-        affordable = int(min(frugal, allowance.most / cost))
+    elif per_row is not None:
+        cost = circuits_for(circuit, config.kernel, config.method)
+        frugal = max(per_row.usual // cost, ceil(_n_leading(X) / each))
+        affordable = int(min(frugal, per_row.most / cost))
         n_registers = min(n_registers, max(affordable, ceil(_LEAST_FEATURES / each)))
-    scaler = Scaler.fit(X, sample_weight, min(wanted, n_registers * each), wishes.relevance)
+    scaler = Scaler.fit(X, sample_weight, min(wanted, n_registers * each), config.relevance)
     if n_registers * each < width:
         # A rotation gives every angle a like share of the spread; the first alone would wrap.
         scaler = replace(scaler, axes=dct(scaler.axes, type=4, norm="ortho"))
     # About pi, the angles of the pairs are plain products of the features.
-    return circuit, replace(scaler, shift=pi * (wishes.encoding == "zz")), n_registers
+    return circuit, replace(scaler, shift=pi * (config.encoding == "zz")), n_registers
 
 
 def _n_leading(X: NDArray) -> int:
-    """How many principal components hold the share of the variance that thrift must not touch."""
-    sample = X[spread_out(len(X), 1000)]
+    """How many principal components hold `_KEPT_VARIANCE` of the variance."""
+    sample = X[spread_out(len(X), _SPECTRUM_ROWS)]
     variances = np.linalg.svd(Scaler.fit(sample)(sample), compute_uv=False) ** 2
     return int(np.searchsorted(variances.cumsum(), _KEPT_VARIANCE * variances.sum())) + 1
 

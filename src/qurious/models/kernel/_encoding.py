@@ -38,7 +38,7 @@ class Encoding:
         rows[:, : scaled.shape[1]] = scaled
         return rows.reshape(len(X), self.n_registers, -1)
 
-    def settings(self, features: NDArray) -> tuple[Circuit, NDArray]:
+    def bindings(self, features: NDArray) -> tuple[Circuit, NDArray]:
         """The register with one column for each angle, and (n_rows, n_registers, n_angles).
 
         The registers' weights are in those angles, so one job can run them all.

@@ -150,8 +150,8 @@ class QuantumKernel:
             flat = features.reshape(-1, features.shape[2])
             states = self.device.states(encoding.circuit, flat, encoding.weights[0])
         else:
-            circuit, settings = encoding.settings(features)
-            states = self.device.states(circuit, settings.reshape(-1, settings.shape[2]))
+            circuit, bindings = encoding.bindings(features)
+            states = self.device.states(circuit, bindings.reshape(-1, bindings.shape[2]))
         if encoding.circuit.post_selects:
             states /= np.maximum(np.linalg.norm(states, axis=1, keepdims=True), 1e-150)
         # Real states take a quarter of the arithmetic. One row shows up most that are not.
@@ -164,14 +164,14 @@ class QuantumKernel:
     def measure(self, X: NDArray, shots: int | None, rng: np.random.Generator) -> Estimates:
         """What the probe reads for raw rows."""
         assert self.probe is not None
-        circuit, settings, lengths = self.settings(X)
-        read = self.probe.read(self.device, circuit, settings, shots, rng)
+        circuit, bindings, lengths = self.bindings(X)
+        read = self.probe.read(self.device, circuit, bindings, shots, rng)
         return replace(read, joint=read.joint * lengths, variance=read.variance * lengths**2)
 
-    def settings(self, X: NDArray) -> tuple[Circuit, NDArray, NDArray]:
+    def bindings(self, X: NDArray) -> tuple[Circuit, NDArray, NDArray]:
         """The circuit and its angles, and each row's length."""
         features, lengths = self._features(X)
-        return *self.encoding.settings(features), lengths
+        return *self.encoding.bindings(features), lengths
 
     def _features(self, X: NDArray) -> tuple[NDArray, NDArray]:
         """The encoding's features, and each row's length, which amplitudes cannot hold."""

@@ -13,8 +13,9 @@ from scipy.linalg import eigh, lapack
 from qurious.errors import InputError, check_number
 
 GAMMAS = np.logspace(-1, 4, 11)
-LEAST_GAMMA, _USUAL_GAMMA = 1e-30, 10.0
-_TUNING_ROWS = 400
+LEAST_GAMMA = 1e-30  # keeps 1 / gamma finite
+_USUAL_GAMMA = 10.0  # the prior's centre: a noise variance of 0.1 on targets of -1 and 1
+_TUNING_ROWS = 400  # enough to choose gamma, whose search is cubic in them
 
 
 class Solution(NamedTuple):

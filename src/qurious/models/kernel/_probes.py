@@ -1,6 +1,6 @@
 """What is measured for each row, and how those readings become a vector for the kernel.
 
-A probe's `read` gives one row of estimates for each row of settings. Its `embed` turns their
+A probe's `read` gives one row of estimates for each row of bindings. Its `embed` turns their
 values into (n_parts, n_rows, dimension); the kernel is a product over the parts.
 """
 
@@ -60,18 +60,18 @@ class Tomography:
         return len(self.bases)
 
     def read(
-        self, device: Device, circuit: Circuit, settings: NDArray, shots: int | None, rng: Generator
+        self, device: Device, circuit: Circuit, bindings: NDArray, shots: int | None, rng: Generator
     ) -> Estimates:
         """The bases are angles too, so all of it is one circuit and one job."""
         place = {q: i for group in self.groups for i, q in enumerate(group)}
         turns = np.array([[_TURNS[b[place[q]]] for q in sorted(place)] for b in self.bases])
         twisted = bool(turns[:, :, 0].any())
         turns = turns[:, :, 1 - twisted :].reshape(len(turns), -1)
-        table = _side_by_side(settings[:, :, None], turns)
+        table = _side_by_side(bindings[:, :, None], turns)
         measured = device.measure(
             _turned(circuit, twisted), self._layout[0], table, shots=shots, rng=rng
         )
-        return _by_row(measured, len(settings))
+        return _by_row(measured, len(bindings))
 
     def embed(self, values: NDArray) -> NDArray:
         """The first entry of each vector stands for the identity."""
@@ -111,7 +111,7 @@ class Overlaps:
 
     A fidelity is the chance of all zeros after U(x) and the inverse of U(landmark). A `signed`
     overlap is Re <landmark|x>, from a Hadamard test with one more qubit. `landmarks` are their
-    settings, and `whitening[r]` is the inverse root of register r's matrix among them.
+    bindings, and `whitening[r]` is the inverse root of register r's matrix among them.
     """
 
     landmarks: NDArray
@@ -123,10 +123,10 @@ class Overlaps:
         return len(self.landmarks)
 
     def read(
-        self, device: Device, circuit: Circuit, settings: NDArray, shots: int | None, rng: Generator
+        self, device: Device, circuit: Circuit, bindings: NDArray, shots: int | None, rng: Generator
     ) -> Estimates:
-        pairs = _side_by_side(settings[:, :, None], self.landmarks.swapaxes(0, 1))
-        return _by_row(overlap(device, circuit, pairs, self.signed, shots, rng), len(settings))
+        pairs = _side_by_side(bindings[:, :, None], self.landmarks.swapaxes(0, 1))
+        return _by_row(overlap(device, circuit, pairs, self.signed, shots, rng), len(bindings))
 
     def embed(self, values: NDArray) -> NDArray:
         return values.reshape(len(values), len(self.whitening), -1).swapaxes(0, 1) @ self.whitening
@@ -140,7 +140,7 @@ def overlap(
     shots: int | None,
     rng: Generator,
 ) -> Estimates:
-    """One overlap for each row of `pairs`, which holds the settings of both its states."""
+    """One overlap for each row of `pairs`, which holds the bindings of both its states."""
     observable = "I" * circuit.n_qubits + "X" if signed else "0" * circuit.n_qubits
     return device.measure(_compared(circuit, signed), [observable], pairs, shots=shots, rng=rng)
 

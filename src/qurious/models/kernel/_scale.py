@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from qurious.devices import Ledger
 from qurious.models._scaling import Scaler
-from qurious.models.kernel._design import Wishes
+from qurious.models.kernel._design import KernelConfig
 from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._probes import uses_tomography
 
@@ -30,14 +30,16 @@ _MANY_LANDMARKS, _LANDMARK_REACH = (
 )  # fewer landmarks can only span a kernel this much wider
 
 
-def with_scale(kernel: QuantumKernel, wishes: Wishes, sample: NDArray, gram: Gram) -> QuantumKernel:
+def with_scale(
+    kernel: QuantumKernel, config: KernelConfig, sample: NDArray, gram: Gram
+) -> QuantumKernel:
     """Aim for a kernel of exp(-reach^2 / 2) between typical rows."""
-    encoding, reach = kernel.encoding, _reach(kernel, wishes)
+    encoding, reach = kernel.encoding, _reach(kernel, config)
     if isinstance(scaler := encoding.scaler, Scaler) and kernel.kind != "linear":
         gain = reach / np.sqrt(scaler(sample).shape[1])
-        plain = wishes.encoding in ("auto", "angle") and wishes.weights is None
-        if wishes.angle_scale is not None:
-            gain = wishes.angle_scale
+        plain = config.encoding in ("auto", "angle") and config.weights is None
+        if config.angle_scale is not None:
+            gain = config.angle_scale
         elif kernel.kind == "projected":
             # Its bandwidth is classical, so the angles can stay large enough to measure well.
             gain = _PROJECTED_ANGLE if plain else min(gain, _PROJECTED_ANGLE)
@@ -55,17 +57,17 @@ def with_scale(kernel: QuantumKernel, wishes: Wishes, sample: NDArray, gram: Gra
     return replace(kernel, bandwidth=float(reach**2 / 2 / spread) if spread > 1e-20 else 1.0)
 
 
-def _reach(kernel: QuantumKernel, wishes: Wishes) -> float:
+def _reach(kernel: QuantumKernel, config: KernelConfig) -> float:
     """The length of a typical row's vector of angles. A longer one makes a narrower kernel."""
-    n_columns = kernel.n_columns if wishes.relevance is None else np.count_nonzero(wishes.relevance)
+    n_columns = kernel.n_columns if config.relevance is None else np.count_nonzero(config.relevance)
     most = np.inf if kernel.kind == "projected" else np.sqrt(kernel.encoding.n_features)
     reach = max(
-        _NARROW_REACH if n_columns < _FEW_COLUMNS else _USUAL_REACH, min(wishes.least_reach, most)
+        _NARROW_REACH if n_columns < _FEW_COLUMNS else _USUAL_REACH, min(config.least_reach, most)
     )
     if not kernel.is_noisy or kernel.kind != "fidelity":
         return reach
-    if not uses_tomography(kernel.encoding.circuit, kernel.kind, wishes.method):
-        few = n_columns >= _FEW_COLUMNS and (wishes.n_landmarks or 0) < _MANY_LANDMARKS
+    if not uses_tomography(kernel.encoding.circuit, kernel.kind, config.method):
+        few = n_columns >= _FEW_COLUMNS and (config.n_landmarks or 0) < _MANY_LANDMARKS
         return _LANDMARK_REACH * reach if few else reach
     # Shot noise is the same for every angle, so many small angles would drown in it.
     return reach * min(1 + kernel.encoding.n_features / kernel.shots / 2, 2) ** 0.5

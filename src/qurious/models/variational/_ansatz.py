@@ -16,7 +16,11 @@ from qurious.models._rows import takes_states
 from qurious.models._scaling import Direction, Scaler, Unscaled
 
 NAMES = ("reuploading", "vqc", "nevqc", "angle", "zz", "amplitude")
-_LEAST_QUBITS, _MOST_QUBITS = 4, 10
+_LEAST_QUBITS, _MOST_QUBITS = 4, 10  # one a class: enough to be non-linear, and quick to simulate
+# Slopes are held ten times as tightly as offsets, which cannot overfit.
+_SLOPE_PENALTY, _OFFSET_PENALTY = 3.0, 0.3
+_NEAR_LINEAR_SPREAD = 0.3  # radians: a start this near the equator is still nearly linear
+# The name, columns and qubits that ask for the paper's own circuit.
 _PAPER = {("vqc", 2, 1), ("nevqc", 2, 1)}
 
 
@@ -24,17 +28,17 @@ _PAPER = {("vqc", 2, 1), ("nevqc", 2, 1)}
 class Ansatz:
     """A circuit, the scaler that feeds it, and a prior over its weights.
 
-    Training starts from the best of `n_starts` draws about `centre`, with deviation `spread`. It is
-    pulled back by sum(stiffness * (weights - centre)^2) / 2. `leverage` is the mean square of what
-    a weight multiplies, and `bends` is 1 for the weights that only curve the boundary.
+    Training starts from the best of `n_starts` draws about `centre`, with deviation `spread`. The
+    penalty is sum(regularisation * (weights - centre)^2) / 2. `leverage` is the mean square of what
+    a weight multiplies. `is_nonlinear` is 1 for the weights that a linear boundary leaves at zero.
     """
 
     circuit: Circuit
     scaler: Scaler | Direction | Unscaled
     centre: NDArray
-    stiffness: NDArray
+    regularisation: NDArray
     leverage: NDArray
-    bends: NDArray
+    is_nonlinear: NDArray
     spread: float
     n_starts: int
 
@@ -104,20 +108,20 @@ def design(
 
 
 def _free(circuit: Circuit, scaler: Scaler | Direction | Unscaled) -> Ansatz:
-    """No angle is likelier than another."""
+    """A flat prior, whose loss has many minima, so several starts are compared."""
     zeros = np.zeros(circuit.n_weights)
     return Ansatz(circuit, scaler, zeros, zeros, zeros + 1, zeros, spread=1.0, n_starts=8)
 
 
 def _near_linear(circuit: Circuit, scaler: Scaler | Unscaled, width: int) -> Ansatz:
-    """Centred on the equator, where <Z> is linear in the features; later layers bend it."""
+    """Centred on the equator, where <Z> is linear in the features; later layers are non-linear."""
     centre = np.zeros(circuit.n_weights).reshape(-1, circuit.n_qubits, width + 1)
     centre[0, :, 0] = pi / 2
-    leverage, bends = np.full_like(centre, 1 / width), np.ones_like(centre)
-    stiffness = 3 * leverage
-    leverage[:, :, 0], stiffness[:, :, 0], bends[0] = 1, 0.3, 0
-    prior = centre.ravel(), stiffness.ravel(), leverage.ravel(), bends.ravel()
-    return Ansatz(circuit, scaler, *prior, spread=0.3, n_starts=1)
+    leverage, is_nonlinear = np.full_like(centre, 1 / width), np.ones_like(centre)
+    regularisation = _SLOPE_PENALTY * leverage
+    leverage[:, :, 0], regularisation[:, :, 0], is_nonlinear[0] = 1, _OFFSET_PENALTY, 0
+    prior = centre.ravel(), regularisation.ravel(), leverage.ravel(), is_nonlinear.ravel()
+    return Ansatz(circuit, scaler, *prior, spread=_NEAR_LINEAR_SPREAD, n_starts=1)
 
 
 @lru_cache(maxsize=16)

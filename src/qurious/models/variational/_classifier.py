@@ -43,7 +43,7 @@ class VariationalClassifier(QuantumClassifier):
         "vqc" or "nevqc"
     alpha : the strength of the pull towards a linear boundary, like 1 / C in logistic regression
     optimizer : "lbfgs", "natural", "adam", "spsa" or "rotosolve". "auto" is L-BFGS or
-        Gauss-Newton on an exact device, L-BFGS on a small circuit's measured response, a posterior
+        Gauss-Newton on an exact device, L-BFGS on a small circuit's measured surrogate, a posterior
         for up to four weights, and else the natural gradient
     max_iter, tol, learning_rate, batch_size, train_shots : None suits them to the device
     class_weight : "balanced", or a dictionary from classes to the weights of their rows
@@ -79,7 +79,7 @@ class VariationalClassifier(QuantumClassifier):
         if not continuing:
             self._reset()
         rows, labels, weights = self._check_training_set(X, y, sample_weight, not continuing)
-        self._meet(np.unique(labels), rows, weights)
+        self._add_classes(np.unique(labels), rows, weights)
         weights = weigh_classes(self.class_weight, labels, weights)
         self._train(rows, labels, weights, len(np.asarray(y)))
         if self.stop_reason_ == "budget" and not self.n_iter_:
@@ -107,7 +107,9 @@ class VariationalClassifier(QuantumClassifier):
         if first:
             self._reset()
         rows, labels, weights = self._check_training_set(X, y, sample_weight, first)
-        self._meet(np.unique(labels) if classes is None else _union(labels, classes), rows, weights)
+        self._add_classes(
+            np.unique(labels) if classes is None else _union(labels, classes), rows, weights
+        )
         weights = weigh_classes(self.class_weight, labels, weights)
         return self._train(rows, labels, weights, self.cost_.labels + len(np.asarray(y)), True)
 
@@ -122,14 +124,14 @@ class VariationalClassifier(QuantumClassifier):
         """Build a named circuit anew on the columns that matter. Training then starts afresh."""
         scaled = isinstance(self.ansatz_.scaler, Scaler) and isinstance(self.circuit, str)
         if scaled and self._can_afford_restart():
-            self._memory = Memory(self._pool, relevance, responses=self._memory.responses)
+            self._memory = Memory(self._pool, relevance, surrogates=self._memory.surrogates)
             self._n_when_calibrated = 0
             if hasattr(self, "classes_"):
                 self._start(self.classes_, self._pool, None)
 
     def calibrate_pool(self, rows: NDArray, chances: NDArray) -> None:
         """Measure these rows, unless that costs shots and was done lately."""
-        if self._memory.response(self.curved_) or self._is_calibration_due():
+        if self._memory.surrogate(self.curved_) or self._is_calibration_due():
             self._calibrate(self._pool_scores(rows), chances)
 
     def pool_traits(self) -> PoolTraits:
@@ -149,9 +151,9 @@ class VariationalClassifier(QuantumClassifier):
         features = self.ansatz_.scaler(self._pool[np.asarray(rows, int)])
         objective = replace(
             self._pool_objective(), X=features, readout=self.readout_, rng=self._generator(),
-            curved=self.curved_,
-            pliant=bool(self._device.capabilities.adjoint),
-            response=self._memory.response(self.curved_),
+            nonlinear=self.curved_,
+            penalise_only=bool(self._device.capabilities.adjoint),
+            surrogate=self._memory.surrogate(self.curved_),
         )  # fmt: skip
         shots = self.train_shots or min(self._device.shots or 1, 8)
         with self._spending():
@@ -176,10 +178,10 @@ class VariationalClassifier(QuantumClassifier):
         # Growing keeps what was learnt, which matters if the budget ends in this round.
         grows = self.loss_ == "cross_entropy" if len(known) else False
         if grows and set(known) < set(classes) and len(classes) <= self.circuit_.n_qubits:
-            self._meet(classes, X, None)
+            self._add_classes(classes, X, None)
         elif not np.array_equal(classes, known):
             self._start(classes, self._pool, None)
-        if pseudo is None:  # pseudo-y were drawn with the classes' weights in mind already
+        if pseudo is None:  # pseudo-labels were drawn with the classes' weights in mind already
             weights = weigh_classes(self.class_weight, y, weights)
         self._train(X, y, weights, pseudo.n_answers if pseudo else len(X))
 
@@ -201,8 +203,8 @@ class VariationalClassifier(QuantumClassifier):
     def _pool_scores(self, rows: ArrayLike) -> NDArray:
         X = self._pool[np.asarray(rows, int)]
         with self._spending(), few_threads():
-            if response := self._memory.response(self.curved_):
-                at = response.measure(self.ansatz_.scaler(X), self.weights_)
+            if surrogate := self._memory.surrogate(self.curved_):
+                at = surrogate.measure(self.ansatz_.scaler(X), self.weights_)
                 return self.readout_.scores(at.values)
             return self._scores(X, self._generator(), scan=True)
 
@@ -236,10 +238,10 @@ class VariationalClassifier(QuantumClassifier):
         self.loss_ = self._loss(len(classes))
         self.readout_ = Readout.start(self.circuit_, len(classes), GAINS[self.loss_])
         self.weights_ = self.ansatz_.centre
-        self.curved_ = not self.ansatz_.bends.any()
+        self.curved_ = not self.ansatz_.is_nonlinear.any()
         self.classes_, self.n_iter_, self.loss_curve_ = classes, 0, list[float]()
 
-    def _meet(self, classes: NDArray, X: NDArray, sample_weight: NDArray | None) -> None:
+    def _add_classes(self, classes: NDArray, X: NDArray, sample_weight: NDArray | None) -> None:
         """Start, or make room for any class that is new."""
         if not hasattr(self, "classes_"):
             self._start(classes, X, sample_weight)
@@ -287,7 +289,7 @@ class VariationalClassifier(QuantumClassifier):
 
         def report(progress: Progress) -> bool:
             self.weights_, self.readout_ = objective.unpack(progress.theta)
-            self.curved_ = progress.curved
+            self.curved_ = progress.nonlinear
             self.n_iter_ += 1
             self.loss_curve_.append(progress.loss)
             return self.callback is not None and self.callback(self) is True

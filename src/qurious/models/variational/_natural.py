@@ -11,10 +11,10 @@ from itertools import chain, count, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.models.variational._effort import Effort
+from qurious.models.variational._early_stopping import EarlyStopping
 from qurious.models.variational._objective import Objective
 from qurious.models.variational._optimizers import Report, Schedule
-from qurious.models.variational._watch import Watch
+from qurious.models.variational._step_plan import StepPlan
 
 MOST_PARAMETERS = 600  # the curvature is a dense matrix
 _DAMPING = 8.0  # added to the curvature, as if from this many rows, so that early steps are short
@@ -25,49 +25,49 @@ _FIRST_CHECK = 12  # steps; sooner, the averaged weights have hardly moved
 
 def natural(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
     """Step until the averaged parameters stop improving. Later steps weigh more in the average."""
-    effort, watch = Effort(objective, schedule), Watch(objective, _FIRST_CHECK)
+    plan, stopping = StepPlan(objective, schedule), EarlyStopping(objective, _FIRST_CHECK)
     curvature = np.zeros((len(theta),) * 2) if schedule.curvature is None else schedule.curvature
     damping = np.diag(_DAMPING * objective.leverage)
-    centre, stiffness = objective.prior
+    centre, regularisation = objective.prior
     queue, average = _rows(objective, schedule.n_new), theta
     for step in range(1, schedule.max_iter + 1):
-        rows = np.fromiter(islice(queue, effort.n_rows), int)
-        loss, gradient, roots = _sample(objective, theta, rows, effort)
+        rows = np.fromiter(islice(queue, plan.n_rows), int)
+        loss, gradient, roots = _sample(objective, theta, rows, plan)
         curvature *= _MEMORY
-        curvature += roots.T @ roots + np.diag(len(rows) * stiffness)
+        curvature += roots.T @ roots + np.diag(len(rows) * regularisation)
         move = np.linalg.solve(
-            damping + curvature, gradient + len(rows) * stiffness * (theta - centre)
+            damping + curvature, gradient + len(rows) * regularisation * (theta - centre)
         )
         length = np.linalg.norm(objective.unpack(move * np.sqrt(objective.leverage))[0])
         theta = theta - move / max(1, length / _LONGEST_STEP)
         average = average + (theta - average) * 4 / (step + 3)
         report(average, loss)
-        if watch.has_settled(step, average):
+        if stopping.has_settled(step, average):
             return
 
 
 def _sample(
-    objective: Objective, theta: NDArray, rows: NDArray, effort: Effort
+    objective: Objective, theta: NDArray, rows: NDArray, plan: StepPlan
 ) -> tuple[float, NDArray, NDArray]:
     """The rows' mean loss, their summed gradient, and R such that R'R is their curvature."""
     weights, readout = objective.unpack(theta)
-    at = objective.measure(weights, rows, effort.value_shots)
+    at = objective.measure(weights, rows, plan.value_shots)
     truth = np.eye(len(readout.columns))[objective.codes[rows]]
     losses, slopes = objective.losses(readout.scores(at.values), truth)
     shares = objective.sample_weight[rows] / objective.sample_weight.mean()
     errors = np.linalg.norm(slopes, axis=1) + 1e-12
     directions = slopes / errors[:, None]
 
-    chances = np.minimum(1, effort.n_gradients * shares * errors / (shares @ errors))
+    chances = np.minimum(1, plan.n_gradients * shares * errors / (shares @ errors))
     edges = np.cumsum(chances) + objective.rng.random()
     drawn = np.floor(edges) > np.floor(edges - chances)
     cotangents = readout.pull_back(directions[drawn])
     chosen = at.take(drawn)
     units = np.zeros((len(rows), len(theta)))
     units[drawn, : len(weights)] = by_weight = objective.pull_back(
-        weights, rows[drawn], chosen, cotangents, effort.shots, per_row=True
+        weights, rows[drawn], chosen, cotangents, plan.shots, per_row=True
     )
-    effort.adapt(by_weight, cotangents, at.variance)
+    plan.adapt(by_weight, cotangents, at.variance)
 
     if objective.loss == "cross_entropy":
         units[:, len(weights) :] = np.hstack(

@@ -1,4 +1,4 @@
-"""Damped Gauss-Newton steps, for a straight boundary between two classes on an exact device.
+"""Damped Gauss-Newton steps, for a linear boundary between two classes on an exact device.
 
 That problem is nearly logistic regression, so a few such steps do the work of dozens of L-BFGS's,
 and the `variational` benchmark is up to 2.7 times as fast for them.
@@ -18,22 +18,24 @@ _FIRST_DAMPING, _MOST_DAMPING = 0.02, 1e6
 
 
 def suits_newton(objective: Objective) -> bool:
-    straight = bool(objective.held.any()) and objective.loss == "cross_entropy"
+    linear = bool(objective.held.any()) and objective.loss == "cross_entropy"
     small = len(objective.free) <= min(_MOST_FREE, _MOST_SLOPES / len(objective.X))
     adjoint = objective.device.capabilities.adjoint is not None
-    return adjoint and len(objective.readout.signs) == 2 and straight and small
+    return adjoint and len(objective.readout.signs) == 2 and linear and small
 
 
 def newton(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
     """Levenberg and Marquardt's method: damp more after a failed step, and less after a gain."""
     free, damping = objective.free, _FIRST_DAMPING
-    stiffness, metric = objective.prior[1][free], objective.step_sizes[free] ** -2
+    regularisation, metric = objective.prior[1][free], objective.step_sizes[free] ** -2
     here = objective.look(theta := objective.settled(theta))
     while True:
         gradient, curvature = _quadratic(objective, here)
         while True:
             trial = theta.copy()
-            trial[free] -= dposv(curvature + np.diag(stiffness + damping * metric), gradient)[1]
+            trial[free] -= dposv(curvature + np.diag(regularisation + damping * metric), gradient)[
+                1
+            ]
             there = objective.look(trial)
             if there.value <= here.value:
                 break

@@ -12,17 +12,19 @@ from qurious.circuits import Circuit, template
 from qurious.devices import Device, Estimates
 from qurious.errors import InputError
 from qurious.models.variational._ansatz import Ansatz
-from qurious.models.variational._lean import lean
+from qurious.models.variational._pruning import pruned
 from qurious.models.variational._readout import Readout
-from qurious.models.variational._response import Response
+from qurious.models.variational._surrogate import FourierSurrogate
 
 # The read-out's starting scale. Scores of cross-entropy are logits; those of squared error are
 # the expectations themselves, with targets of -1 and 1, and their read-out is not trained.
 _GAIN = 4.0
 GAINS = {"cross_entropy": _GAIN, "squared_error": 1.0}
-_READOUT_STIFFNESS = 0.3  # a weak prior, which keeps the scales finite on separable rows
+_READOUT_PENALTY = 0.3  # a weak prior, which keeps the scales finite on separable rows
 _READOUT_LEVERAGE = 8.0  # the read-out is damped harder than an angle, or noise shrinks it to zero
-_CURVED_EASE = 0.1  # a non-linear boundary needs larger weights, so its prior is this much weaker
+_NONLINEAR_EASE = (
+    0.1  # a non-linear boundary needs larger weights, so its prior is this much weaker
+)
 _CURVATURE = 0.02  # of the loss by a score, typical near a good fit
 
 Rows = NDArray | slice
@@ -30,7 +32,7 @@ ALL = slice(None)
 
 
 class Point(NamedTuple):
-    """What one look at some rows found.
+    """What measuring some rows found.
 
     `read` holds each class's observable, `errors` each row's derivatives by its scores, `shares`
     each row's part in the value, and `pull` the gradient of the prior's penalty.
@@ -51,9 +53,9 @@ class Objective:
     """(sum of weight * loss over the rows, plus the prior's penalty) / sum of weight.
 
     The parameters are the circuit's weights, then the read-out's scales and offsets if trained.
-    Unless `curved`, the weights that would curve the boundary stay at zero, so that their gates
-    need not be run or shifted; if `pliant`, they are only held back, however many the rows.
-    With a `response`, that stands in for the device.
+    Unless `nonlinear`, the weights that would make the boundary non-linear stay at zero, so that
+    their gates need not be run or shifted. With `penalise_only` they are free, under a penalty that
+    more rows do not weaken. A `surrogate` is evaluated in place of the device.
     """
 
     device: Device
@@ -65,24 +67,24 @@ class Objective:
     codes: NDArray
     sample_weight: NDArray
     rng: np.random.Generator
-    curved: bool = True
-    response: Response | None = None
-    pliant: bool = False
+    nonlinear: bool = True
+    surrogate: FourierSurrogate | None = None
+    penalise_only: bool = False
 
     @property
     def noiseless(self) -> bool:
         """Whether evaluations are free of noise."""
-        return self.response is not None or self.device.capabilities.sampler is None
+        return self.surrogate is not None or self.device.capabilities.sampler is None
 
     @cached_property
     def held(self) -> NDArray:
         """A mask of the weights that stay at zero."""
-        return (self.ansatz.bends > 0) & (not self.curved and not self.pliant)
+        return (self.ansatz.is_nonlinear > 0) & (not self.nonlinear and not self.penalise_only)
 
     @cached_property
     def circuit(self) -> Circuit:
         """What is sent to the device."""
-        return lean(self.ansatz.circuit, self.readout.observables, self.held)
+        return pruned(self.ansatz.circuit, self.readout.observables, self.held)
 
     @cached_property
     def free(self) -> NDArray:
@@ -92,9 +94,9 @@ class Objective:
         return np.flatnonzero(self._with_readout(used, 1.0))
 
     def settled(self, theta: NDArray) -> NDArray:
-        """The same, but with all that only the prior feels at its centre."""
-        centre, stiffness = self.prior
-        settled = np.where(stiffness > 0, centre, theta)
+        """The same, with the parameters that change no score moved to the prior's centre."""
+        centre, regularisation = self.prior
+        settled = np.where(regularisation > 0, centre, theta)
         settled[self.free] = theta[self.free]
         return settled
 
@@ -117,8 +119,8 @@ class Objective:
         read = readout.read(at.values)
         losses, errors = self.losses(read * readout.scale + readout.offset, self._truth[rows])
         shares = self._shares if rows is ALL else self._shares[rows] * (len(self.X) / len(read))
-        centre, stiffness = self.prior
-        pull = stiffness * (gap := theta - centre)
+        centre, regularisation = self.prior
+        pull = regularisation * (gap := theta - centre)
         value = float(shares.dot(losses) + pull.dot(gap) / 2)
         if not isfinite(value):
             raise InputError(f"The loss became {value}. Lower learning_rate, or scale the rows.")
@@ -139,8 +141,8 @@ class Objective:
 
     def measure(self, weights: NDArray, rows: Rows, shots: int | None) -> Estimates:
         """The read-out's observables on `rows`."""
-        if self.response:
-            return self.response.measure(self.X[rows], weights)
+        if self.surrogate:
+            return self.surrogate.measure(self.X[rows], weights)
         return self.device.measure(
             self.circuit, self.readout.observables, self.X[rows], weights, shots=shots, rng=self.rng
         )
@@ -155,8 +157,8 @@ class Objective:
         per_row: bool = False,
     ) -> NDArray:
         """The gradient by the weights of sum(cotangents * values), where `measure` gave `at`."""
-        if self.response:
-            return self.response.pull_back(self.X[rows], weights, at, cotangents, per_row)
+        if self.surrogate:
+            return self.surrogate.pull_back(self.X[rows], weights, at, cotangents, per_row)
         return self.device.pull_back(
             self.circuit, self.readout.observables, self.X[rows], weights, at, cotangents,
             per_row=per_row, shots=shots, rng=self.rng,
@@ -191,7 +193,9 @@ class Objective:
 
     def draw(self, reach: float = 1.0) -> NDArray:
         """Random parameters to start from."""
-        spread = self.ansatz.spread * (1.0 if self.curved else 0.03 * (1 - self.ansatz.bends))
+        spread = self.ansatz.spread * (
+            1.0 if self.nonlinear else 0.03 * (1 - self.ansatz.is_nonlinear)
+        )
         return self.pack(self.rng.normal(self.ansatz.centre, reach * spread), self.readout)
 
     @cached_property
@@ -217,15 +221,19 @@ class Objective:
 
     @cached_property
     def prior(self) -> tuple[NDArray, NDArray]:
-        """Each parameter's centre, and the stiffness that pulls it there."""
+        """Each parameter's centre, and the strength of the regularisation towards it."""
         # Scores are gain * angle near the centre, so alpha means what it does for a linear model.
         gain, signs = GAINS[self.loss], self.readout.signs
         start = self.readout.tuned(gain * signs, 0 * signs)
         pull = self.alpha / self.sample_weight.sum()
-        stiffness = pull * _GAIN**2 * self.ansatz.stiffness
-        stiffness = _CURVED_EASE * stiffness if self.curved else stiffness + self.ansatz.bends
+        regularisation = pull * _GAIN**2 * self.ansatz.regularisation
+        regularisation = (
+            _NONLINEAR_EASE * regularisation
+            if self.nonlinear
+            else regularisation + self.ansatz.is_nonlinear
+        )
         centre = self.pack(self.ansatz.centre, start)
-        return centre, self._with_readout(stiffness, pull * _READOUT_STIFFNESS)
+        return centre, self._with_readout(regularisation, pull * _READOUT_PENALTY)
 
     def _with_readout(self, by_weight: NDArray, value: float) -> NDArray:
         filler = np.full(len(self.readout.signs), value)

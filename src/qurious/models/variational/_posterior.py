@@ -1,4 +1,4 @@
-"""A posterior over the few weights of a two-class circuit whose response is known.
+"""A posterior over the few weights of a two-class circuit whose surrogate is known.
 
 A particle is one classifier. Each label is wrong with an unknown chance, so
 the likelihood of a particle depends only on how many labels it contradicts. That forgives a few
@@ -15,7 +15,7 @@ from scipy.special import logit, ndtr, ndtri, softmax
 from scipy.stats import qmc
 
 from qurious.engine import row_chunks
-from qurious.models.variational._response import Response
+from qurious.models.variational._surrogate import FourierSurrogate
 
 MOST_WEIGHTS = 4  # a fixed cloud of particles cannot cover more dimensions
 _N_PARTICLES = 4096  # in the cloud drawn from the prior; a power of two, as Sobol points need
@@ -44,24 +44,26 @@ class Hypotheses:
     hypotheses keep another threshold: they describe boundaries that the circuit cannot draw.
     """
 
-    response: Response
+    surrogate: FourierSurrogate
     like: NDArray
     spreads: NDArray
     free_readout: bool
 
     @staticmethod
-    def of(response: Response, X: NDArray, n_weights: int, free_readout: bool) -> "Hypotheses":
+    def of(
+        surrogate: FourierSurrogate, X: NDArray, n_weights: int, free_readout: bool
+    ) -> "Hypotheses":
         """Give each weight the spread at which it turns its gates by a couple of radians.
 
         `X` holds features such as the model will meet, labelled or not, in a random order.
         """
-        X = X[:_N_PROBES, : response.angles.n_features]
-        angles, spreads = response.angles, np.full(n_weights, _SPREAD)
+        X = X[:_N_PROBES, : surrogate.angles.n_features]
+        angles, spreads = surrogate.angles, np.full(n_weights, _SPREAD)
         picks = np.eye(len(angles.starts) - 1)[:, None].repeat(len(X), axis=1)
         slopes = np.array([angles.pull_back(pick, X, np.ones(n_weights)) for pick in picks])
         sizes = np.sqrt((slopes**2).mean(axis=1)).max(axis=0)
         spreads[: len(sizes)] /= np.where(sizes > 0, sizes, 1)
-        return Hypotheses(response, X, spreads, free_readout)
+        return Hypotheses(surrogate, X, spreads, free_readout)
 
     def unpack(self, points: NDArray, usable: bool = False) -> tuple[NDArray, NDArray, NDArray]:
         """Each point's weights, threshold and sign; with `usable`, as the model would have them."""
@@ -73,15 +75,15 @@ class Hypotheses:
 
     def votes(self, points: NDArray, X: NDArray, usable: bool = False) -> NDArray:
         """1 or 0 for each point and row. Single precision is ample, and several times quicker."""
-        response, table = self.response, self.response.angles
+        surrogate, table = self.surrogate, self.surrogate.angles
         weights, threshold, sign = self.unpack(points, usable)
         is_weight = table.symbols < table.n_weights
         by_weights = _products(weights, np.where(is_weight, table.symbols, -1)) * table.coefficients
         features = np.where(is_weight, table.n_features, table.symbols - table.n_weights)
         by_rows = _products(X[:, : table.n_features], features).T.astype(np.float32)
         # joint - threshold * kept has the sign of the ratio less the threshold.
-        terms = sign * (response.joint - threshold * response.kept)
-        speeds = response.frequencies.repeat(np.diff(table.starts), axis=1)
+        terms = sign * (surrogate.joint - threshold * surrogate.kept)
+        speeds = surrogate.frequencies.repeat(np.diff(table.starts), axis=1)
         total = np.zeros((len(points), len(X)), np.float32)
         for speed, term in zip(speeds, terms.astype(np.complex64), strict=True):
             if term.any():
@@ -91,7 +93,7 @@ class Hypotheses:
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class ParticlePosterior:
     """Weighted particles, and the expected chance that a label is wrong."""
 
     hypotheses: Hypotheses
@@ -127,7 +129,7 @@ class Posterior:
 
 def infer(
     hypotheses: Hypotheses, X: NDArray, codes: NDArray, weights: NDArray, rng: np.random.Generator
-) -> Posterior:
+) -> ParticlePosterior:
     """Weigh a fixed cloud by the labels. If few particles survive, bring the labels in by stages.
 
     Each stage resamples and moves the particles (sequential Monte Carlo with tempering).
@@ -174,7 +176,7 @@ def infer(
             taken = gain > -rng.exponential(size=len(gain))
             points[taken], logs[taken] = moved[taken], moved_logs[taken]
     wrong = _WRONG @ softmax(log_joint(points[_resample(shares, rng)]), axis=0).mean(axis=1)
-    return Posterior(hypotheses, points, shares, wrong, len(X))
+    return ParticlePosterior(hypotheses, points, shares, wrong, len(X))
 
 
 @lru_cache

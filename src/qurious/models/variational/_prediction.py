@@ -1,4 +1,4 @@
-"""Measure a trained circuit on rows, with more shots only where the class is in doubt."""
+"""Measure a trained circuit on rows, with more shots only where the class is uncertain."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,11 +6,11 @@ from numpy.typing import NDArray
 from qurious.circuits import Circuit
 from qurious.devices import Device, Estimates
 from qurious.measurement import affordable_shots, could_be_overtaken, measure_adaptively
-from qurious.models.variational._lean import lean
+from qurious.models.variational._pruning import pruned
 from qurious.models.variational._readout import Readout
 
 _SCAN_FIRST, _SCAN_MOST = 8, 64  # shots: enough to rank rows by uncertainty, if not to settle them
-_SCAN_SHARE = 1 / 10  # of the budget that is left, if every row were in doubt
+_SCAN_SHARE = 1 / 10  # of the budget that is left, if every row were uncertain
 
 
 def measure_scores(
@@ -22,15 +22,15 @@ def measure_scores(
     rng: np.random.Generator,
     scan: bool = False,
 ) -> NDArray:
-    """(n_rows, n_classes) scores. A `scan` need only find the doubtful rows, not settle them."""
-    circuit = lean(circuit, readout.observables, weights == 0)
+    """(n_rows, n_classes) scores. A `scan` need only find uncertain rows, not settle them."""
+    circuit = pruned(circuit, readout.observables, weights == 0)
 
     def measure(rows: NDArray, shots: int | None) -> Estimates:
         return device.measure(
             circuit, readout.observables, features[rows], weights, shots=shots, rng=rng
         )
 
-    def in_doubt(at: Estimates) -> NDArray:
+    def is_uncertain(at: Estimates) -> NDArray:
         deviations = np.sqrt(at.variance[:, readout.columns]) * abs(readout.scale)
         return could_be_overtaken(readout.scores(at.values), deviations)
 
@@ -39,5 +39,5 @@ def measure_scores(
         most = affordable_shots(device, len(features), min(device.shots, _SCAN_MOST), _SCAN_SHARE)
         limits = {"first": _SCAN_FIRST, "most": most}
     return readout.scores(
-        measure_adaptively(device, len(features), measure, in_doubt, **limits).values
+        measure_adaptively(device, len(features), measure, is_uncertain, **limits).values
     )

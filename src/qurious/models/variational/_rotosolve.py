@@ -1,6 +1,6 @@
 """Sequential exact minimisation, after Ostaszewski et al. and Nakanishi et al.
 
-With the other gates fixed, each row's outcome is a known wave in one gate's angle. A few settings
+With the other gates fixed, each row's outcome is a sinusoid in one gate's angle. A few circuits
 fix it, and the loss is then minimised over that gate's weights and the read-out at no further cost.
 """
 
@@ -16,11 +16,11 @@ from scipy.optimize import minimize
 from qurious.circuits import Angle, AngleTable, Circuit, feature
 from qurious.errors import InputError
 from qurious.measurement import affordable_shots, frequencies
-from qurious.models.variational._lean import cone
+from qurious.models.variational._early_stopping import EarlyStopping
 from qurious.models.variational._objective import Objective
 from qurious.models.variational._optimizers import Report, Schedule, batches
-from qurious.models.variational._response import Response
-from qurious.models.variational._watch import Watch
+from qurious.models.variational._pruning import cone_in_any_basis
+from qurious.models.variational._surrogate import FourierSurrogate
 
 BATCH_SIZE = 16  # rows a step: enough to fit one gate's weight and the read-out
 _SHOTS = 16  # for each circuit; averaging the steps removes the rest of the noise
@@ -31,8 +31,8 @@ _INERTIA = 1.0  # in rows: a gate that a noisy batch hardly feels should stay wh
 
 
 @dataclass(frozen=True, eq=False)
-class _Slice(Response):
-    """A response in one angle, whose `joint` and `kept` are (n_rows, n_terms, n_observables)."""
+class _Slice(FourierSurrogate):
+    """A surrogate in one angle, whose `joint` and `kept` are (n_rows, n_terms, n_observables)."""
 
     def _sum(self, waves: NDArray, terms: NDArray) -> NDArray:
         return np.einsum("rt,rto->ro", waves, terms).real
@@ -49,7 +49,7 @@ def rotosolve(objective: Objective, theta: NDArray, schedule: Schedule, report: 
             f"optimizer='rotosolve' needs each weight in one gate, but weight {shared} is in "
             "several. Use optimizer='auto'."
         )
-    device, watch = objective.device, Watch(objective, max(len(owned), _FIRST_CHECK))
+    device, stopping = objective.device, EarlyStopping(objective, max(len(owned), _FIRST_CHECK))
     # A budget that would end the training early is better spent on more steps of fewer shots.
     planned = min(schedule.max_iter, _PLANNED_SWEEPS * len(owned)) * 3 * BATCH_SIZE
     shots = schedule.shots or max(
@@ -59,14 +59,16 @@ def rotosolve(objective: Objective, theta: NDArray, schedule: Schedule, report: 
     for step, (rows, gate) in enumerate(zip(batches(objective, schedule), cycle(owned)), start=1):
         batch = objective.subset(rows)
         noiseless = objective.noiseless and len(batch.X) == len(objective.X)
-        response = _measure_slice(batch, objective.unpack(theta)[0], gate, shots)
+        surrogate = _measure_slice(batch, objective.unpack(theta)[0], gate, shots)
         alpha = objective.alpha * batch.sample_weight.sum() / objective.sample_weight.sum()
         free = np.r_[owned[gate], n_weights : len(theta)].astype(int)
         inertia = 0 if noiseless else _INERTIA * (1 + step / len(owned)) / len(batch.X)
-        theta, loss = _minimum(replace(batch, response=response, alpha=alpha), theta, free, inertia)
+        theta, loss = _minimum(
+            replace(batch, surrogate=surrogate, alpha=alpha), theta, free, inertia
+        )
         average = theta if noiseless else average + (theta - average) * min(1, 8 / (step + 1))
         report(average, loss)
-        if not noiseless and watch.has_settled(step, average):
+        if not noiseless and stopping.has_settled(step, average):
             return
         if noiseless and step % len(owned) == 0:
             if last - loss < schedule.tol:
@@ -95,7 +97,9 @@ def suits_rotosolve(objective: Objective) -> bool:
 def _owners(objective: Objective) -> dict[int, list[int]]:
     """The weights of each gate that has some and can change the observables."""
     circuit = objective.circuit
-    angles = {i: circuit.gates[i].angle for i in cone(circuit, objective.readout.observables)}
+    angles = {
+        i: circuit.gates[i].angle for i in cone_in_any_basis(circuit, objective.readout.observables)
+    }
     return {i: sorted(angle.weights) for i, angle in angles.items() if angle and angle.weights}
 
 
@@ -109,7 +113,7 @@ def _measure_slice(batch: Objective, weights: NDArray, position: int, shots: int
     gate = circuit.gates[position]
     speed, n_harmonics = frequencies(gate)
     size = 2 * n_harmonics + 1
-    # The gate's angle becomes one more column, so that every setting goes in one job.
+    # The gate's angle becomes one more column, so that all its values go in one job.
     gates = list(circuit.gates)
     gates[position] = replace(gate, angle=feature(X.shape[1]))
     turns = np.tile(2 * pi * np.arange(size) / size / speed, len(X))

@@ -13,15 +13,15 @@ from qurious.models.variational._bayes import infer_parameters
 from qurious.models.variational._memory import Memory
 from qurious.models.variational._objective import Objective
 from qurious.models.variational._optimizers import Schedule
-from qurious.models.variational._response import MOST_SETTINGS
+from qurious.models.variational._surrogate import MOST_BINDINGS
 from qurious.models.variational._trainers import TRAINERS, Options, plan_steps
 
 _FOLDS = 3  # of cross-validation; each is a whole non-linear fit
-_FEW_BENDS = 40  # so few non-linear weights can be trained without cross-validation
+_FEW_NONLINEAR = 40  # so few non-linear weights can be trained without cross-validation
 # The share of training rows that a linear boundary must get wrong before a non-linear one is tried,
 # where trying is free and where it costs shots.
 _FEW_MISTAKES, _MANY_MISTAKES = 0.03, 0.1
-_ROWS_TO_CURVE = 20  # fewer rows cannot show that a non-linear boundary is better
+_ROWS_FOR_NONLINEAR = 20  # fewer rows cannot show that a non-linear boundary is better
 _TRIAL_SHOTS, _CHECK_SHOTS = 64, 128  # for each circuit of such a trial, and to count its mistakes
 _ROWS_TO_COMPARE, _STEPS_TO_COMPARE = 32, 5  # enough to tell a plateau from the side of a valley
 _NEAR = 0.5  # of the usual spread of a start
@@ -30,7 +30,7 @@ _NEAR = 0.5  # of the usual spread of a start
 class Progress(NamedTuple):
     theta: NDArray
     loss: float
-    curved: bool
+    nonlinear: bool
 
 
 def train(
@@ -43,8 +43,9 @@ def train(
 ) -> str:
     """Call `report` after each step until it returns True, and return why training stopped.
 
-    L-BFGS without noise first learns a straight boundary, and curves it only if that proves better.
-    Other trainers cannot afford the check, and curve only where few weights could overfit.
+    Without noise, a linear boundary is learnt first, and a non-linear one replaces it only if that
+    proves better. Noisy trainers cannot afford the check, so they are non-linear only with few
+    weights, which cannot overfit.
     """
     n_steps, reason = 0, "converged"
 
@@ -52,7 +53,7 @@ def train(
         nonlocal theta, n_steps, reason
         theta, n_steps = best, n_steps + 1
         reason = "max_iter" if n_steps == schedule.max_iter else reason
-        if report(Progress(theta, float(loss), objective.curved)):
+        if report(Progress(theta, float(loss), objective.nonlinear)):
             reason = "callback"
         if reason != "converged":
             raise StopIteration
@@ -64,24 +65,28 @@ def train(
     try:
         if options.infers(objective.ansatz, len(objective.readout.signs)):
             theta, loss = infer_parameters(objective, memory, options.train_shots)
-            return "callback" if report(Progress(theta, loss, curved=True)) else reason
-        if options.automatic and not adjoint and memory.can_respond(objective):
-            objective = replace(objective, response=memory.respond(objective, options.train_shots))
+            return "callback" if report(Progress(theta, loss, nonlinear=True)) else reason
+        if options.automatic and not adjoint and memory.can_measure_surrogate(objective):
+            objective = replace(
+                objective, surrogate=memory.measured_surrogate(objective, options.train_shots)
+            )
         schedule = plan_steps(options, objective, None if memory.pool is None else max(n_new, 0))
         validating = schedule.optimizer in ("newton", "lbfgs") and objective.noiseless
-        if not validating and not objective.response:
-            curved = objective.curved or bool(objective.ansatz.bends.sum() <= _FEW_BENDS)
-            objective = replace(objective, curved=curved, pliant=adjoint is not None)
+        if not validating and not objective.surrogate:
+            nonlinear = objective.nonlinear or bool(
+                objective.ansatz.is_nonlinear.sum() <= _FEW_NONLINEAR
+            )
+            objective = replace(objective, nonlinear=nonlinear, penalise_only=adjoint is not None)
         start = _best_start(objective, schedule) if fresh else theta.copy()
         start[np.flatnonzero(objective.held)] = 0
         if schedule.optimizer == "natural":
             schedule = schedule._replace(curvature=memory.curvature(len(start)))
         TRAINERS[schedule.optimizer].minimize(objective, start, schedule, step)
-        if validating and reason == "converged" and not objective.curved:
+        if validating and reason == "converged" and not objective.nonlinear:
             mistakes = objective.mistakes(theta)
-            objective = replace(objective, curved=True, response=None)
+            objective = replace(objective, nonlinear=True, surrogate=None)
             # Its first steps are worse than the model in hand, so only the last is reported.
-            if better := _curve(objective, mistakes, options, memory):
+            if better := _try_nonlinear(objective, mistakes, options, memory):
                 step(*better)
     except BudgetExceededError:
         return "budget"
@@ -115,31 +120,33 @@ def _minimum(objective: Objective, start: NDArray, schedule: Schedule) -> tuple[
     return last
 
 
-def _curve(
+def _try_nonlinear(
     objective: Objective, mistakes: NDArray, options: Options, memory: Memory
 ) -> tuple[NDArray, float] | None:
-    """A curved fit and its loss, if it makes clearly fewer than the straight fit's `mistakes`."""
+    """A non-linear fit and its loss, if it clearly makes fewer than the linear fit's mistakes."""
     weights, device = objective.sample_weight, objective.device
     sampler = device.capabilities.sampler
     if mistakes.sum() <= (_MANY_MISTAKES if sampler else _FEW_MISTAKES) * weights.sum():
         return None
     if sampler and not memory.knows(objective):
-        # A trial costs far more than the straight fit, so a failed one waits for twice the rows.
-        too_soon = len(weights) < max(_ROWS_TO_CURVE, 2 * memory.n_when_curved)
-        if too_soon or times_affordable(device, MOST_SETTINGS, _TRIAL_SHOTS) < 2:
+        # A trial costs far more than the linear fit, so a failed one waits for twice the rows.
+        too_soon = len(weights) < max(_ROWS_FOR_NONLINEAR, 2 * memory.n_when_tried)
+        if too_soon or times_affordable(device, MOST_BINDINGS, _TRIAL_SHOTS) < 2:
             return None
-        memory.n_when_curved = len(weights)
-    if sampler and memory.can_respond(objective):
-        objective = replace(objective, response=memory.respond(objective, options.train_shots))
+        memory.n_when_tried = len(weights)
+    if sampler and memory.can_measure_surrogate(objective):
+        objective = replace(
+            objective, surrogate=memory.measured_surrogate(objective, options.train_shots)
+        )
     start, schedule = objective.draw(), plan_steps(options, objective)
     if objective.noiseless:
         validated = _validated(objective, start, schedule, mistakes)
         return None if validated is None else _minimum(objective, validated, schedule)
-    if objective.ansatz.bends.sum() > _FEW_BENDS:
+    if objective.ansatz.is_nonlinear.sum() > _FEW_NONLINEAR:
         return None
     theta, loss = _minimum(objective, start, schedule)
     fewer = objective.mistakes(theta, min(device.shots or 1, _CHECK_SHOTS))
-    return (theta, loss) if _lead(mistakes.sum(), fewer.sum(), weights) > 1 else None
+    return (theta, loss) if _margin(mistakes.sum(), fewer.sum(), weights) > 1 else None
 
 
 def _validated(
@@ -147,19 +154,19 @@ def _validated(
 ) -> NDArray | None:
     """A fit from `start`, if such fits make clearly fewer mistakes on rows that they never saw.
 
-    A lead of one standard error settles it. A far wider or poorer one does so in fewer folds.
+    They must win by one standard error. Folds are skipped once the margin is far from that.
     """
     folds = objective.rng.permutation(len(objective.X)) % _FOLDS
     fits, count = [], 0.0
     for fold in range(_FOLDS):
         fits.append(_minimum(objective.subset(folds != fold), start, schedule))
         count += objective.subset(folds == fold).mistakes(fits[-1][0]).sum()
-        lead = _lead(mistakes[folds <= fold].sum(), count, objective.sample_weight)
-        if abs(lead - 1) >= _FOLDS - 1 - fold:
+        margin = _margin(mistakes[folds <= fold].sum(), count, objective.sample_weight)
+        if abs(margin - 1) >= _FOLDS - 1 - fold:
             break
-    return min(fits, key=lambda fit: fit[1])[0] if lead > 1 else None
+    return min(fits, key=lambda fit: fit[1])[0] if margin > 1 else None
 
 
-def _lead(straight: float, curved: float, weights: NDArray) -> float:
+def _margin(linear: float, nonlinear: float, weights: NDArray) -> float:
     """The mistakes saved, in standard errors of their count."""
-    return (straight - curved) / np.sqrt(max(straight, weights.mean()) * weights.mean())
+    return (linear - nonlinear) / np.sqrt(max(linear, weights.mean()) * weights.mean())

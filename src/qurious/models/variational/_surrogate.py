@@ -1,7 +1,7 @@
-"""A small circuit's response to its angles: measured once on a grid, then free to evaluate.
+"""A small circuit's Fourier surrogate: measured once on a grid of angles, then free to evaluate.
 
 Joint and kept weights are trigonometric polynomials in each gate's angle, whatever the gate's zero
-offset, so a Fourier transform of a few evenly spaced settings gives them at every setting.
+offset, so a Fourier transform of a few evenly spaced angles gives them at every angle.
 """
 
 from __future__ import annotations
@@ -17,21 +17,21 @@ from numpy.typing import NDArray
 from qurious.circuits import AngleTable, Circuit, per_circuit, template
 from qurious.devices import Cost, Device, Estimates
 from qurious.measurement import affordable_shots, bases, frequencies, times_affordable
-from qurious.models.variational._lean import cone
+from qurious.models.variational._pruning import cone_in_any_basis
 
-MOST_SETTINGS = 3**6  # six plain angles; a larger grid costs more than stochastic training
-_FULL_SHOT_SETTINGS = 27  # a grid up to this size gets the device's full shots for each circuit
+MOST_BINDINGS = 3**6  # six plain angles; a larger grid costs more than stochastic training
+_FULL_SHOT_BINDINGS = 27  # a grid up to this size gets the device's full shots for each circuit
 _LEAST_SHOTS = 64  # for each circuit of a large grid, so that its noise can be estimated
 _TERM_VARIANCE = 2e-4  # of a Fourier term: a standard error of 0.014, which hardly moves a boundary
 _ROUNDING = 1e-24  # a smaller squared term is rounding error
 _LEAST_KEPT = 1e-3  # of the mean kept weight
 
 
-class Grid(NamedTuple):
+class FourierGrid(NamedTuple):
     """Angle k takes `sizes[axes[k]]` values, over one period of the frequency `speeds[k]`.
 
     `seen[o, k]` says whether observable o depends on it. Angles that no observable sees together
-    share an axis, so ten classes on a qubit each need no more settings than one.
+    share an axis, so ten classes on a qubit each need no more circuits than one.
     """
 
     axes: NDArray
@@ -40,12 +40,12 @@ class Grid(NamedTuple):
     seen: NDArray
 
     @property
-    def n_settings(self) -> int:
+    def n_bindings(self) -> int:
         return prod(self.sizes)
 
 
 @dataclass(frozen=True, eq=False)
-class Response:
+class FourierSurrogate:
     """joint = Re sum_t joint[t] exp(i frequencies[t] . angles), and likewise kept.
 
     The sums have one column for each observable, and are scaled to a mean kept weight of 1.
@@ -89,37 +89,37 @@ class Response:
 
 
 def is_small(circuit: Circuit, observables: tuple[str, ...]) -> bool:
-    """Whether the response can be measured: rows enter as angles, and there are few of those."""
+    """Whether the surrogate can be measured: rows enter as angles, and there are few of those."""
     if circuit.loads or not template(circuit).positions:
         return False
-    return grid(circuit, observables).n_settings <= MOST_SETTINGS
+    return grid(circuit, observables).n_bindings <= MOST_BINDINGS
 
 
 def n_circuits(circuit: Circuit, observables: tuple[str, ...]) -> int:
-    """What `measure_response` runs."""
-    return grid(circuit, observables).n_settings * len(bases(circuit, observables))
+    """What `measure_surrogate` runs."""
+    return grid(circuit, observables).n_bindings * len(bases(circuit, observables))
 
 
-def measure_response(
+def measure_surrogate(
     device: Device,
     circuit: Circuit,
     observables: tuple[str, ...],
     shots: int | None,
     rng: np.random.Generator,
-) -> Response:
+) -> FourierSurrogate:
     """Run the grid as one job, and keep the terms that stand out from its shot noise."""
     axes, sizes, speeds, seen = layout = grid(circuit, observables)
     steps = np.indices(sizes).reshape(len(sizes), -1).T
-    settings = (2 * pi * steps / sizes)[:, axes] / speeds
+    bindings = (2 * pi * steps / sizes)[:, axes] / speeds
     free, angles, _ = template(circuit)
 
     def measure(shots: int | None) -> Estimates:
-        return device.measure(free, observables, settings, shots=shots, rng=rng)
+        return device.measure(free, observables, bindings, shots=shots, rng=rng)
 
     if shots or device.shots is None:
         at = measure(shots)
     else:
-        at = _measure_enough(device, measure, layout.n_settings, n_circuits(circuit, observables))
+        at = _measure_enough(device, measure, layout.n_bindings, n_circuits(circuit, observables))
 
     unit = at.kept.mean() or 1.0
     measured = np.reshape([at.joint, at.kept], (2, *sizes, -1)) / unit
@@ -134,14 +134,16 @@ def measure_response(
     terms *= 1 + np.sign(leading)
     term, column = np.nonzero(terms.any(axis=0))
     joint, kept = terms[:, term] * np.eye(len(observables))[column]
-    return Response(angles, harmonics[term][:, axes] * speeds * seen[column], joint, kept)
+    return FourierSurrogate(angles, harmonics[term][:, axes] * speeds * seen[column], joint, kept)
 
 
 @per_circuit
-def grid(circuit: Circuit, observables: tuple[str, ...]) -> Grid:
-    """The fewest settings that fix the response, found by first fit."""
+def grid(circuit: Circuit, observables: tuple[str, ...]) -> FourierGrid:
+    """The smallest grid that fixes the surrogate, found by first fit."""
     positions = template(circuit).positions
-    seen = np.array([np.isin(positions, cone(circuit, (name,))) for name in observables])
+    seen = np.array(
+        [np.isin(positions, cone_in_any_basis(circuit, (name,))) for name in observables]
+    )
     gates = [circuit.gates[i] for i in positions]
     axes, sizes = np.zeros(len(gates), int), list[int]()
     for k, gate in enumerate(gates):
@@ -149,22 +151,22 @@ def grid(circuit: Circuit, observables: tuple[str, ...]) -> Grid:
         axes[k] = axis = min(set(range(len(sizes) + 1)) - taken)
         sizes += [0] * (axis == len(sizes))
         sizes[axis] = max(sizes[axis], 2 * frequencies(gate)[1] + 1)
-    return Grid(axes, tuple(sizes), np.array([frequencies(gate)[0] for gate in gates]), seen)
+    return FourierGrid(axes, tuple(sizes), np.array([frequencies(gate)[0] for gate in gates]), seen)
 
 
 def _measure_enough(
-    device: Device, measure: Callable[[int], Estimates], n_settings: int, n_circuits: int
+    device: Device, measure: Callable[[int], Estimates], n_bindings: int, n_circuits: int
 ) -> Estimates:
     """Measure the grid, and once more if the device's usual shots leave it too noisy."""
     usual = device.shots or 1
-    # Every setting informs every term, so a larger grid needs fewer shots at each.
-    wanted = min(max(usual * _FULL_SHOT_SETTINGS // n_settings, _LEAST_SHOTS), usual)
+    # Every circuit informs every term, so a larger grid needs fewer shots at each.
+    wanted = min(max(usual * _FULL_SHOT_BINDINGS // n_bindings, _LEAST_SHOTS), usual)
     at = measure(shots := affordable_shots(device, n_circuits, wanted, share=0.5))
     excess = _noise(at).max() / _TERM_VARIANCE - 1
     more = affordable_shots(device, n_circuits, max(int(shots * excess), 1), share=0.5)
     if excess < 1 or more < shots or times_affordable(device, n_circuits, more) < 1:
         return at
-    return at.pooled(np.arange(n_settings), measure(more), more / (shots + more))
+    return at.pooled(np.arange(n_bindings), measure(more), more / (shots + more))
 
 
 def _noise(at: Estimates) -> NDArray:

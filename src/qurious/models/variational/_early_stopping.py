@@ -16,7 +16,7 @@ _SHOTS_PER_CHECK = 4096  # in all, since fewer rows need more shots each to show
 _LEAST_SHARE = 20  # a check may take one part in this many of the budget that is left
 
 
-class Watch:
+class EarlyStopping:
     """Measures the loss on the same rows at ever longer intervals, from step `first` on."""
 
     def __init__(self, objective: Objective, first: int) -> None:

@@ -11,7 +11,7 @@ from qurious.engine import require_memory, row_chunks
 from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._lssvm import Solution, System, Tuner
 
-_MOST_CROSS_BYTES = 256 << 20
+_MOST_CROSS_BYTES = 256 << 20  # for the cached kernel between the labelled rows and the pool
 
 
 class Posterior(NamedTuple):
@@ -27,7 +27,7 @@ class Posterior(NamedTuple):
     noise: float
 
 
-class Trainer:
+class IncrementalSolver:
     """Rows are positions in the kernel's readings, and must have been measured."""
 
     def __init__(self, kernel: QuantumKernel) -> None:

@@ -20,7 +20,7 @@ _FIRST_EVEN_SHOTS = 16.0  # a typical value, until gradients have been measured
 _SIGNAL_STEPS = 4  # the size of the gradients is a running mean over about this many steps
 
 
-class Effort:
+class StepPlan:
     """A step measures `n_rows` with `value_shots`, and shifts `n_gradients` of them with `shots`.
 
     Suppose that shot noise equals the gradients' spread between rows at `even` shots, and that
