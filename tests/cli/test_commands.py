@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import make_blobs
 
+from qurious import load
 from qurious.active import STRATEGIES
 from qurious.cli import main
 from qurious.workflows import MODELS
@@ -71,6 +72,14 @@ def test_learn_prints_json_and_keeps_its_budget(qurious):
     assert "3,000 shots" in result["stop_reason"]
 
 
+def test_learn_passes_on_the_training_options(qurious):
+    code, _, err = qurious(
+        "learn", "t.csv", *QUICK, "--no-pseudo-labels", "--class-weight", "=1+1=3"
+    )
+    assert (code, "pseudo-labels" in err) == (0, False)
+    assert load("t-run/model.qurious").class_weight == {MARKUP: 1, FORMULA: 3}
+
+
 def test_learn_replaces_nothing_without_force(qurious, tmp_path):
     (tmp_path / "t-run").mkdir()
     report = tmp_path / "t-run/report.html"
@@ -105,6 +114,9 @@ def test_predict_adds_two_columns_to_each_row(qurious, model):
         ("learn iris --strategy best", "strategy must be one of"),
         ("learn iris --device moon", "device must be one of"),
         ("learn iris --max-labels 0", "--max-labels"),
+        ("learn iris --class-weight setosa", "a class and its weight"),
+        ("learn iris --class-weight setossa=2", "Did you mean 'setosa'"),
+        ("learn iris --class-weight setosa=0", "more than 0"),
         ("learn iris --held-out 30", "between 0 and 1"),
         ("learn spin-chain --model vqc", "complex amplitudes"),
         ("learn iris --max-circuits 1", "too small to train"),

@@ -3,6 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from qurious import Budget, Ledger
+from qurious.errors import InputError
 from qurious.models import Scaler
 from qurious.report import wilson_interval
 from qurious.workflows import learn, predict
@@ -54,3 +55,24 @@ def test_a_class_that_is_never_predicted_is_named_first(tmp_path):
     assert found["accuracy_interval"] == list(wilson_interval(0.9, 12))  # 12 sizes are held out
     page = result.report_path.read_text("utf-8")
     assert page.index("never predicts") < page.index("Held-out accuracy")
+
+
+@pytest.mark.parametrize("pseudo_labels", ["auto", True, False])
+def test_random_selection_is_trained_as_the_active_run_was(tmp_path, pseudo_labels):
+    result = learn("wine", pseudo_labels=pseudo_labels, max_labels=10, out=tmp_path)
+    used = [run.n_pseudo_labels > 0 for run in (result.active, result.random)]
+    assert used == [bool(pseudo_labels)] * 2
+    assert ("Random selection had them too" in " ".join(result.notes)) == used[0]
+
+
+def test_class_weights_reach_the_model_and_both_controls(tmp_path):
+    result = learn("digits-3-8", class_weight={"8": 1e-4}, max_labels=20, out=tmp_path)
+    data, rows = result.data, result.active.queried
+    weights = {3: 1, 8: 1e-4}
+    assert [run.learner.model_.class_weight for run in (result.active, result.random)] == [
+        weights
+    ] * 2
+    assert set(data.y[rows]) == {3, 8}
+    assert result.scores["logistic_same_labels"].balanced_accuracy == 0.5
+    with pytest.raises(InputError, match=r"class_weight was \['8=0.0001'\] and is now not set"):
+        learn("digits-3-8", max_labels=20, out=tmp_path, resume=True)

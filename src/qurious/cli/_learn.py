@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from qurious.cli import _options as shared
 from qurious.cli._terminal import aligned, note, show
+from qurious.errors import InputError
 
 if TYPE_CHECKING:
     from qurious.workflows import Forecast, LearnResult
@@ -31,6 +32,17 @@ def learn(
     strategy: Annotated[
         str, Option(metavar="NAME", help=f"One of {', '.join(shared.STRATEGIES)}.")
     ] = "auto",
+    pseudo_labels: Annotated[
+        bool | None,
+        Option(
+            "--pseudo-labels/--no-pseudo-labels",
+            help="Also train on rows that a classical model labels. Default: where that is free.",
+        ),
+    ] = None,
+    class_weight: Annotated[
+        list[str] | None,
+        Option(metavar="CLASS=W", help="Count a class's rows W times. Repeatable. Or: balanced."),
+    ] = None,
     batch_size: Annotated[int, Option(min=1, metavar="N", help="Labels per round.")] = 1,
     max_labels: Annotated[
         int | None,
@@ -79,6 +91,7 @@ def learn(
     arrive, so --resume pays for none twice.
     """
     shared.check_names(model, strategy, device)
+    weights = _class_weight(class_weight) if class_weight else None
     from qurious import workflows
     from qurious.cli._progress import progress_bars
 
@@ -88,6 +101,8 @@ def learn(
         "model": model or workflows.DEFAULT_MODEL,
         "n_qubits": qubits,
         "strategy": strategy,
+        "pseudo_labels": "auto" if pseudo_labels is None else pseudo_labels,
+        "class_weight": weights,
         "max_labels": max_labels,
         "batch_size": batch_size,
         "budget": shared.budget(max_circuits, max_shots, max_device_seconds),
@@ -113,6 +128,18 @@ def learn(
             )
             text = json.dumps(result.to_dict()) if as_json else _describe(result)
     show(text)
+
+
+def _class_weight(given: list[str]) -> dict[str, float] | str:
+    if given == ["balanced"]:
+        return "balanced"
+    try:
+        return {name: float(weight) for name, weight in (text.rsplit("=", 1) for text in given)}
+    except ValueError:
+        raise InputError(
+            "--class-weight must be 'balanced', or a class and its weight such as spill=10, "
+            f"but it was {', '.join(given)!r}."
+        ) from None
 
 
 def _forecast(forecast: "Forecast", as_json: bool) -> str:

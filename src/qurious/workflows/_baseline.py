@@ -1,9 +1,12 @@
 """The classical yardstick."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
+from sklearn.utils.class_weight import compute_sample_weight
 
 from qurious.models import Scaler
 from qurious.workflows._split import Split
@@ -15,11 +18,12 @@ def scaled_features(data: Split) -> NDArray:
     return Scaler.fit(X[data.pool])(X)
 
 
-def logistic_predictions(data: Split, rows: NDArray[np.intp]) -> NDArray:
+def logistic_predictions(data: Split, rows: NDArray[np.intp], class_weight: Any = None) -> NDArray:
     """Predict the held-out rows by logistic regression, given the labels of `rows`."""
     codes, classes = pd.factorize(data.y[rows], sort=True)
     guesses = np.zeros(len(data.held_out), dtype=int)
     if len(classes) > 1:
-        X = scaled_features(data)
-        guesses = LogisticRegression(max_iter=1000).fit(X[rows], codes).predict(X[data.held_out])
+        X, weights = scaled_features(data), compute_sample_weight(class_weight, data.y[rows])
+        model = LogisticRegression(max_iter=1000).fit(X[rows], codes, sample_weight=weights)
+        guesses = model.predict(X[data.held_out])
     return classes[guesses]

@@ -102,6 +102,7 @@ def _train(
             model,
             settings.strategy,
             max_labels=settings.max_labels,
+            pseudo_labels=settings.pseudo_labels,
             curve=not costly,
             callback=report,
         )
@@ -115,9 +116,18 @@ def _train(
             model = clone(model).set_params(device=emulator(device))
         if settings.strategy != "random":
             with Ledger(apart=True):
-                n_labels, report = len(active.queried), partial(on_round, RANDOM)
-                random = train(model, "random", max_labels=n_labels, callback=report)
-    logistic = [logistic_predictions(data, rows) for rows in (active.queried, data.labelled_pool)]
+                random = train(
+                    model,
+                    "random",
+                    max_labels=len(active.queried),
+                    pseudo_labels=active.learner.pseudo_labels_,
+                    callback=partial(on_round, RANDOM),
+                )
+    weights, row_sets = (
+        data.weights_for(settings.class_weight),
+        (active.queried, data.labelled_pool),
+    )
+    logistic = [logistic_predictions(data, rows, weights) for rows in row_sets]
     return Record(data, active, random, logistic, journal.lost)
 
 
@@ -143,11 +153,12 @@ def _caveats(record: Record, device: Device) -> Iterator[str]:
     if is_costly(device) and active.learner.strategy != "random":
         yield f"Random selection ran on the {emulator(device).description}, not on the device."
     if active.n_pseudo_labels:
-        n_control = record.random.n_pseudo_labels
+        # In the first release, the control never had them.
+        control = "had them too" if record.random.n_pseudo_labels else "had none"
         yield (
             f"While labels were few, the model also learnt from up to {active.n_pseudo_labels:,} "
-            "rows with pseudo-labels, which a classical model guessed. Random selection "
-            + ("had them too." if n_control else "had none.")
+            f"rows with pseudo-labels from a classical model. Random selection {control}, and "
+            "logistic regression had none."
         )
     if len(unscored := np.setdiff1d(data.classes, data.y[data.held_out])):
         yield f"Too rare to hold a row out, so not scored: {listed(unscored.tolist())}."

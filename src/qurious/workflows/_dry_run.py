@@ -34,6 +34,7 @@ def forecast(
         settings.strategy,
         max_labels=settings.max_labels,
         batch_size=settings.batch_size,
+        pseudo_labels=settings.pseudo_labels,
         budget=training_share(settings.budget) if is_costly(real) else settings.budget,
         curve=False,
         callback=lambda learner: on_round("Dry run", learner),

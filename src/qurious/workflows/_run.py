@@ -49,6 +49,7 @@ def run(
     *,
     max_labels: int | None = None,
     batch_size: int = 1,
+    pseudo_labels: bool | str = "auto",
     budget: Budget | None = None,
     curve: bool = True,
     callback: Callable[[ActiveLearner], object] | None = None,
@@ -58,7 +59,12 @@ def run(
     Without `curve`, the held-out rows are scored only at the end.
     """
     learner = ActiveLearner(
-        model, strategy, batch_size=batch_size, budget=budget, random_state=data.seed
+        model,
+        strategy,
+        batch_size=batch_size,
+        pseudo_labels=pseudo_labels,
+        budget=budget,
+        random_state=data.seed,
     )
     learning, scoring = Ledger(), Ledger(apart=True)
     with learning:

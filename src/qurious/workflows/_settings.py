@@ -18,12 +18,15 @@ if TYPE_CHECKING:
 class Settings:
     """The keywords that `learn` and `rehearse` share. They mean what the command's options do.
 
-    `device` is a name or a device. `read_options` go to `load_dataset`.
+    `device` is a name or a device. `class_weight` is "balanced", or weights by the classes' names.
+    `read_options` go to `load_dataset`.
     """
 
     model: str = DEFAULT_MODEL
     n_qubits: int | None = None
     strategy: str = "auto"
+    pseudo_labels: bool | str = "auto"
+    class_weight: Mapping[Any, float] | str | None = None
     max_labels: int | None = None
     batch_size: int = 1
     budget: Budget | None = None
@@ -40,15 +43,21 @@ class Settings:
 
     def make_model(self, data: Split, device: Device) -> Any:
         """The model that these settings name, on `device`."""
-        return make_model(self.model, data.X[data.pool], device=device, n_qubits=self.n_qubits)
+        options = {"n_qubits": self.n_qubits, "class_weight": data.weights_for(self.class_weight)}
+        return make_model(self.model, data.X[data.pool], device=device, **options)
 
     def recorded(self) -> dict[str, Any]:
         """The settings under their options' names, to compare with when a run is resumed."""
         limits = vars(self.budget) if self.budget else {}
+        weights: Any = self.class_weight
+        if isinstance(weights, Mapping):
+            weights = sorted(f"{name}={float(weight):g}" for name, weight in weights.items())
         return {
             "model": self.model,
             "qubits": self.n_qubits,
             "strategy": self.strategy,
+            "pseudo_labels": None if self.pseudo_labels == "auto" else self.pseudo_labels,
+            "class_weight": weights,
             "batch_size": self.batch_size,
             "device": str(self.device),
             "shots": self.shots,

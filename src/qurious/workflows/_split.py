@@ -1,5 +1,6 @@
 """Set rows aside for scoring, before anything is fitted."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qurious.data import Dataset, Preprocessor
-from qurious.errors import InputError
+from qurious.errors import InputError, check_choice, check_number
 from qurious.workflows._repeats import equal_rows, near_copies, repeat_by_chance
 
 # Enough for an accuracy within about two points. Scoring more would only cost more.
@@ -54,6 +55,21 @@ class Split:
     def labelled_pool(self) -> NDArray[np.intp]:
         """The rows that can be asked about."""
         return self.pool[~np.isin(self.pool, self.unlabelled)]
+
+    def weights_for(self, class_weight: Any) -> Any:
+        """`class_weight` with a weight for every class, which it may name as text."""
+        if not isinstance(class_weight, Mapping):
+            if class_weight is not None:
+                check_choice("class_weight, if it is not a table,", class_weight, ["balanced"])
+            return class_weight
+        by_name = {str(name): name for name in self.classes.tolist()}
+        weights = dict.fromkeys(by_name.values(), 1.0)
+        for name, weight in class_weight.items():
+            check_choice("A class in class_weight", str(name), by_name)
+            if not check_number(f"The weight of {name!r}", weight):
+                raise InputError(f"The weight of {name!r} must be more than 0.")
+            weights[by_name[str(name)]] = float(weight)
+        return weights
 
     @property
     def all_notes(self) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from sklearn.datasets import load_iris
 from sklearn.dummy import DummyClassifier
 from sklearn.naive_bayes import GaussianNB
 
-from qurious import Simulator, VariationalClassifier
+from qurious import KernelClassifier, Simulator, VariationalClassifier
 from qurious.data import load_dataset
 from qurious.errors import DeviceError, InputError
 from qurious.workflows import run, split
@@ -71,6 +71,27 @@ def test_a_control_that_is_already_listed_is_not_repeated():
     result = quick(strategies=[("chance", "random"), "auto", "auto"])
     assert result.runs.strategy.tolist() == ["chance", "auto"]
     assert result.differences.against.tolist() == ["random"]
+
+
+def test_each_strategy_is_paired_with_a_random_control_that_is_trained_alike():
+    strategies = ["margin", {"name": "margin", "pseudo_labels": True}]
+    changes = {"models": "kernel", "baseline": False, "max_labels": 8, "pseudo_labels": False}
+    result = quick(strategies=strategies, **changes)
+    runs = result.runs.set_index("strategy")
+    for suffix, pseudo_labels in ("", False), (" (pseudo_labels=True)", True):
+        data, model = split(load_dataset("iris")), KernelClassifier()
+        by_hand = run(data, model, "random", max_labels=8, pseudo_labels=pseudo_labels)
+        assert runs.circuits[f"random{suffix}"] == by_hand.cost.circuits
+        gain = result.differences.set_index("strategy").final[f"margin{suffix}"]
+        assert gain == pytest.approx(runs.accuracy[f"margin{suffix}"] - by_hand.accuracy, abs=1e-8)
+
+
+def test_class_weights_reach_every_model():
+    changes = {"data": "moons", "models": "kernel", "max_labels": 20, "pseudo_labels": False}
+    plain, skewed = (quick(**changes, class_weight=w).runs for w in (None, {"1": 1e-4}))
+    assert skewed.model.tolist() == ["kernel", "logistic"]
+    assert skewed.error.isna().all()
+    assert (skewed.balanced_accuracy < plain.balanced_accuracy - 0.05).all()
 
 
 def test_a_model_with_no_control_gets_a_note():
@@ -244,6 +265,9 @@ def test_only_a_studys_own_files_are_replaced(tmp_path):
         ('devices = [{name = "simulator", shots = 0}]', "shots must"),
         ('devices = [{name = "simulator", shots = 8, depolarizing = "a"}]', "must be a number"),
         ('devices = ["absent.toml"]', "cannot be read"),
+        ('pseudo_labels = "no"', "pseudo_labels must be"),
+        ('class_weight = "balance"', "Did you mean 'balanced'"),
+        ("class_weight = { 2 = 5 }", "A class in class_weight"),
         ("budget = 5", "budget must be a table"),
         ("seeds = 0", "seeds must"),
         ("seeds = 2.5", "seeds must"),

@@ -14,7 +14,13 @@ from qurious.circuits import Circuit
 from qurious.devices import Budget, Device, Timing
 from qurious.errors import InputError, check_choice, check_index
 from qurious.workflows._catalogue import MODELS, make_device, make_model
-from qurious.workflows.studies._entries import Entry, as_table, attach, check_kind
+from qurious.workflows.studies._entries import (
+    Entry,
+    as_table,
+    attach,
+    check_kind,
+    check_pseudo_labels,
+)
 from qurious.workflows.studies._task import Attachment, to_json
 from qurious.workflows.studies._trial import BASELINE, slots
 
@@ -145,7 +151,8 @@ def strategy_choice(entry: Entry) -> Arguments:
         return Arguments(entry.title(), {}, {"strategy": attach(entry.value)})
     check_choice("strategy", entry.value, STRATEGIES)
     options = dict(entry.options)
-    check_keys("a strategy", options, ("name", "title", "batch_size", "budget"))
+    check_keys("a strategy", options, ("name", "title", "batch_size", "budget", "pseudo_labels"))
+    check_pseudo_labels(options.get("pseudo_labels", "auto"))
     check_index("batch_size", options.get("batch_size", 1), 1)
     if "budget" in options:
         options["budget"] = as_table("budget", options["budget"], Budget)

@@ -125,3 +125,8 @@ def check_kind(key: str, value: Any, kind: Any, described: str) -> None:
 def check_share(key: str, value: Any) -> None:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= 1:
         raise InputError(f"{key} must be a share, such as 0.9 for 90%, but it was {value!r}.")
+
+
+def check_pseudo_labels(value: Any) -> None:
+    if value != "auto":
+        check_kind("pseudo_labels", value, bool, 'true, false or "auto"')

@@ -54,7 +54,7 @@ def cross(
 ) -> tuple[list[Cell], list[str]]:
     """Every cell, with the controls that are switched on, and notes on any that cannot be."""
     rules = [strategy_choice(entry) for entry in entries("strategies", strategies)]
-    chance = _find_or_add(rules, strategy_choice(Entry("random", {})), random)
+    chances = {rule.title: _find_or_add(rules, _random_like(rule), random) for rule in list(rules)}
     machines = distinct("devices", (device_choice(e, base) for e in entries("devices", devices)))
     chosen = [model_choice(entry) for entry in entries("models", models)]
     plain, notes = {}, []
@@ -70,7 +70,7 @@ def cross(
         for device in [model.device] if model.device else machines:
             for rule in distinct("strategies", rules):
                 rivals = {}
-                if chance and rule is not chance:
+                if (chance := chances.get(rule.title)) and chance.title != rule.title:
                     rivals["random"] = model.title, device.title, chance.title
                 if twin := plain.get(model.title):
                     rivals["control"] = twin.title, device.title, rule.title
@@ -78,6 +78,12 @@ def cross(
                     rivals["baseline"] = classical.title, classical.device.title, rule.title
                 cells.append(Cell(model, device, rule, rivals))
     return cells, notes
+
+
+def _random_like(rule: Arguments) -> Arguments:
+    """Random selection with the options of `rule` that shape the training."""
+    options = {k: v for k, v in rule.settings.items() if k in ("pseudo_labels", "budget")}
+    return strategy_choice(Entry("random", options))
 
 
 def _is_entangled(model: Model) -> bool:

@@ -35,13 +35,17 @@ class Source:
         return self.dataset.digest, self.target
 
 
-def load_sources(given: Any, base: Path, seed: int, held_out: float) -> list[Source]:
+def load_sources(
+    given: Any, base: Path, seed: int, held_out: float, class_weight: Any
+) -> list[Source]:
     """Load each entry of `data`, and split it once to find its faults before any run."""
     listed = entries("data", [given] if _is_arrays(given) else given)
-    return distinct("data", (_source(entry, base, seed, held_out) for entry in listed))
+    return distinct(
+        "data", (_source(entry, base, seed, held_out, class_weight) for entry in listed)
+    )
 
 
-def _source(entry: Entry, base: Path, seed: int, held_out: float) -> Source:
+def _source(entry: Entry, base: Path, seed: int, held_out: float, class_weight: Any) -> Source:
     options = dict(entry.options)
     check_keys("data", options, ("name", "file", "title", "target", *_TEXTS, *_SWITCHES, *_COLUMNS))
     if (target := options.pop("target", None)) is not None:
@@ -54,6 +58,7 @@ def _source(entry: Entry, base: Path, seed: int, held_out: float) -> Source:
         check_kind("An entry of data", entry.value, Dataset, "a name, a table or (X, y)")
         dataset = entry.value
     parts = split(dataset, seed, held_out)
+    parts.weights_for(class_weight)
     return Source(
         entry.given_title or Path(dataset.name).name,
         Attachment(dataset, _digest(dataset)),

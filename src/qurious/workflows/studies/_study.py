@@ -12,7 +12,12 @@ from qurious._toml import check_keys, read_toml
 from qurious.devices import Budget
 from qurious.errors import InputError, TooLargeError, check_index
 from qurious.workflows._catalogue import DEFAULT_MODEL
-from qurious.workflows.studies._entries import as_table, check_kind, check_share
+from qurious.workflows.studies._entries import (
+    as_table,
+    check_kind,
+    check_pseudo_labels,
+    check_share,
+)
 from qurious.workflows.studies._folder import StudyFolder
 from qurious.workflows.studies._grid import cross
 from qurious.workflows.studies._harness import run_tasks
@@ -33,7 +38,8 @@ class Study:
         models, devices, strategies: names, tables of `name` and options, or objects.
             Any entry may be given as `(title, entry)`.
         seeds: a count, or the seeds. Runs with one seed share their split and first labels.
-        max_labels, batch_size, budget, held_out: as for `learn`, and for each run.
+        max_labels, batch_size, budget, held_out, pseudo_labels, class_weight: as for `learn`,
+            and for each run.
         target: the accuracy whose cost is reported. None is what random selection ends on.
         random, baseline, control: add random selection; logistic regression; and each model
             without entanglement.
@@ -55,10 +61,13 @@ class Study:
     control: bool = False
     title: str = "Study"
     base: str | os.PathLike[str] = "."
+    pseudo_labels: bool | str = "auto"
+    class_weight: Mapping[Any, float] | str | None = None
 
     def __post_init__(self) -> None:
         check_index("batch_size", self.batch_size, 1)
         check_share("held_out", self.held_out)
+        check_pseudo_labels(self.pseudo_labels)
         check_kind("title", self.title, str, "text in quotes")
         if self.max_labels is not None:
             check_index("max_labels", self.max_labels, 1)
@@ -92,15 +101,20 @@ class Study:
         `n_jobs`, `scheduler` and `on_progress` are as for `run_tasks`.
         """
         seeds, base = self._seeds(), Path(self.base)
-        shared = {
+        shared: dict[str, Any] = {
             "held_out": self.held_out,
             "max_labels": self.max_labels,
             "batch_size": self.batch_size,
             "budget": as_table("budget", self.budget, Budget),
         }
+        # Only where they are set, so that runs saved before these keys existed keep their names.
+        if self.pseudo_labels != "auto":
+            shared["pseudo_labels"] = self.pseudo_labels
+        if self.class_weight is not None:
+            shared["class_weight"] = self.class_weight
         switches = {"random": self.random, "baseline": self.baseline, "control": self.control}
         cells, notes = cross(self.models, self.devices, self.strategies, base, **switches)
-        sources = load_sources(self.data, base, seeds[0], self.held_out)
+        sources = load_sources(self.data, base, seeds[0], self.held_out, self.class_weight)
         _check_size(len(seeds) * len(sources) * len(cells))
         check_models(cells, sources, seeds[0], self.held_out)
         notes += [f"{source.title}: {note}" for source in sources for note in source.notes]

@@ -1,5 +1,6 @@
 """One run of a study, as a task."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, astuple, replace
 from typing import Any
 
@@ -28,6 +29,8 @@ def trial(
     max_labels: int | None,
     batch_size: int,
     budget: dict[str, Any] | None,
+    pseudo_labels: bool | str = "auto",
+    class_weight: Any = None,
     options: dict[str, Any] | None = None,
     device: Device | None = None,
     reseed: bool = False,
@@ -38,13 +41,22 @@ def trial(
     if reseed and device is not None and device.random_state is None:
         device = replace(device, random_state=seed)  # a twin draws its hidden faults from this
     if model == BASELINE:
-        extras["with_all_labels"] = np.mean(logistic_predictions(data, data.labelled_pool) == truth)
-        data, model = replace(data, X=scaled_features(data)), LogisticRegression(max_iter=1000)
+        weights = data.weights_for(class_weight)
+        with_all_labels = logistic_predictions(data, data.labelled_pool, weights)
+        extras["with_all_labels"] = np.mean(with_all_labels == truth)
+        data = replace(data, X=scaled_features(data))
+        model = LogisticRegression(max_iter=1000, class_weight=weights)
     else:
-        model = build_model(data, model, device, options)
+        model = build_model(data, model, device, options, class_weight)
 
     done = run(
-        data, model, strategy, max_labels=max_labels, batch_size=batch_size, budget=_budget(budget)
+        data,
+        model,
+        strategy,
+        max_labels=max_labels,
+        batch_size=batch_size,
+        pseudo_labels=pseudo_labels,
+        budget=_budget(budget),
     )
     learner, confusion = done.learner, Confusion.of(truth, done.predictions)
     if device is not None and len(learner.classes_) > 1 and not done.scoring_cost.circuits:
@@ -62,14 +74,28 @@ def trial(
 
 
 def build_model(
-    data: Split, model: Any, device: Device | None, options: dict[str, Any] | None = None
+    data: Split,
+    model: Any,
+    device: Device | None,
+    options: dict[str, Any] | None = None,
+    class_weight: Any = None,
 ) -> Any:
-    """The estimator on `device`, from its name and `options` or from the user's own."""
-    if not isinstance(model, str):
-        return model.set_params(**dict.fromkeys(slots(model, "device"), device))
-    options = dict(options or {})
-    options["budget"] = _budget(options.get("budget"))
-    return make_model(model, data.X[data.pool], device=device, **options)
+    """The estimator on `device`, from its name and `options` or from the user's own.
+
+    It takes the study's `class_weight` unless it has its own.
+    """
+    if isinstance(model, str):
+        options = dict(options or {})
+        options["budget"] = _budget(options.get("budget"))
+        model = make_model(model, data.X[data.pool], **options)
+    own = slots(model, "class_weight")
+    if class_weight is not None and not own:
+        raise InputError(f"{type(model).__name__} takes no class_weight, but the study has one.")
+    for key, value in own.items():
+        if isinstance(value := value or class_weight, Mapping):
+            value = data.weights_for(value)
+        model.set_params(**{key: value})
+    return model.set_params(**dict.fromkeys(slots(model, "device"), device))
 
 
 def slots(model: Any, name: str) -> dict[str, Any]:
