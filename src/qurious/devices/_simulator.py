@@ -1,7 +1,7 @@
 """The simulator: exact, or sampled like hardware."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from qurious.circuits import prune
 from qurious.devices._capabilities import Capabilities, Exact
@@ -38,7 +38,7 @@ class Simulator(Device):
     def capabilities(self) -> Capabilities:
         if self.shots is not None:
             return super().capabilities
-        exact = Exact(self._ledger, self.quote)
+        exact = Exact(self._ledger, lru_cache(self.quote))
         return Capabilities(states=exact.states, adjoint=exact)
 
     def _run(self, job: Job, rng: Generator) -> Samples:

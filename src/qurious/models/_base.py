@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -93,7 +93,11 @@ class QuantumModel(BaseEstimator, ABC):
 
     @property
     def _device(self) -> Device:
-        return self.device or Simulator()
+        return self.device or self._default_device
+
+    @cached_property
+    def _default_device(self) -> Device:
+        return Simulator()
 
     def _generator(self) -> np.random.Generator:
         """Fresh random numbers for each step of training, fixed by the seed and the work so far."""

@@ -91,6 +91,8 @@ def _best_logarithms(quantiles: NDArray) -> tuple[NDArray, NDArray, NDArray]:
 
     The origin is at one end for a skewed column, and in the middle for one with two long tails.
     """
+    if not len(quantiles):  # the usual case, and the search's overhead would show in a small fit
+        return np.zeros(0, bool), np.zeros(0), np.zeros(0)
     first, second, middle, last_but_one, last = quantiles[:, [0, 1, 10, -2, -1]].T
     ends = [first, first - (second - first) / 2, last, last + (last - last_but_one) / 2]
     origins = np.repeat(np.column_stack([*ends, middle]), len(_KNEES), axis=1)
