@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from qurious import Budget, Circuit, Ledger, Simulator, feature
-from qurious.devices import Device, PhotonicBench, Timing, emulator, journalled
+from qurious.devices import Device, Handle, PhotonicBench, Timing, emulator, journalled
 from qurious.errors import DeviceError
 from qurious.measurement import Counts, Samples
 from qurious.store import Measurements, RunFile
@@ -20,10 +20,14 @@ class PowerCut(BaseException):
 
 
 @dataclass
-class Ticket:
-    id: str
+class Ticket(Handle):
+    name: str
     samples: Samples
     cuts: list
+
+    @property
+    def id(self):
+        return self.name
 
     def outcomes(self):
         if self.cuts:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -26,31 +26,28 @@ class Handle(Protocol):
     @property
     def id(self) -> str | None:
         """The name by which another process could find the job, if it outlives this one."""
+        return None
 
     def outcomes(self) -> Outcomes | Estimates:
         """Wait for the job to finish."""
 
     def has_failed(self) -> bool:
         """After a `ProviderError`: whether the job is dead, and not merely out of reach."""
-
-    def cancel(self) -> None:
-        """Stop the job if that is still possible."""
-
-
-class Finished(NamedTuple):
-    """The handle of a job that ran as it was submitted."""
-
-    result: Outcomes | Estimates
-    id: None = None
-
-    def outcomes(self) -> Outcomes | Estimates:
-        return self.result
-
-    def has_failed(self) -> bool:
         return False
 
     def cancel(self) -> None:
-        pass
+        """Stop the job if that is still possible."""
+        return
+
+
+@dataclass
+class Finished(Handle):
+    """The handle of a job that ran as it was submitted."""
+
+    result: Outcomes | Estimates
+
+    def outcomes(self) -> Outcomes | Estimates:
+        return self.result
 
 
 @dataclass(eq=False)

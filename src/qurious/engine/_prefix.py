@@ -18,8 +18,8 @@ _LEAST_QUBITS = 9  # on fewer, the kernel runs the whole circuit quicker than Nu
 # Rough nanoseconds: to set a gate up, and for each amplitude and each matrix column that it meets.
 _KERNEL_GATE, _KERNEL_COLUMN = 60_000, 0.4
 _NUMPY_GATE, _NUMPY_AMPLITUDE, _NUMPY_COLUMN = 20_000, 6.0, 0.15
-_READ_AMPLITUDE = 20.0
-_UNIT_OF_WORK = 2.5
+_READ_AMPLITUDE = 20.0  # to turn it into a probability, and add that up
+_UNIT_OF_WORK = 2.5  # nanoseconds, as `Program` counts it
 
 
 class _Remainder(NamedTuple):

@@ -21,7 +21,7 @@ from numba.extending import (
     type_callable,
 )
 
-WIDTH = 8
+WIDTH = 8  # doubles in the widest vector registers; narrower processors take them in parts
 Lanes = Any  # lanes, or a pointer to them
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)

@@ -78,10 +78,9 @@ class QuantumModel(BaseEstimator, ABC):
 
     def _reset(self) -> None:
         """Leave nothing of an earlier fit."""
-        for name in [
-            name for name in vars(self) if name.endswith("_") or name in self._training_state
-        ]:
-            delattr(self, name)
+        for name in list(vars(self)):
+            if name.endswith("_") or name in self._training_state:
+                delattr(self, name)
         if not isinstance(self.device, Device | None):
             raise InputError(f"device must be a device such as Simulator(), not {self.device!r}.")
         if isinstance(self.random_state, np.random.Generator):

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from qurious.devices._device import Device, Generator, Timing
 from qurious.devices._ledger import Bill
 from qurious.devices.photonic._checks import check_fixed_plates, check_plates, check_wiring
-from qurious.devices.photonic._compile import Layout, PlateProgram, compile_circuit
+from qurious.devices.photonic._compile import BenchLayout, PlateProgram, compile_circuit
 from qurious.devices.photonic._drivers import connect
 from qurious.devices.photonic._emulators import Emulators
 from qurious.devices.photonic._instruments import InstrumentRig, gated
@@ -288,9 +288,9 @@ class PhotonicBench(Device):
             self._ledger.charge_other("travel_deg", self.travel_deg - travel_before)
 
     @cached_property
-    def _layout(self) -> Layout:
+    def _layout(self) -> BenchLayout:
         n_detectors = len(self.detectors.channels) if self.detectors else 4
-        return Layout(self.plates, self.beam_splitter, n_detectors)
+        return BenchLayout(self.plates, self.beam_splitter, n_detectors)
 
     @cached_property
     def emulators(self) -> Emulators:

@@ -21,7 +21,7 @@ Solver = Callable[[NDArray], Sequence[NDArray | float]]
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class BenchLayout:
     """The plates in beam order. If `splitter` is None, parts go in and out as circuits need."""
 
     plates: tuple[Plate, ...]
@@ -51,7 +51,9 @@ class PlateProgram(NamedTuple):
 
 
 @per_circuit
-def compile_circuit(circuit: Circuit, observables: tuple[str, ...], layout: Layout) -> PlateProgram:
+def compile_circuit(
+    circuit: Circuit, observables: tuple[str, ...], layout: BenchLayout
+) -> PlateProgram:
     """Refuse what this layout cannot realise, and name the gate."""
     gates, kept_values, splitter = _share_out(circuit, layout)
     if not splitter and layout.splitter:
@@ -87,7 +89,7 @@ def _refuse(gate: Gate, reason: str) -> NoReturn:
 
 
 def _share_out(
-    circuit: Circuit, layout: Layout
+    circuit: Circuit, layout: BenchLayout
 ) -> tuple[dict[str, list[Gate]], list[tuple[int, int]], bool]:
     """Each arm's gates, the post-selected (qubit, value) pairs, and whether the photons meet."""
     advice = "use the vqc or nevqc model on two features, or any model on one qubit"
@@ -119,7 +121,9 @@ def _share_out(
     return gates, kept, met
 
 
-def _arm(arm: str, gates: list[Gate], layout: Layout, splitter: bool) -> tuple[list[int], Solver]:
+def _arm(
+    arm: str, gates: list[Gate], layout: BenchLayout, splitter: bool
+) -> tuple[list[int], Solver]:
     """A plate for each gate if that is possible, and else one or two for their product.
 
     A way in starts from H, and a way out ends at an analyser. Jones matrices are symmetric, so

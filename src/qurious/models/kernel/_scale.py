@@ -16,18 +16,15 @@ from qurious.models.kernel._probes import uses_tomography
 # A kernel's matrix for some rows, by simulation or else on its device.
 Gram = Callable[[QuantumKernel, NDArray], NDArray]
 
-_PROJECTED_ANGLE = (
-    0.6  # radians a deviation: well above the shot noise, and short of wrapping round
-)
+# Radians a deviation: well above the shot noise, and short of wrapping round.
+_PROJECTED_ANGLE = 0.6
 _LEAST_GAIN, _MOST_GAIN = 1 / 64, 4  # times the angle encoding's; other circuits mostly need less
 _BISECTIONS = 7  # which fix the gain to about 2%
 _MEASURED_ROWS = 8  # on a device, their 28 pairs are enough for a median
 _FEW_COLUMNS = 4  # with fewer, rows lie close enough together for a narrower kernel
 _NARROW_REACH, _USUAL_REACH = 2.0, 1.5  # typical rows then have a kernel of 0.14, and of 0.32
-_MANY_LANDMARKS, _LANDMARK_REACH = (
-    32,
-    0.75,
-)  # fewer landmarks can only span a kernel this much wider
+# Fewer landmarks can only span a kernel this much wider.
+_MANY_LANDMARKS, _LANDMARK_REACH = 32, 0.75
 
 
 def with_scale(

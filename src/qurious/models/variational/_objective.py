@@ -22,9 +22,8 @@ _GAIN = 4.0
 GAINS = {"cross_entropy": _GAIN, "squared_error": 1.0}
 _READOUT_PENALTY = 0.3  # a weak prior, which keeps the scales finite on separable rows
 _READOUT_LEVERAGE = 8.0  # the read-out is damped harder than an angle, or noise shrinks it to zero
-_NONLINEAR_EASE = (
-    0.1  # a non-linear boundary needs larger weights, so its prior is this much weaker
-)
+# A non-linear boundary needs larger weights, so its prior is this much weaker.
+_NONLINEAR_EASE = 0.1
 _CURVATURE = 0.02  # of the loss by a score, typical near a good fit
 
 Rows = NDArray | slice

@@ -26,9 +26,8 @@ _N_PROBES = 512  # unlabelled points on which classifiers are compared
 _N_MOVES = 4  # Metropolis steps after each resampling
 _ROWS_FOR_BALANCE = 32  # enough to see whether a classifier puts nearly all rows in one class
 _OTHER_THRESHOLD = 0.75  # the prior chance that the true threshold is one that the model cannot use
-_HYSTERESIS = (
-    0.03  # the accuracy by which a new choice must beat the last, over the number of labels
-)
+# The accuracy by which a new choice must beat the last, over the number of labels.
+_HYSTERESIS = 0.03
 _SPREAD = 2.0  # radians: nearly uniform round the circle
 # The chance that a label is wrong, and its prior: one in twenty on average, and most likely none.
 _WRONG = np.array([0.002, 0.02, 0.08, 0.2, 0.35])

@@ -122,7 +122,7 @@ class Results:
                 return cross_validated_proba(model, trainer.X[rows], y)
             return None
 
-        if self._setup.device.exact and len(rows) <= _MAX_CROSS_VALIDATED:
+        if not self._setup.device.capabilities.sampler and len(rows) <= _MAX_CROSS_VALIDATED:
             return trainer.call(cross_validate)
         if (proba := leave_one_out_proba(model, y)) is not None:
             return proba

@@ -87,7 +87,12 @@ class Setup:
         total = budget if is_costly and self.file.fact("revision") != REVISION else None
         journal, steps = Measurements(self.file, total), self._steps
         return BackgroundTrainer(
-            learner, self.X, budget, journal, None if self.device.exact else model_id, steps
+            learner,
+            self.X,
+            budget,
+            journal,
+            model_id if self.device.capabilities.sampler else None,
+            steps,
         )
 
     def save_changes(self) -> None:
