@@ -28,14 +28,7 @@ __all__ = [
 ]
 
 
-__getattr__ = lazy_names(
-    __name__,
-    **dict.fromkeys(["Circuit", "feature", "weight"], "circuits"),
-    **dict.fromkeys(["Budget", "Cost", "Ledger", "Simulator"], "devices"),
-    **dict.fromkeys(["HHLClassifier", "KernelClassifier", "VariationalClassifier"], "models"),
-    **dict.fromkeys(["load", "save"], "store"),
-    ActiveLearner="active",
-)
+__getattr__ = lazy_names(__name__)
 
 
 def __dir__() -> list[str]:

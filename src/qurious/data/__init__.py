@@ -28,14 +28,4 @@ __all__ = [
 ]
 
 # Reading images needs no pandas.
-__getattr__ = lazy_names(
-    __name__,
-    **dict.fromkeys(["Dataset", "load_dataset"], "_dataset"),
-    **dict.fromkeys(["arc_pattern", "spin_chain"], "_synthetic"),
-    BUILT_IN="_builtin",
-    Column="_columns",
-    Preprocessor="_preprocessor",
-    Table="_table",
-    read_table="_read",
-    write_csv="_write",
-)
+__getattr__ = lazy_names(__name__)

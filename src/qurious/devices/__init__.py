@@ -38,6 +38,4 @@ __all__ = [
     "readout",
 ]
 
-__getattr__ = lazy_names(
-    __name__, NMRProcessor="nmr", PhotonicBench="photonic", QiskitDevice="qiskit"
-)
+__getattr__ = lazy_names(__name__)

@@ -23,10 +23,4 @@ __all__ = [
     "Warp",
 ]
 
-__getattr__ = lazy_names(
-    __name__,
-    HHLClassifier="hhl",
-    KernelClassifier="kernel",
-    PoolModel="_pool",
-    VariationalClassifier="variational",
-)
+__getattr__ = lazy_names(__name__)

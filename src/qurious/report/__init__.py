@@ -24,10 +24,4 @@ __all__ = [
     "wilson_interval",
 ]
 
-__getattr__ = lazy_names(
-    __name__,
-    **dict.fromkeys(["Interval", "bootstrap"], "_bootstrap"),
-    **dict.fromkeys(["Curve", "learn_report"], "_learn"),
-    **dict.fromkeys(["Line", "curve_figure", "figure_bytes"], "_plots"),
-    render_page="_page",
-)
+__getattr__ = lazy_names(__name__)

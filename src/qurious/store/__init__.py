@@ -34,10 +34,4 @@ __all__ = [
     "write_atomically",
 ]
 
-__getattr__ = lazy_names(
-    __name__,
-    **dict.fromkeys(["Bundle", "load", "load_bundle", "save"], "_model_file"),
-    **dict.fromkeys(["Measurements", "keep_result", "kept_result"], "_run_contents"),
-    **dict.fromkeys(["log_event", "logged_events"], "_run_contents"),
-    check_storable="_codec",
-)
+__getattr__ = lazy_names(__name__)

@@ -3,17 +3,17 @@
 from typing import TYPE_CHECKING
 
 from qurious._lazy import lazy_names
-from qurious.workflows._catalogue import DEFAULT_MODEL, DEVICES, MODELS, make_device, make_model
-from qurious.workflows._learn import learn, rehearse
-from qurious.workflows._output import check_output
-from qurious.workflows._settings import Settings
 
 if TYPE_CHECKING:
+    from qurious.workflows._catalogue import DEFAULT_MODEL, DEVICES, MODELS, make_device, make_model
     from qurious.workflows._dry_run import Forecast
+    from qurious.workflows._learn import learn, rehearse
+    from qurious.workflows._output import check_output
     from qurious.workflows._predict import predict
     from qurious.workflows._predictions import Predictions
     from qurious.workflows._result import LearnResult
     from qurious.workflows._run import Run, run
+    from qurious.workflows._settings import Settings
     from qurious.workflows._split import Split, split
 
 __all__ = [
@@ -36,12 +36,4 @@ __all__ = [
     "split",
 ]
 
-__getattr__ = lazy_names(
-    __name__,
-    **dict.fromkeys(["Run", "run"], "_run"),
-    **dict.fromkeys(["Split", "split"], "_split"),
-    predict="_predict",
-    Forecast="_dry_run",
-    Predictions="_predictions",
-    LearnResult="_result",
-)
+__getattr__ = lazy_names(__name__)

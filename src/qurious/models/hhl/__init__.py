@@ -39,4 +39,4 @@ __all__ = [
     "solver_circuit",
 ]
 
-__getattr__ = lazy_names(__name__, HHLClassifier="_classifier", HHLResources="_classifier")
+__getattr__ = lazy_names(__name__)

@@ -19,9 +19,4 @@ __all__ = [
     "reproduce",
 ]
 
-__getattr__ = lazy_names(
-    __name__,
-    **dict.fromkeys(["export_gate", "export_library"], "_export"),
-    **dict.fromkeys(["NMRReproduction", "reproduce"], "_reproduce"),
-    classify_folders="_reading",
-)
+__getattr__ = lazy_names(__name__)

@@ -10,10 +10,4 @@ if TYPE_CHECKING:
 
 __all__ = ["Calibration", "PhotonicReproduction", "calibrate", "reproduce"]
 
-__getattr__ = lazy_names(
-    __name__,
-    Calibration="_calibrate",
-    calibrate="_calibrate",
-    PhotonicReproduction="_reproduce",
-    reproduce="_reproduce",
-)
+__getattr__ = lazy_names(__name__)

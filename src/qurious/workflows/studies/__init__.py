@@ -23,11 +23,4 @@ __all__ = [
     "run_tasks",
 ]
 
-__getattr__ = lazy_names(
-    __name__,
-    **dict.fromkeys(["Attachment", "Outcome", "Task"], "_task"),
-    Claim="_claim",
-    Study="_study",
-    StudyResult="_result",
-    run_tasks="_harness",
-)
+__getattr__ = lazy_names(__name__)
