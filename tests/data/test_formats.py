@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from arro3.core import Array, DataType, Table
+from arro3.core import Array, DataType, Table, fixed_size_list_array
 from arro3.io import write_parquet
 from sklearn.datasets import dump_svmlight_file
 
@@ -30,6 +30,21 @@ def test_arff(save):
     assert (data.label, data.y.tolist()) == ("class", ["a", "b c", "a"])
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("@attribute ", "@attribute\t"),
+        ("plants", "wild plants"),
+        ("soil {", "soil{"),
+        ("numeric", "integer"),
+        ("numeric", "real [0.0, 400.0]"),
+    ],
+)
+def test_arff_headers_as_other_programs_write_them(save, old, new):
+    expected = read_table(save(ARFF)).cells
+    assert read_table(save(ARFF.replace(old, new))).cells.equals(expected)
+
+
 @pytest.mark.parametrize("zero_based", [False, True])
 def test_libsvm(tmp_path, zero_based):
     X, y = np.array([[0, 0, 0], [1.577, 0, -2], [0, 394, 0.5]]), [1, -1, 1]
@@ -40,7 +55,11 @@ def test_libsvm(tmp_path, zero_based):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(ARFF + "1,loam,?,a\n", "as ARFF.*loam.*line 11"), ("1 1:2 2:3\n-1 1:x\n", "LIBSVM")],
+    [
+        (ARFF + "1,loam,?,a\n", "as ARFF.*loam.*line 11"),
+        ("1 1:2 2:3\n-1 1:x\n", "LIBSVM"),
+        ("1,2 1:2 2:3\n1 1:5\n", "LIBSVM"),
+    ],
 )
 def test_a_broken_file_is_named_by_its_format(save, content, message):
     with pytest.raises(InputError, match=message):
@@ -48,7 +67,7 @@ def test_a_broken_file_is_named_by_its_format(save, content, message):
 
 
 def test_nominal_numbers_are_categories(save):
-    content = "@relation r\r@attribute n {1,2,3}\r@attribute c {a,b}\r@data\r1,a\r2,b\r3,a\r"
+    content = "@relation r\r@attribute n {-1,2,3}\r@attribute c {a,b}\r@data\r-1,a\r2,b\r3,a\r"
     assert load_dataset(save(content)).features()[0].tolist() == np.eye(3).tolist()
 
 
@@ -75,9 +94,18 @@ def test_parquet(parquet):
     assert data.y[data.labelled].tolist() == [3, 8]
 
 
+def test_parquet_vectors_and_bytes(tmp_path):
+    vectors = fixed_size_list_array(Array(np.array([1.5, 2, 4, 9])), 2)
+    columns = {"v": vectors, "kind": Array(["é".encode(), b"b"], DataType.binary())}
+    write_parquet(Table.from_pydict(columns), tmp_path / "data.parquet")
+    data = load_dataset(tmp_path / "data.parquet", "kind")
+    assert (data.features()[0].tolist(), data.y.tolist()) == ([[1.5, 2], [4, 9]], ["é", "b"])
+
+
 def test_damaged_parquet(parquet, save):
     content = parquet.read_bytes()
-    for damaged in content[:-20], content[:5] + bytes(40) + content[45:]:
+    footer = content[:-60] + bytes(52) + content[-8:]
+    for damaged in content[:-20], content[:5] + bytes(40) + content[45:], footer:
         with pytest.raises(InputError, match="Parquet"):
             read_table(save(damaged))
 
@@ -94,9 +122,20 @@ def test_numpy_arrays(tmp_path, shape):
     assert fitted.transform(read_table(tmp_path / "new.npy")).tolist() == X[:2].tolist()
 
 
+def test_one_hot_labels_are_classes_and_not_features(tmp_path):
+    X, y = np.array([[1.5], [4], [9]]), [2, 0, 1]
+    np.savez(tmp_path / "data.npz", X=X, y=np.eye(3)[y])
+    data = load_dataset(tmp_path / "data.npz")
+    assert (data.features()[0].tolist(), data.y.tolist()) == (X.tolist(), y)
+    np.savez(tmp_path / "data.npz", X=X, y=np.ones((3, 2)))
+    with pytest.raises(InputError, match="one label in each row"):
+        load_dataset(tmp_path / "data.npz")
+
+
 def test_a_structured_array_has_names(tmp_path):
-    np.save(tmp_path / "data.npy", np.array([(1.5, "a"), (2, "b")], [("x", float), ("k", "U1")]))
-    assert read_table(tmp_path / "data.npy").cells.to_numpy().tolist() == [["1.5", "a"], ["2", "b"]]
+    np.save(tmp_path / "data.npy", np.array([((1.5, 2), "a")], [("x", float, 2), ("k", "U1")]))
+    cells = read_table(tmp_path / "data.npy").cells
+    assert cells.to_dict("records") == [{"x 1": "1.5", "x 2": "2", "k": "a"}]
 
 
 @pytest.mark.parametrize(

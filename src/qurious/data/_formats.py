@@ -4,13 +4,18 @@ import re
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from decimal import Decimal
 from io import BytesIO
 from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
+from arro3.core import DataType
+from arro3.core import Table as ArrowTable
+from arro3.io import read_parquet
 
 from qurious.data._grid import MAX_BYTES, check_size
+from qurious.data._numbers import is_number
 from qurious.data._table import Table
 from qurious.data._words import listed, quoted
 from qurious.errors import InputError, TooLargeError
@@ -18,11 +23,12 @@ from qurious.errors import InputError, TooLargeError
 _PARQUET = b"PAR1"  # both begins and ends a file
 _NUMPY_START = re.compile(rb"\x93NUMPY|PK\x03\x04.{26}[^\0]+?\.npy", re.DOTALL)
 _ARFF_START = re.compile(rb"(\s*%[^\r\n]*)*+\s*@relation\s", re.I)
-_ARFF_DATE = re.compile(r"^(\s*@attribute\s+('.*?'|\".*?\"|\S+)\s+)date\b.*", re.I | re.M)
-# A label and then index:value pairs, after any comments and rows that are all zero.
+_ARFF_ATTRIBUTE = re.compile(r"(?im)^[ \t]*@attribute\s+('.*?'|\".*?\"|[^\s{]+)\s*(\S.*)")
+_ARFF_NUMERIC = re.compile(r"(?i)numeric|real|integer")
+# Some labels and then index:value pairs, after any comments and rows that are all zero.
 _LIBSVM_START = re.compile(
     rb"(\s*(#[^\r\n]*|[-+]?[\d.]+ *)[\r\n])*+"
-    rb"\s*[-+]?[\d.]+([ \t]+(\d+|qid):[-+\d.eE]+)++[ \t]*(#|\r|\n|$)"
+    rb"\s*[-+]?[\d.][-+\d.,eE]*([ \t]+(\d+|qid):[-+\d.eE]+)++[ \t]*(#|\r|\n|$)"
 )
 _LABEL_ARRAYS = ("y", "Y", "label", "labels", "target", "targets")
 
@@ -42,9 +48,6 @@ def read_text_format(name: str, text: bytes) -> Table | None:
 
 
 def _read_parquet(name: str, content: bytes) -> Table:
-    from arro3.core import Table as ArrowTable
-    from arro3.io import read_parquet
-
     if not content.endswith(_PARQUET):
         raise InputError(f"{name} is a Parquet file that has been cut short. Copy it again.")
     batches, n_cells = [], 0
@@ -52,14 +55,21 @@ def _read_parquet(name: str, content: bytes) -> Table:
         for batch in (reader := read_parquet(BytesIO(content))):
             check_size(name, n_cells := n_cells + batch.num_rows * batch.num_columns)
             batches.append(batch)
-    except TooLargeError:
+    except (TooLargeError, KeyboardInterrupt, MemoryError):
         raise
-    except Exception as error:  # the library raises nothing narrower
+    except BaseException as error:  # a damaged footer gives a panic, which is no Exception
         raise InputError(f"{name} cannot be read as Parquet: {error}.") from None
     data = ArrowTable.from_batches(batches, schema=batches[0].schema if batches else reader.schema)
     # pandas saves an index that has no name under this one.
     titles = [title for title in data.column_names if not title.startswith("__index_level_")]
-    columns = {title: data[title] for title in titles}
+    columns: dict[str, Any] = {}
+    for title in titles:
+        is_vectors = DataType.is_list(kind := data[title].type) or DataType.is_fixed_size_list(kind)
+        rows = data[title].to_pylist() if is_vectors else []
+        if rows and None not in rows and len(set(map(len, rows))) == 1:
+            columns |= _flattened(title, np.array(rows))
+        else:
+            columns[title] = data[title]
     return _table(name, columns, data.num_rows)
 
 
@@ -72,17 +82,18 @@ def _read_numpy(name: str, content: bytes) -> Table:
             return _from_arrays(name, {key: np.asarray(loaded[key]) for key in loaded.files})
     except InputError:
         raise
-    except (ValueError, EOFError, BadZipFile, zlib.error) as error:
+    except (ValueError, EOFError, MemoryError, BadZipFile, zlib.error) as error:
         raise InputError(
             f"{name} cannot be read as NumPy arrays ({error}). Save it again, with arrays of "
             "numbers or of strings: arrays of objects are never loaded, as they can run code."
         ) from None
+    if loaded.dtype.names:
+        return _from_arrays(name, {"column": loaded.ravel()})
     table = _from_arrays(name, {"column": loaded.reshape(-1, 1) if loaded.ndim < 2 else loaded})
-    return table if loaded.dtype.names else replace(table, has_header=False)
+    return replace(table, has_header=False)
 
 
 def _from_arrays(name: str, arrays: dict[str, np.ndarray]) -> Table:
-    """A vector is a column, and a matrix called X gives the columns "X 1", "X 2" and so on."""
     lengths = {key: len(array) if array.ndim else 0 for key, array in arrays.items()}
     n_rows = lengths[max(arrays, key=lambda key: arrays[key].size)]
     check_size(name, sum(array.size for array in arrays.values()))
@@ -92,31 +103,47 @@ def _from_arrays(name: str, arrays: dict[str, np.ndarray]) -> Table:
             raise InputError(f"{name} must hold real numbers, but {quoted(key)} is complex.")
         if lengths[key] != n_rows or not n_rows:
             continue
-        if array.dtype.names:
-            columns |= {title: array[title].ravel() for title in array.dtype.names}
-        elif array.ndim == 1 or (key in _LABEL_ARRAYS and array.size == n_rows):
-            columns[key] = array.ravel()
-        else:
-            columns |= {f"{key} {at}": v for at, v in enumerate(array.reshape(n_rows, -1).T, 1)}
+        if key in _LABEL_ARRAYS and array.ndim == 2:
+            is_one_hot = ((array == 1).sum(axis=1) == 1).all() and np.isin(array, (0, 1)).all()
+            if array.shape[1] > 1 and not is_one_hot:
+                raise InputError(f"{name} must have one label in each row of {quoted(key)}.")
+            array = array.argmax(axis=1) if array.shape[1] > 1 else array.ravel()
+        fields = {title: array[title] for title in array.dtype.names or ()}
+        for title, values in (fields or {key: array}).items():
+            columns |= _flattened(title, values)
     others = [key for key, length in lengths.items() if length != n_rows]
     notes = (f"Left out for another number of rows: {listed(others)}.",) if others else ()
     label = next((key for key in _LABEL_ARRAYS if key in columns), None)
     return _table(name, columns, n_rows, label=label, notes=notes)
 
 
+def _flattened(title: str, array: np.ndarray) -> dict[str, np.ndarray]:
+    """A vector is a column, and a matrix called X gives the columns "X 1", "X 2" and so on."""
+    if array.ndim == 1:
+        return {title: array}
+    return {f"{title} {at}": v for at, v in enumerate(array.reshape(len(array), -1).T, 1)}
+
+
 def _read_arff(name: str, text: str) -> Table:
     import arff
 
     try:
-        content = arff.loads(_ARFF_DATE.sub(r"\1string", text))  # the library has no date type
+        named = re.sub(r"(?i)@relation\s.*", "@relation data", text, count=1)
+        content = arff.loads(_ARFF_ATTRIBUTE.sub(_plain_attribute, named))
     except (arff.ArffException, ValueError) as error:
         raise InputError(f"{name} cannot be read as ARFF. {error}") from None
     kinds, rows = dict(content["attributes"]), content["data"]
     columns = dict(zip(kinds, zip(*rows, strict=True), strict=False))
     *features, label = kinds
     # Words are found to be categories anyway, but the nominal values 1, 2 and 3 are not.
-    coded = [t for t in features if isinstance(kinds[t], list) and "".join(kinds[t]).isdecimal()]
+    coded = [t for t in features if all(is_number(str(value)) for value in kinds[t])]
     return _table(name, columns, len(rows), label=label, categorical=tuple(coded))
+
+
+def _plain_attribute(line: re.Match[str]) -> str:
+    """The library takes no tabs, ranges or dates, and would cut the fractions off an integer."""
+    kind = "string" if line[2].lower().startswith("date") else line[2]
+    return f"@attribute {line[1]} {'numeric' if _ARFF_NUMERIC.match(kind) else kind}"
 
 
 def _read_libsvm(name: str, text: bytes) -> Table:
@@ -141,5 +168,8 @@ def _table(name: str, columns: Mapping[str, Any], n_rows: int, **fields: Any) ->
 def _values(cells: Any) -> Iterator[object]:
     """A column as Python's own values, made only when its turn comes, since they are large."""
     if isinstance(cells, np.ndarray):
-        cells = (cells.astype(str) if cells.dtype.kind in "SM" else cells).tolist()
-    yield from cells.to_pylist() if hasattr(cells, "to_pylist") else cells
+        cells = (cells.astype(str) if cells.dtype.kind == "M" else cells).tolist()
+    for value in cells.to_pylist() if hasattr(cells, "to_pylist") else cells:
+        if isinstance(value, bytes):
+            value = value.decode(errors="backslashreplace")
+        yield float(value) if isinstance(value, Decimal) else value
