@@ -30,13 +30,17 @@ class DeviceError(QuriousError):
     """A device cannot realise a circuit, or has failed."""
 
 
+def did_you_mean(value: object, choices: Collection[str]) -> str:
+    """A sentence, after a space, that suggests the nearest of `choices`; "" if none is near."""
+    nearest = get_close_matches(str(value), list(choices), n=1)
+    return f" Did you mean {nearest[0]!r}?" if nearest else ""
+
+
 def check_choice(argument: str, value: object, choices: Collection[str]) -> None:
     """Refuse `value` unless it is one of `choices`, and suggest the nearest."""
     if isinstance(value, str) and value in choices:
         return
-    nearest = get_close_matches(str(value), list(choices), n=1)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    listed = ", ".join(map(repr, choices))
+    listed, hint = ", ".join(map(repr, choices)), did_you_mean(value, choices)
     raise InputError(f"{argument} must be one of {listed}, but it was {value!r}.{hint}")
 
 

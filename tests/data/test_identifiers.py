@@ -35,6 +35,9 @@ LEAKS = {
     "epoch milliseconds": ("x", 1000 * SECONDS),
     "compact dates": ("x", MOMENTS.strftime("%Y%m%d")),
     "spreadsheet dates": ("Date", 45_000 + RNG.random(N).round(3) * 300),
+    "months": ("date", MOMENTS.strftime("%b %Y")),
+    "dates with weekdays": ("when", MOMENTS.strftime("%A, %d %B %Y")),
+    "seconds since the start": ("timestamp", np.arange(N) * 0.37),
     "elapsed time": ("time (s)", np.arange(N) * 0.25),
 }
 MEASUREMENTS = {
@@ -48,6 +51,8 @@ MEASUREMENTS = {
     "a sweep of temperatures": ("T (K)", 250 + np.arange(N) * 0.5),
     "areas without a name": (None, 20_000 + RNG.lognormal(10, 1, N).round()),
     "years": ("year", np.sort(RNG.integers(1950, 2020, N))),
+    "durations": ("lap", [f"{20 + at % 40}:{at % 60:02}" for at in RNG.permutation(N)]),
+    "a sweep with a unit": ("x", [f"{900 + at} g" for at in range(N)]),
     "hours": ("x", np.arange(N) % 24),
     "birthdays": ("date of birth", RNG.permutation(MOMENTS.date)),
     "times of day": ("at", [f"{hour}:30" for hour in RNG.integers(24, size=N)]),

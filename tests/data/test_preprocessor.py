@@ -41,6 +41,12 @@ def encode(save):
         (["TRUE", "false", "Yes", "no", "1", ""], [1, 0, 1, 0, 1, 1]),
         (["Y", "N", "N"], [1, 0, 0]),
         (["yes", "none", "none", "Yes"], [1, 0, 0, 1]),
+        (["yes", "NA", "NA", "yes"], [1, 0, 0, 1]),
+        (["950 sq ft", "1200 sq ft"], [950, 1200]),
+        (["3 kilometres", "7 Kilometres"], [3, 7]),
+        (["18:00", "30:00"], [0.75, 1.25]),
+        (["02Jan1970", "Saturday, 3 January 1970"], [1, 2]),
+        (["1.234e3", "394"], [1234, 394]),
         (["1577 Kg", "394 kg", "5KG", "2"], [1577, 394, 5, 2]),
         (["$5", "7", "0"], [5, 7, 0]),
         (["50%", "0"], [0.5, 0]),
@@ -185,7 +191,7 @@ def test_ignoring_columns(save):
         Preprocessor.fit(table, "kind", ignore=["x", "colour", "n"])
 
 
-@pytest.mark.parametrize("odd", ["<0.{}", "{}.5 mm", "USD {}.50", "({}.5+1.0j)"])
+@pytest.mark.parametrize("odd", ["<0.{}", "{}.5 mm", "USD {}.50", "({}.5+1.0j)", "{}+", "ca. {}"])
 def test_measurements_in_mixed_forms_are_not_dropped_as_text(encode, odd):
     cells = [odd.format(at) for at in range(8)] + [f"{at}.25 cm" for at in range(8)]
     with pytest.raises(InputError, match=r"row 2, column 'v'.*one unit.*ignore"):
@@ -202,8 +208,10 @@ def test_codes_are_not_taken_for_measurements(encode, form):
     [
         (["$5", "¥700", "$7"], "row 3, column 'v': '¥700' is not in \\$"),
         (["45%", "45", "7%"], "row 3, column 'v': '45' could be a fraction or a percentage"),
-        ([f"{at} g" for at in range(900, 920)] + ["2 kg"], "row 2, column 'v'.*one unit"),
+        ([f"{at} g" for at in range(900, 920)] + ["2 kg"], "row 22.*2 kg.*number in g"),
         ([f"{at}{'mM'[at % 2]}W" for at in range(20)], "one unit"),
+        (["1 kg", "2 kg", "500 g", "3 kg", "750 g", "250 g"] * 9, "one unit.*--categorical"),
+        (["<1", "2", "3", "4", "5", "6", "7"] * 9, "'<1' is not a plain"),
         (["<1800"] * 30 + [str(1800 + 7 * at) for at in range(20)], "'<1800' is not a plain"),
         (["2100", "1900", ">5000", "2500", "<1800", "<1800", "3000", "2750"], "row 4.*'>5000'"),
     ],
@@ -214,8 +222,8 @@ def test_a_column_in_mixed_notations_stops_the_read(encode, cells, message):
 
 
 def test_thousands_are_suspected_even_beside_decimal_points(save):
-    table = read_table(save("a,b\n1.190,0.5\n394,2.25\n"))
-    with pytest.raises(InputError, match=r"'1\.190' could hold a decimal mark or a thousands"):
+    table = read_table(save("a,b\n1.577,0.5\n394,2.25\n"))
+    with pytest.raises(InputError, match=r"'1\.577' could hold a decimal mark or a thousands"):
         Preprocessor.fit(table, None)
 
 
@@ -268,3 +276,17 @@ def test_a_column_of_the_first_model_format_reads_as_it_did(save):
     table = read_table(save("v,c\n90,y\n90%,Y\n$5,a\n"))
     expected = [[90, 0, 0, 1], [0.9, 0, 1, 0], [5, 1, 0, 0]]
     assert Preprocessor(None, columns).transform(table).tolist() == expected
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_values_a_thousand_times_too_small_are_unfamiliar(sign):
+    column = Column("v", "number", span=tuple(sorted([sign * 300, sign * 3000])))
+    assert column.is_unfamiliar(sign * np.array([1.5, 200, 0])).tolist() == [True, False, False]
+
+
+@pytest.mark.parametrize("gap", ["", "NA", "#DIV/0!"])
+@pytest.mark.parametrize("at", [0, 1, 3])
+def test_plain_numbers_are_read_to_the_last_digit_around_any_gap(encode, gap, at):
+    values = np.random.default_rng(at).lognormal(0, 20, 3).tolist()
+    found = encode([*values[:at], gap, *values[at:]])[:, 0].tolist()
+    assert found == [*values[:at], np.median(values), *values[at:]]

@@ -1,13 +1,10 @@
 """One feature column: how it was written in training, and its cells as numbers."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
 
 from qurious.data._identifiers import MAX_CATEGORIES
-from qurious.data._notation import decimal_mark, possible_marks, read_days, symbols
 from qurious.data._table import Table
 from qurious.data._words import TRUTH, quoted, spelling_key, tidy
 
@@ -59,9 +56,26 @@ class Column:
 
         A category's value is its position in `categories`, or -1 if it is not there.
         """
-        values = self.parse(table, name, notes)
-        if self.kind != "category":
-            self.refuse_words(table, name, np.flatnonzero(~np.isfinite(values)))
+        text = table.texts[name]
+        if self.kind == "category":
+            exact = {tidy(word): at for at, word in enumerate(self.categories)}
+            alike = {spelling_key(word): at for word, at in exact.items()}
+            found = text.apply(lambda c: exact.get(tidy(c), alike.get(spelling_key(c), _UNSEEN)))
+            return np.where((found == _UNSEEN) & text.gaps, np.nan, found)
+        if self.kind == "number":
+            values = self._in_learnt_scale(table, name, self._numbers(table, name, notes), notes)
+        elif self.kind == "date":
+            values = table.days(name, self.day_first)
+        else:
+            values = text.apply(lambda cell: _BOOLEANS.get(spelling_key(cell), np.nan))
+        if (unread := ~np.isfinite(values)).any() and (words := unread & ~text.gaps).any():
+            wanted = _WANTED[self.kind] + (f" in {self.unit}" if self.unit else "")
+            raise table.error(
+                name,
+                words.argmax(),
+                f"is not {wanted}, as this column's cells must be. "
+                "Correct it, or empty the cell to mark it as missing.",
+            )
         return values
 
     def encode(self, values: np.ndarray) -> np.ndarray:
@@ -80,95 +94,52 @@ class Column:
         # Where the rarer categories were pooled in training, another one is nothing new.
         return (values == _UNSEEN) & (0 < len(self.categories) < MAX_CATEGORIES)
 
-    def parse(self, table: Table, name: str, notes: list[str]) -> np.ndarray:
-        """Like `read`, but a stray word gives NaN too."""
-        if self.kind == "number":
-            return self._in_learnt_scale(table, name, self._numbers(table, name, notes), notes)
-        if self.kind == "date":
-            return read_days(table, name, self.day_first)
-        codes, distinct = table.texts[name].coded
-        words = [tidy(cell) for cell in distinct]
-        if self.kind == "boolean":
-            return np.array([_BOOLEANS.get(spelling_key(word), np.nan) for word in words])[codes]
-        places = {spelling_key(tidy(word)): at for at, word in enumerate(self.categories)}
-        places |= {tidy(word): at for at, word in enumerate(self.categories)}
-        found = np.array([places.get(w, places.get(spelling_key(w), _UNSEEN)) for w in words])[
-            codes
-        ]
-        return np.where((found == _UNSEEN) & table.texts[name].gaps, np.nan, found)
-
-    def refuse_words(self, table: Table, name: str, unread: np.ndarray) -> None:
-        """Stop unless the rows that gave no finite value, `unread`, are all gaps."""
-        if len(unread) and len(words := unread[~table.texts[name].gaps[unread]]):
-            unit = f" in {self.unit}" if self.unit else ""
-            raise table.error(
-                name,
-                words[0],
-                f"is not {_WANTED[self.kind]}{unit}, as this column's cells must be. "
-                "Correct it, or empty the cell to mark it as missing.",
-            )
-
     def _numbers(self, table: Table, name: str, notes: list[str]) -> np.ndarray:
         """Where the file does not show what 1.100 means, the training data does."""
-        text = table.texts[name]
-        mark = possible_marks(table, name)
-        if mark and self.span and not table.decimal and (len(mark) > 1 or not table.marks):
+        text, mark = table.texts[name], table.likely_mark(name)
+        if self.span and not (table.decimal or (mark and table.marks)) and len(text.marks) == 2:
             better = self._better_fit(*(text.numbers(each, self.unit) for each in ".,"))
-            learnt = self.decimal if better is None else ".,"[better]
-            if learnt not in ("", mark):
-                mark = learnt
-                notes.append(
-                    f"Took {mark!r} for the decimal mark of {quoted(name)}, to fit the model."
-                )
-        return text.numbers(
-            (mark if len(mark) < 2 else decimal_mark(table, name)) or ".", self.unit
-        )
+            if (fits := self.decimal if better is None else ".,"[better]) not in ("", mark):
+                notes.append(f"In {quoted(name)}, the decimal mark {fits!r} fits the model.")
+                return text.numbers(fits, self.unit)
+        return table.numbers(name, self.unit)
 
     def _in_learnt_scale(
         self, table: Table, name: str, values: np.ndarray, notes: list[str]
     ) -> np.ndarray:
         """Refuse another currency. Beside 90%, take 90 or 0.9, whichever fits the training data."""
-        signs = symbols(table.texts[name])
+        signs = table.texts[name].symbols
         if self.symbol is None or (signs == self.symbol).all():
             return values
         differs = (signs != self.symbol) & np.isfinite(values) & (values != 0)
         if self.symbol and (foreign := differs & (signs != "")).any():
             problem = f"is not in {self.symbol}, as this column's values must be. Convert it."
-            raise table.error(name, int(foreign.argmax()), problem)
+            raise table.error(name, foreign.argmax(), problem)
         if not (differs := differs & ((signs == "%") | (self.symbol == "%"))).any():
             return values
         readings = values, np.where(differs, values / 100 if self.symbol else values * 100, values)
-        if (better := self._better_fit(*(reading[differs] for reading in readings))) is None:
-            raise table.error(
-                name,
-                int(differs.argmax()),
-                f"could be a fraction or a percentage, since this column is written "
-                f"{'with' if self.symbol else 'without'} '%'. Write all its values in that way.",
-            )
         row = int(differs.argmax())
-        meant = f"{readings[better][row] * 100:g}%" if self.symbol else f"{readings[better][row]:g}"
-        cell = quoted(table.texts[name].cell(row))
-        notes.append(
-            f"In {quoted(name)}, read {cell} as {meant} and others alike, to fit the model."
-        )
+        if (better := self._better_fit(*(reading[differs] for reading in readings))) is None:
+            problem = "could be a fraction or a percentage. Write the whole column in one way."
+            raise table.error(name, row, problem)
+        cell, meant = quoted(table.texts[name].cell(row)), readings[better][row]
+        notes.append(f"Read {cell} in {quoted(name)} as {meant:g}, and so on, to fit the model.")
         return readings[better]
 
-    def _better_fit(self, first: np.ndarray, second: np.ndarray) -> int | None:
-        """Which of two readings, 0 or 1, has more values near the span, or else inside it."""
+    def _better_fit(self, *readings: np.ndarray) -> int | None:
+        """Which of two `readings`, 0 or 1, has more values near the span, or else inside it."""
         if self.span is None:
             return None
         low, high = self.span
-        fits = [
-            (-_is_far(v, low, high).sum(), ((v >= low) & (v <= high)).sum())
-            for v in (first, second)
-        ]
+        fits = [(-_is_far(v, low, high).sum(), (v.clip(low, high) == v).sum()) for v in readings]
         return None if fits[0] == fits[1] else int(fits[1] > fits[0])
 
 
 def _is_far(values: np.ndarray, low: float, high: float) -> np.ndarray:
     """Which of `values` lie far outside `low` to `high`. A constant has taught a model nothing."""
     margin = _FAR_WIDTHS * (high - low) or np.inf
-    too_small = (values > 0) & (values < low / _FAR_RATIO) & (low < high)
+    inward, nearest = (values, low) if low > 0 else (-values, -high)
+    too_small = (inward > 0) & (inward < nearest / _FAR_RATIO) & (low < high)
     return (values < low - margin) | (values > high + margin) | too_small
 
 

@@ -1,10 +1,7 @@
 """One way in for every source of rows and labels."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,14 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qurious.data._builtin import BUILT_IN, built_in, is_built_in
+from qurious.data._builtin import ALL_NAMES, BUILT_IN, built_in
 from qurious.data._labels import check_classes, read_labels
 from qurious.data._preprocessor import Preprocessor
 from qurious.data._read import read_table
+from qurious.data._synthetic import spin_chain
 from qurious.data._table import Table
 from qurious.data._words import counted, listed
 from qurious.data.images import Character, GlyphFeatures, is_images, read_folder
-from qurious.errors import InputError
+from qurious.errors import InputError, did_you_mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,34 +80,28 @@ def load_dataset(
     `keep`, `ignore` and `categorical` go to `Preprocessor.fit`, and other options to `read_table`.
     If the label column is `categorical`, classes that differ only in case stay apart.
     """
-    if is_images(source):
-        return _load_images(Path(source).expanduser(), label, require_labels)
-    if isinstance(source, str) and is_built_in(source) and not Path(source).is_file():
-        rows, usual_label, y = built_in(source)
-        if not isinstance(rows, Table):
-            return Dataset(source, usual_label, y, np.ones(len(y), dtype=bool), array=rows)
-        table, label = rows, label or usual_label
-    elif Path(source).expanduser().is_dir():
-        return _load_images(Path(source).expanduser(), label, require_labels)
-    elif Path(source).expanduser().exists():
-        table = read_table(source, **read_options)
-        label = label or table.label
-    else:
-        nearest = get_close_matches(str(source), BUILT_IN, n=1)
+    path = Path(source).expanduser()
+    is_named = source in ALL_NAMES and not path.is_file()
+    if is_images(source) or (path.is_dir() and not is_named):
+        return _load_images(path, label, require_labels)
+    if is_named and source == "spin-chain":
+        states, y = spin_chain(4, 300, random_state=0)
+        return Dataset(str(source), "phase", y, np.ones(len(y), dtype=bool), array=states)
+    if not (is_named or path.exists()):
         raise InputError(
-            f"There is no file or built-in data set called {str(source)!r}. "
-            + (f"Did you mean {nearest[0]!r}? " if nearest else "")
-            + f"The built-in sets are {', '.join(BUILT_IN)}."
+            f"There is no file or built-in data set called {str(source)!r}."
+            f"{did_you_mean(source, BUILT_IN)} The built-in sets are {', '.join(BUILT_IN)}."
         )
+    table = built_in(str(source)) if is_named else read_table(path, **read_options)
+    label = label or table.label
     y, labelled = np.full(len(table), "", dtype=object), np.zeros(len(table), dtype=bool)
-    notes = table.notes
+    notes = list(table.notes)
     if require_labels or (label is not None and table.find(label)):
         label = table.require("label", label)
-        y, labelled, label_notes = read_labels(table, label, label in map(table.find, categorical))
-        notes += label_notes
+        y, labelled = read_labels(table, label, label in map(table.find, categorical), notes)
         if require_labels:
             check_classes(table, label, y[labelled])
-    data = Dataset(table.name, label, y, labelled, notes, table)
+    data = Dataset(table.name, label, y, labelled, tuple(notes), table)
     return replace(data, keep=tuple(keep), ignore=tuple(ignore), categorical=tuple(categorical))
 
 

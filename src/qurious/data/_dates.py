@@ -11,8 +11,9 @@ _CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[-+]\d\d:?\
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b")
 _SERIAL = re.compile(r"[1-6]\d{4}(\.\d+)?")  # a spreadsheet's date that has lost its format
 _DATE = re.compile(
-    rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|{_YEAR_LAST.pattern}|\d\d?\.?[- ]{_MONTH}[- ]\d{{2,4}}"
-    rf"|{_MONTH} \d\d?,? \d{{4}})(?:(?:t|,? ){_CLOCK})?|(?P<clock>{_CLOCK})",
+    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? (?=.*{_MONTH}))?(?:{_YEAR_LAST.pattern}"
+    rf"|\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?\.?[- ]?{_MONTH}[- ]?\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})"
+    rf"(?:(?:t|,? ){_CLOCK})?|(?P<clock>{_CLOCK})",
     re.IGNORECASE,
 )
 
@@ -22,21 +23,15 @@ def is_date(cell: str) -> bool:
     return _DATE.fullmatch(cell) is not None
 
 
-def is_clock(cell: str) -> bool:
-    """Whether `cell` is a time of day with no date."""
-    return re.fullmatch(_CLOCK, cell, re.IGNORECASE) is not None
-
-
 def date_order(cells: np.ndarray) -> tuple[bool | None, str | None]:
     """Whether the day comes first, if a cell shows it; if none does, a cell that needs to know."""
     unclear = None
-    for cell in cells:
-        if match := _YEAR_LAST.match(cell):
-            first, second = int(match[1]), int(match[3])
-            if max(first, second) > 12 or match[2] == ".":
-                return second <= 12, None
-            if first != second:
-                unclear = unclear or cell
+    for match in filter(None, map(_YEAR_LAST.match, cells)):
+        first, second = int(match[1]), int(match[3])
+        if max(first, second) > 12 or match[2] == ".":
+            return second <= 12, None
+        if first != second:
+            unclear = unclear or match.string
     return None, unclear
 
 
@@ -55,11 +50,10 @@ def _year_first(cell: str, day_first: bool) -> str | None:
     if not (shape := _DATE.fullmatch(cell)):
         return None
     if shape["clock"]:
-        return f"1970-01-01 {cell}"
+        hours, rest = cell.split(":", 1)  # a duration, such as 28:46, runs into the next day
+        return f"1970-01-0{1 + int(hours) // 24} {int(hours) % 24}:{rest}"
     if not (match := _YEAR_LAST.match(cell)):
         return cell
     day, month = (match[1], match[3]) if day_first else (match[3], match[1])
-    year = int(match[4])
-    if year < 100:
-        year += 2000 if year < 69 else 1900
+    year = match[4] if len(match[4]) == 4 else ("20" if match[4] < "69" else "19") + match[4]
     return f"{year}-{month:0>2}-{day:0>2}{cell[match.end() :]}" if int(month) <= 12 else None

@@ -4,14 +4,14 @@ import csv
 import io
 import logging
 import re
+from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import accumulate, chain, islice
 from typing import Any
 
-import numpy as np
-
-from qurious.data._grid import Block, Grid, make_grid
+from qurious.data._grid import Block, Grid
 from qurious.data._numbers import is_number
 from qurious.errors import InputError
 
@@ -21,7 +21,7 @@ _END = "\0"  # follows the last line, where only an open quotation mark can join
 _LINE_END = re.compile(r"\r\n?|\n")
 _QUOTED_LINE = re.compile(r'"((?:[^"]|"")*)"[,;\s]*')
 # A block's cells should stay in the processor's cache, but each column of it costs a call.
-_BLOCK_CELLS, _MIN_BLOCK_ROWS = 4_000, 32
+_BLOCK_CELLS, _MIN_BLOCK_ROWS = 2_500, 50
 
 
 def decode(name: str, raw: bytes, encoding: str | None, notes: list[str]) -> bytes:
@@ -33,18 +33,17 @@ def decode(name: str, raw: bytes, encoding: str | None, notes: list[str]) -> byt
     given = [encoding.lower()] if encoding else []
     decoded = UnicodeDammit(raw, known_definite_encodings=given, user_encodings=["utf-8", "cp1252"])
     text, used = decoded.unicode_markup or "", decoded.original_encoding
-    if 0 < text.count("\0") < text.count("\n") / 2:  # too few for a binary file or UTF-16
+    if "\0" in text and 2 * text.count("\0") < text.count("\n"):  # too few for a binary file
         row = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(
-            f"{name}, row {row}: it holds a NUL character, as text must not. Delete it."
-        )
-    if "\0" in text or len(decoded.tried_encodings) > (1 if encoding else 2):
+        raise InputError(f"{name}, row {row}: it holds a NUL character. Delete it.")
+    if "\0" in text or (text and len(decoded.tried_encodings) > (1 if encoding else 2)):
         raise InputError(
             f"{name} is neither a spreadsheet nor text in the encoding "
             f"{encoding or 'UTF-8, UTF-16 or cp1252'}. Save it as CSV UTF-8, or set encoding."
         )
     notes += [] if used in ("utf-8", None) else [f"Read the text as {used}."]
-    return text.lstrip("\ufeff").rstrip("\x1a").encode(errors="replace")
+    utf8 = raw if used == "utf-8" else text.encode(errors="replace")
+    return utf8.removeprefix(BOM_UTF8).rstrip(b"\x1a")
 
 
 def read_delimited(
@@ -58,11 +57,11 @@ def read_delimited(
     if _are_quoted_whole(head):
         head, lines = list(map(_unquoted, head)), map(_unquoted, lines)
         notes.append("Each line is in quotation marks, so its cells were taken from inside them.")
-    quote = quote or _choose_quote("".join(head))
+    quote = quote or (_choose_quote("".join(head)) if b"'" in text else '"')
     delimiter = delimiter or _choose_delimiter(head, quote)
     if delimiter not in (",", _ONE_COLUMN):
         notes.append(f"Cells are separated by {_DELIMITERS.get(delimiter, repr(delimiter))}.")
-    return make_grid(name, _blocks(name, _reader(chain(head, lines), delimiter, quote)), delimiter)
+    return Grid(name, _blocks(name, _reader(chain(head, lines), delimiter, quote)), delimiter)
 
 
 def _reader(lines: Iterable[str], delimiter: str, quote: str) -> Any:
@@ -97,14 +96,12 @@ def _choose_delimiter(head: list[str], quote: str) -> str:
     sample = [line[:5000] for line in head if not line.startswith("# ")] or head
 
     def score(delimiter: str) -> float:
-        try:
+        rows, is_split = [], delimiter != _ONE_COLUMN
+        with suppress(csv.Error):
             rows = [row for row in _reader(sample, delimiter, quote) if row and row != [_END]]
-        except csv.Error:
+        if not (widths := Counter(len(row) for row in rows if len(row) > is_split)):
             return -1
-        widths = Counter(len(row) for row in rows if len(row) > 1 or delimiter == _ONE_COLUMN)
-        if not widths:
-            return -1
-        cells = [cell for row in rows for cell in islice(row, 30)]
+        cells = [cell for row in rows for cell in row[:30]]
         if delimiter == " " and 2 * sum(map(is_number, cells)) < len(cells) - len(rows[0]):
             return -1
         others = _DELIMITERS.keys() - {delimiter, " "}
@@ -118,38 +115,29 @@ def _choose_delimiter(head: list[str], quote: str) -> str:
 
 def _blocks(name: str, reader: Any) -> Iterator[Block]:
     """The rows. A stray quotation mark would silently swallow some, so it raises."""
-    n_rows = _MIN_BLOCK_ROWS
-    while True:
-        first, rows, failed = reader.line_num + 1, list[list[str]](), False
-        try:
+    n_rows, is_last = _MIN_BLOCK_ROWS, False
+    while not is_last:
+        first, rows = reader.line_num + 1, list[list[str]]()
+        with suppress(csv.Error):  # which leaves the block short
             rows.extend(islice(reader, n_rows))
-        except csv.Error:
-            failed = True
-        lines = first + np.arange(len(rows) + 1)
-        if failed or reader.line_num >= lines[-1]:  # some row takes several lines
-            for at, row in enumerate(rows):
-                lines[at + 1 :] += len(_LINE_END.findall(",".join(row)))
-                if _swallows_rows(row, reader.dialect.delimiter):
-                    raise _unclosed(name, lines[at])
-        if failed:
-            raise _unclosed(name, lines[-1])
-        if rows[-1] == [_END]:
-            yield lines[:-2], rows[:-1]
-            return
-        yield lines[:-1], rows
+        lines: Sequence[int] = range(first, first + len(rows) + 1)
+        is_last, broken = rows[-1:] == [[_END]], []
+        if reader.line_num >= lines[-1]:  # some row takes several lines
+            heights = (len(_LINE_END.split(",".join(row))) for row in rows)
+            lines = list(accumulate(heights, initial=first))
+            broken = [at for at, row in enumerate(rows) if _swallows_rows(row, reader.dialect)]
+        if broken or (len(rows) < n_rows and not is_last):
+            raise InputError(
+                f"{name}, row {lines[broken[0] if broken else -1]}: a quotation mark is not "
+                f"closed, or a cell is over {csv.field_size_limit():,} characters. Repair that row."
+            )
+        yield lines, rows[:-1] if is_last else rows
         n_rows = max(_MIN_BLOCK_ROWS, _BLOCK_CELLS // max(len(rows[-1]), 10))
 
 
-def _swallows_rows(row: list[str], delimiter: str) -> bool:
+def _swallows_rows(row: list[str], dialect: csv.Dialect) -> bool:
     """Whether a cell runs to the end, or on to a line that looks like a row and not like prose."""
-    later_lines = [line for cell in row for line in cell.splitlines()[1:]]
-    return (row != [_END] and "".join(row[-1:]).endswith(_END)) or any(
-        line.count(delimiter) >= len(row) - 1 > max(line.count(" "), 1) for line in later_lines
-    )
-
-
-def _unclosed(name: str, line: int) -> InputError:
-    return InputError(
-        f"{name}, row {line}: a quotation mark is not closed, or a cell is longer than "
-        f"{csv.field_size_limit():,} characters. Repair that row."
+    later = [line for cell in row for line in cell.splitlines()[1:]]
+    return (row != [_END] and "".join(row).endswith(_END)) or any(
+        line.count(dialect.delimiter) >= len(row) - 1 > max(line.count(" "), 1) for line in later
     )

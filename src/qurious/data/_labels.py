@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from qurious.data._notation import read_numbers
 from qurious.data._table import Table
+from qurious.data._text import Text
 from qurious.data._words import counted, is_gap, listed, quoted, tidy
 from qurious.errors import InputError
 
@@ -14,33 +14,26 @@ _PLAIN_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(0|[1-9]\d{0,14})([.,]\d+([eE][-
 
 
 def read_labels(
-    table: Table, label: str, as_written: bool
-) -> tuple[np.ndarray, np.ndarray, tuple[str, ...]]:
-    """Each row's label, which rows have one, and notes. `as_written` keeps a and A apart."""
+    table: Table, label: str, as_written: bool, notes: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's label, and which rows have one. `as_written` keeps a and A apart."""
     text = table.texts[label]
     codes, words = text.words(match_case=as_written)
     y, labelled = words[codes], (words != "")[codes]
-    notes = []
-    places, cells = text.coded
-    spelt = np.empty(len(cells), dtype=object)
-    spelt[places] = y
     classes = {word for word in words if not is_gap(word) or word.casefold() == "none"}
     if classes and all(map(_PLAIN_NUMBER.fullmatch, classes)):
-        values = read_numbers(table, label)
-        labelled = ~np.isnan(values)
-        if (values[labelled] % 1).any() or np.abs(values[labelled]).max() > 2**53:
-            # scikit-learn takes fractions for a regression target, so these stay text.
-            y = np.where(labelled, values.astype(str), "").astype(object)
-        else:
-            y = np.where(labelled, values, 0).astype(np.int64)
-    elif merged := [c for c, word in zip(cells, spelt, strict=True) if word not in ("", tidy(c))]:
+        values = table.numbers(label)
+        labelled, whole = ~np.isnan(values), np.nan_to_num(values).clip(-(2**53), 2**53).astype(int)
+        # scikit-learn takes fractions for a regression target, so these stay text.
+        are_whole = (whole == values)[labelled].all()
+        y = whole if are_whole else np.where(labelled, values.astype(str), "").astype(object)
+    elif merged := sorted({c for c in text.coded[1] if not (tidy(c) in classes or is_gap(c))}):
         notes.append(
-            f"Read as other spellings of a class: {listed(sorted(merged))}. "
+            f"Read as other spellings of a class: {listed(merged)}. "
             f"If case matters, add --categorical {quoted(label)}."
         )
     if n_missing := int((~labelled).sum()):
-        gaps = _gaps(cells[places[~labelled]])
-        notes.append(f"There is no label in {counted(n_missing, 'row')}.{gaps}")
+        notes.append(f"There is no label in {counted(n_missing, 'row')}.{_gaps(text, ~labelled)}")
     if "origin" in table.added_columns and (predicted := table.text("origin") == "predicted").any():
         # A score against a model's own predictions would say nothing about the truth.
         labelled = labelled & ~predicted
@@ -48,7 +41,7 @@ def read_labels(
             f"The labels that a model predicted, in {counted(predicted.sum(), 'row')}, are not "
             "used. Change 'origin' to 'given' in the rows that you have checked."
         )
-    return y, labelled, tuple(notes)
+    return y, labelled
 
 
 def check_classes(table: Table, label: str, y: np.ndarray) -> None:
@@ -58,18 +51,15 @@ def check_classes(table: Table, label: str, y: np.ndarray) -> None:
     where = f"The label column {quoted(label)} of {table.name}"
     if len(classes) < 2:
         has = f"only {quoted(names[0])}" if classes else "no labels"
-        codes, words = table.texts[label].words()
-        gaps = _gaps(table.text(label)[words[codes] == ""])
+        gaps = _gaps(table.texts[label], table.texts[label].gaps)
         raise InputError(f"{where} must have two classes or more, but it has {has}.{gaps}")
     # Few values can be classes whatever they are. Many must repeat, and not look like a scale.
-    crowded = 2 * len(classes) > len(y)
-    if y.dtype != object:  # many classes are numbered from 0 or 1, and ages or prices are not
-        numbered = classes[0] in (0, 1) and classes[-1] - classes[0] < len(classes)
-        most = 10 if crowded else len(y) if numbered else 30
-    elif all(map(_PLAIN_NUMBER.fullmatch, names)):
+    crowded, is_whole = 2 * len(classes) > len(y), y.dtype != object
+    most = 10 if crowded else len(y)
+    if is_whole and not (classes[0] in (0, 1) and classes[-1] - classes[0] < len(classes)):
+        most = min(most, 30)  # many classes are numbered from 0 or 1, and ages or prices are not
+    elif not is_whole and all(map(_PLAIN_NUMBER.fullmatch, names)):
         most = 5 if crowded else 10
-    else:
-        most = 10 if crowded else len(y)
     if len(classes) > most:
         raise InputError(
             f"{where} must hold classes, but it looks continuous or like an identifier: "
@@ -78,7 +68,7 @@ def check_classes(table: Table, label: str, y: np.ndarray) -> None:
         )
 
 
-def _gaps(cells: np.ndarray) -> str:
+def _gaps(text: Text, unlabelled: np.ndarray) -> str:
     """Name the words that were taken for no label, since one of them may be meant as a class."""
-    spellings = sorted(set(cells) - {""})
+    spellings = sorted(set(text.cells(np.flatnonzero(unlabelled))) - {""})
     return f" Read as missing: {listed(spellings)}." if spellings else ""

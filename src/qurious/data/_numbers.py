@@ -3,11 +3,9 @@
 import math
 import re
 from collections import Counter
-from contextlib import suppress
+from functools import lru_cache
 
-import numpy as np
-
-from qurious.data._words import is_gap, tidy
+from qurious.data._words import tidy
 
 SYMBOLS = "%$€£¥₹₩₽₺₪₫฿"
 _SIGNS = str.maketrans(
@@ -19,31 +17,24 @@ _SIGNS = str.maketrans(
 )
 _GRAMMAR = {
     mark: re.compile(
-        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other}' ]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})"
-        rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?|[-+]?(?i:inf|infinity)"
+        rf"[-+]?((\d+([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?|(?i:inf|infinity)|"
+        rf"([1-9]\d{{0,2}}([{other}' ]\d{{3}})+{lakhs})([{mark}]\d*)?)"
     )
-    for mark, other in (".,", ",.")
+    for mark, other, lakhs in ((".", ",", r"|[1-9]\d?(,\d\d)+,\d{3}"), (",", ".", ""))
 }
-_PLAIN = {
-    ".": str.maketrans("", "", ",' "),
-    ",": str.maketrans(",", ".", ".' "),
-}
-_UNIT = re.compile(r"(?<=\d)\s*([^\W\d_]|[°/²³]){1,8}((?<=[ms])\^?[23])?$")
+_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+_UNIT = re.compile(r'(?<=\d)\s*((sq|cu|fl) )?([^\W\d_]|[°/²³‰"]){1,12}((?<=[ms])\^?[23]|\.)?$')
 _ERROR_BAR = re.compile(r"(?<=\d) ?(±|\+/-) ?\d+([.,]\d+)?$")
 _POWER_OF_TEN = re.compile(r"(?<=\d)(D(?=[-+]\d\d$)| ?[x*\N{MULTIPLICATION SIGN}] ?10\^)")
-# A bound, a number with its own currency, a number in brackets, or a complex number.
+# A bound, an estimate, a number with its own currency or in brackets, or a complex number.
 _MEASUREMENT = re.compile(
-    r"'?([<>≤≥~(\[]=?|[A-Z]{3} |[A-Z]{1,2}\$)? ?[-+]?\d+(,\d{3})*([.,]\d+)?([eE][-+]?\d+)?"
-    r"([-+][\d.]+j)?[)\]]?( ?%)?"
+    r"'?([<>≤≥~(\[]=?|ca\.|approx\.|Rs\.|[A-Z]{3} |[A-Z]{1,2}\$)? ?[-+]?\d+(,\d{3})*([.,]\d+)?"
+    r"([eE][-+]?\d+)?([-+][\d.]+j)?[)\]]?( ?%|[+*])?"
 )
 # Such as 12B, 21st or ABC 123, where the letters are no unit or currency.
 _CODE = re.compile(r"\d+([^\W\dghklmsKLM]|st|nd|rd|th)|(?!USD|EUR|GBP|JPY|CHF|CNY|INR)\w{3} \d+")
-# One thousand and more to some, a little over one to others.
-AMBIGUOUS = re.compile(r"^[^\w\n.,]*[1-9]\d{0,2}([.,])\d{3}(?![\d.,]|[eE][-+\d])", re.MULTILINE)
-_MARKED = re.compile(r"^[^\w\n.,]*\d*[.,].*", re.MULTILINE)
 _WORD_OR_DATE = re.compile(r"[a-hj-zA-HJ-Z]|\d+[-/:]\d")
 _PLAIN_CELL = {mark: re.compile(rf"[-+]?\d++([{mark}]\d*+)?([eE][-+]?\d+)?") for mark in ".,"}
-_PACKED_WORD = re.compile(rb"\0(?![-+]?\.?\d)([^\0]*)")
 
 
 def number(cell: str, mark: str = ".", unit: str = "") -> float:
@@ -55,22 +46,22 @@ def number(cell: str, mark: str = ".", unit: str = "") -> float:
         return float(cell.replace(",", "."))
     if _WORD_OR_DATE.match(cell):
         return math.nan
-    text, scale = _plain_notation(cell.translate(_SIGNS).strip().removeprefix("'")), 1
+    text, scale = _bare(cell)
+    for decimal in (mark, "," if mark == "." else "."):
+        if _GRAMMAR[decimal].fullmatch(text):
+            return float(text.translate(_PLAIN[decimal])) / scale
+    return math.nan
+
+
+def _bare(cell: str) -> tuple[str, int]:
+    """The digits and marks in `cell`, and what its brackets, last minus or per cent divide by."""
+    text = cell.translate(_SIGNS).strip().removeprefix("'")
+    text, scale = _POWER_OF_TEN.sub("e", _ERROR_BAR.sub("", text)), 1
     if text.startswith("(") and text.endswith(")"):
         text, scale = text[1:-1].strip(), -1
     elif text.endswith("-"):
         text, scale = text[:-1].strip(), -1
-    if text.endswith("%"):
-        text, scale = text[:-1].rstrip(), scale * 100
-    for decimal in (mark, "," if mark == "." else "."):
-        if _GRAMMAR[decimal].fullmatch(text):
-            with suppress(ValueError):
-                return float(text.translate(_PLAIN[decimal])) / scale
-    return math.nan
-
-
-def _plain_notation(text: str) -> str:
-    return _POWER_OF_TEN.sub("e", _ERROR_BAR.sub("", text))
+    return (text[:-1].rstrip(), scale * 100) if text.endswith("%") else (text, scale)
 
 
 def is_number(cell: str) -> bool:
@@ -84,44 +75,18 @@ def is_measurement(cell: str) -> bool:
     return not _CODE.fullmatch(cell) and bool(_MEASUREMENT.fullmatch(bare) or is_number(bare))
 
 
-def is_ambiguous(cell: str) -> bool:
-    """Whether `cell` is a number whose value depends on the decimal mark."""
-    return bool(AMBIGUOUS.match(cell)) and is_number(_UNIT.sub("", cell))
+@lru_cache(100_000)
+def cell_marks(cell: str) -> str:
+    """The decimal marks that `cell` allows: "." for 1.5, ".," for 1.234, and "" if it has none."""
+    text, _ = _bare(_UNIT.sub("", tidy(cell)))
+    return "".join(m for m in ".," if ("." in text or "," in text) and _GRAMMAR[m].fullmatch(text))
 
 
-def plain_numbers(packed: bytes) -> np.ndarray:
-    """The values of packed cells. Raises ValueError unless all are gaps or plain numbers."""
-
-    def as_nan(word: re.Match[bytes]) -> bytes:
-        if not is_gap(word[1].decode()):
-            raise ValueError
-        return b"\0nan"
-
-    # The cells are the fields of one line. The leading zero lets the pattern find the first.
-    line = b"0\0" + packed[:-1].replace(b",", b".")
-    try:
-        return np.loadtxt([line], delimiter="\0", comments=None)[1:]
-    except ValueError:
-        return np.loadtxt([_PACKED_WORD.sub(as_nan, line)], delimiter="\0", comments=None)[1:]
-
-
-def shown_mark(column: str) -> str | None:
-    """The decimal mark of the first cells that can be read in only one way; a slip is outvoted."""
-    votes = Counter[str]()
-    for match in _MARKED.finditer(column) if "." in column or "," in column else ():
-        text = _plain_notation(_UNIT.sub("", match[0]).translate(_SIGNS).strip("()%-' "))
-        marks = [mark for mark, grammar in _GRAMMAR.items() if grammar.fullmatch(text)]
-        if len(marks) == 1:
-            votes[marks[0]] += 1
-            if votes[marks[0]] == 3:
-                break
-    return None if votes["."] == votes[","] else votes.most_common(1)[0][0]
-
-
-def shared_unit(cells: list[str]) -> str:
-    """The unit, such as "cm", that follows the numbers in `cells`, if they have only one."""
+def usual_unit(cells: list[str]) -> str:
+    """The unit, such as "cm", that follows most of the numbers in `cells`."""
     units = Counter(match[0].strip() for cell in cells if (match := _UNIT.search(cell)))
-    return units.most_common(1)[0][0] if len({*map(_unit_key, units)}) == 1 else ""
+    are_codes = len(units) > 1 and all(map(_CODE.fullmatch, cells))
+    return "" if are_codes else max(units, key=units.__getitem__, default="")
 
 
 def _unit_key(unit: str) -> str:

@@ -1,7 +1,5 @@
 """From a table to a matrix of features, in the same way at training and at prediction."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,11 +18,7 @@ from qurious.errors import InputError, TooLargeError
 
 # A column of categories gives many features, so a table within its limit may still pass this.
 _MAX_FEATURE_VALUES = 4 * MAX_CELLS
-_KIND_NOTES = {
-    "category": "Read as categories",
-    "boolean": "Read as yes or no",
-    "date": "Read as dates",
-}
+_KINDS = {"category": "categories", "boolean": "yes or no", "date": "dates"}
 
 
 @dataclass(frozen=True)
@@ -54,33 +48,30 @@ class Preprocessor:
         keep: Sequence[str] = (),
         ignore: Sequence[str] = (),
         categorical: Sequence[str] = (),
-    ) -> Preprocessor:
+    ) -> "Preprocessor":
         """Learn kinds, categories and fill values from `rows` (positions or a mask) alone.
 
         The `label` column, which need not exist, is never read. Columns in `ignore` are left out,
         those in `keep` are used even if they look like identifiers or time stamps, and those in
         `categorical` are categories even if they are written as numbers.
         """
-        fit_rows = np.arange(len(table))
-        if rows is not None:
-            fit_rows = np.sort(fit_rows[_index(rows)])
+        index = np.ones(len(table), bool) if rows is None else np.asarray(rows)
+        if not index.size or not len(fit_rows := np.sort(np.arange(len(table))[index])):
+            raise InputError("rows must hold at least one row, but it was empty.")
         label = label and (table.find(label) or label)
         kept = {table.require("keep", name) for name in keep}
         coded = {table.require("categorical", name) for name in (*categorical, *table.categorical)}
         unread = {label, *(table.require("ignore", name) for name in ignore)}
-        columns = []
-        remarks: defaultdict[str, list[str]] = defaultdict(list)
-        for name in table.columns:
-            if name in unread:
-                continue
+        columns, remarks = [], defaultdict[str, list[str]](list)
+        for name in (name for name in table.columns if name not in unread):
             column = fit_column(table, name, fit_rows, name in kept, name in coded)
             if isinstance(column, str):
                 hint = "" if column in ("empty", "constant") else " (--keep COLUMN uses one)"
                 remarks[f"Left out as {column}{hint}"].append(name)
                 continue
             columns.append(column)
-            if column.kind in _KIND_NOTES:
-                remarks[_KIND_NOTES[column.kind]].append(name)
+            if column.kind in _KINDS:
+                remarks[f"Read as {_KINDS[column.kind]}"].append(name)
             if len(column.categories) == MAX_CATEGORIES:
                 remarks[f"Only the {MAX_CATEGORIES} commonest categories are features"].append(name)
             if column.n_filled:
@@ -136,10 +127,3 @@ class Preprocessor:
                 f"{listed(missing)}. Its columns are {listed(table.columns)}."
             )
         return found
-
-
-def _index(rows: ArrayLike) -> np.ndarray:
-    index = np.asarray(rows)
-    if not (index.any() if index.dtype == bool else index.size):
-        raise InputError("rows must hold at least one row, but it was empty.")
-    return index

@@ -1,6 +1,5 @@
 """Read a table as its author saved it."""
 
-from codecs import BOM_UTF8
 from collections import Counter
 from dataclasses import replace
 from itertools import compress
@@ -38,12 +37,10 @@ def read_table(
         check_choice("decimal", decimal, (".", ","))
     if quote is not None:
         check_choice("quote", quote, ('"', "'"))
-    if delimiter in ("tab", "\\t"):  # hard to type in a shell
-        delimiter = "\t"
+    delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter  # hard to type in a shell
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise InputError(f"delimiter must be one character, such as ';', but it was {delimiter!r}.")
-    path = Path(path).expanduser()
-    name, content, notes = path.name, _read_bytes(path), list[str]()
+    name, content, notes = Path(path).name, _read_bytes(Path(path).expanduser()), list[str]()
     if (table := read_binary_format(name, content)) is None:
         if content.startswith(WORKBOOK_STARTS):
             grid = read_workbook(name, content, sheet, notes)
@@ -52,42 +49,33 @@ def read_table(
             if (table := read_text_format(name, content)) is None:
                 grid = read_delimited(name, content, delimiter, quote, notes)
     del content  # it is as large as the table
-    table = _find_table(name, grid, header, notes) if table is None else table
-    has_commas = any(b"," in text.packed for text in table.texts.values())
-    if decimal is None and has_commas and "," in table.marks:
+    table = _find_table(grid, header, notes) if table is None else table
+    if decimal is None and any(b"," in t.packed and t.marks == "," for t in table.texts.values()):
         notes.append("Numbers have decimal commas.")
     return replace(table, notes=(*notes, *table.notes), decimal=decimal, day_first=day_first)
 
 
-def _find_table(name: str, grid: Grid, header: bool | None, notes: list[str]) -> Table:
+def _find_table(grid: Grid, header: bool | None, notes: list[str]) -> Table:
     """The rows and columns of `grid` that hold data."""
-    layout = Layout(name, grid, header, notes)
+    layout = Layout(grid, header, notes)
     wanted = grid.filled[layout.rows].any(axis=0) | np.array([*map(bool, layout.titles)])
     if layout.header is None:  # only its position says what an empty column is
         wanted[np.argmax(wanted) : len(wanted) - np.argmax(wanted[::-1])] = True
     names = _names([tidy(title) for title in compress(layout.titles, wanted)], notes)
-    texts = [column.take(layout.rows) for column in compress(grid.columns, wanted)]
-    return Table(
-        name,
-        dict(zip(names, texts, strict=True)),
-        grid.lines[layout.rows],
-        has_header=layout.header is not None,
-        delimiter=grid.delimiter,
-    )
+    texts = (column.take(layout.rows) for column in compress(grid.columns, wanted))
+    table = Table(grid.name, dict(zip(names, texts, strict=True)), grid.lines[layout.rows])
+    return replace(table, has_header=layout.header is not None, delimiter=grid.delimiter)
 
 
 def _read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            too_large = path.stat().st_size > MAX_BYTES
-            raw = b"" if too_large else file.read(MAX_BYTES + 1)  # a pipe has no size
+            fits = path.stat().st_size <= MAX_BYTES
+            if fits and len(raw := file.read(MAX_BYTES + 1)) <= MAX_BYTES:  # a pipe has no size
+                return raw
     except OSError as error:
         raise InputError(f"Cannot read {quoted(str(path))}: {error.strerror}.") from None
-    if too_large or len(raw) > MAX_BYTES:
-        raise TooLargeError(f"{path.name} is over {MAX_BYTES // 10**6} MB. Use a sample of it.")
-    if not raw.removeprefix(BOM_UTF8):
-        raise InputError(f"{path.name} is empty: it has no rows of data.")
-    return raw
+    raise TooLargeError(f"{path.name} is over {MAX_BYTES // 10**6} MB. Use a sample of it.")
 
 
 def _names(titles: list[str], notes: list[str]) -> list[str]:
@@ -101,8 +89,6 @@ def _names(titles: list[str], notes: list[str]) -> list[str]:
                 uses[base] += 1
         taken.add(name)
         names.append(name)
-    if renamed := [
-        name for name, title in zip(names, titles, strict=True) if title not in ("", name)
-    ]:
+    if renamed := [new for new, old in zip(names, titles, strict=True) if old not in ("", new)]:
         notes.append(f"Some columns share a name, so the later ones are {listed(renamed)}.")
     return names

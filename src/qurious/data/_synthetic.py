@@ -37,9 +37,8 @@ def spin_chain(n_spins: int, n: int, random_state: Seed = None) -> tuple[np.ndar
     rng = np.random.default_rng(random_state)
     ordered = rng.permutation(n) % 2 == 0
     fields = rng.uniform(0.2, 0.8, n) + ~ordered
-    return ground_states(n_spins, fields, rng.uniform(0.15, 0.4, n)), np.where(
-        ordered, "ferromagnet", "paramagnet"
-    ).astype(object)
+    phases = np.where(ordered, "ferromagnet", "paramagnet").astype(object)
+    return ground_states(n_spins, fields, rng.uniform(0.15, 0.4, n)), phases
 
 
 def ground_states(n_spins: int, fields: np.ndarray, twists: np.ndarray) -> np.ndarray:

@@ -1,22 +1,23 @@
 """A table's data rows, as text under the header's names."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
-from difflib import get_close_matches
 from functools import cached_property
 from hashlib import sha256
-from typing import Any
+from typing import Any, Self
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
-from qurious.data._numbers import AMBIGUOUS
+from qurious.data._dates import date_order, days
+from qurious.data._numbers import cell_marks
 from qurious.data._text import Text, pack
-from qurious.data._words import counted, listed, quoted, spelling_key, tidy
-from qurious.errors import InputError
+from qurious.data._words import counted, listed, quoted, spelling_key
+from qurious.errors import InputError, did_you_mean
 
 # The columns that `label` and `predict` add to a table, in their order.
 _ADDED_COLUMNS = (
@@ -24,6 +25,7 @@ _ADDED_COLUMNS = (
     ("prediction", "confidence"),
     ("prediction", "confidence", "warning"),
 )
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,19 +50,16 @@ class Table:
     categorical: tuple[str, ...] = ()
     sparse: bool = False
 
-    @staticmethod
-    def of(name: str, columns: Mapping[str, Iterable[object]], **fields: Any) -> Table:
+    @classmethod
+    def of(cls, name: str, columns: Mapping[str, Iterable[object]], **fields: Any) -> Self:
         """The table that a file with these names and values would give."""
-        texts = {
-            str(title): Text(pack([*map(cell_text, cells)])) for title, cells in columns.items()
-        }
-        n_rows = next(iter(texts.values())).packed.count(0)
-        return Table(name, texts, np.arange(n_rows) + 2, **fields)
+        texts = {title: Text(pack([*map(cell_text, cells)])) for title, cells in columns.items()}
+        return cls(name, texts, np.arange(len(next(iter(texts.values())))) + 2, **fields)
 
     @property
     def cells(self) -> pd.DataFrame:
         """A new frame of every cell's text."""
-        return next(self.frames(len(self)))
+        return self.frame(range(len(self)))
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -75,31 +74,29 @@ class Table:
 
     def find(self, name: str) -> str | None:
         """The column called `name`, forgiving case and spacing where that leaves only one."""
-        if name in self.texts:
-            return name
-        alike = self._by_folded_name.get(_folded(name), [])
-        return alike[0] if len(alike) == 1 else None
+        return name if name in self.texts else self._by_folded_name.get(_folded(name))
 
     def require(self, argument: str, name: str | None) -> str:
         """`find`, or a message that lists the columns."""
         if name is not None and (found := self.find(name)) is not None:
             return found
-        nearest = get_close_matches(name or "", self.columns, n=1)
+        given = "none was given." if name is None else f"it was {quoted(name)}."
         raise InputError(
-            f"{argument} must name a column of {self.name}, but "
-            + ("none was given." if name is None else f"it was {quoted(name)}.")
-            + (f" Did you mean {quoted(nearest[0])}?" if nearest else "")
-            + f" The columns are {listed(self.columns, 40)}."
+            f"{argument} must name a column of {self.name}, but {given}"
+            f"{did_you_mean(name or '', self.columns)} The columns are {listed(self.columns, 40)}."
         )
+
+    def frame(self, rows: Sequence[int]) -> pd.DataFrame:
+        """The `cells` of some `rows`."""
+        positions = np.asarray(rows)
+        cells = np.array([text.cells(positions) for text in self.texts.values()], dtype=object)
+        return pd.DataFrame(cells.T, rows, self.columns, dtype=object, copy=False)
 
     def frames(self, n_rows: int | None = None) -> Iterator[pd.DataFrame]:
         """`cells`, `n_rows` at a time or else in parts that take little memory."""
         n_rows = n_rows or max(100, 200_000 // len(self.columns))
-        all_parts = zip(*(text.parts(n_rows) for text in self.texts.values()), strict=True)
-        for start, parts in zip(range(0, len(self), n_rows), all_parts, strict=True):
-            cells = np.array([part.cells() for part in parts], dtype=object).T
-            index = range(start, start + len(cells))
-            yield pd.DataFrame(cells, index, self.columns, dtype=object, copy=False)
+        for start in range(0, len(self), n_rows):
+            yield self.frame(range(start, min(start + n_rows, len(self))))
 
     def text(self, name: str) -> np.ndarray:
         """One column's cells."""
@@ -109,17 +106,58 @@ class Table:
         """A hash of one column's cells."""
         return sha256(self.texts[name].packed).hexdigest()
 
-    def error(self, name: str, row: int, problem: str) -> InputError:
+    def likely_mark(self, name: str) -> str | None:
+        """A column's decimal mark: "" if no number depends on it, or None if it could be either."""
+        text = self.texts[name]
+        if self.decimal or len(text.marks) < 2:
+            return self.decimal or text.marks
+        first = next(cell for cell in text.coded[1] if cell_marks(cell) == ".,")
+        written, other = ".," if "." in normalize("NFKC", first) else ",."
+        if self.marks == {other}:
+            return other
+        # Programs separate cells with semicolons because the comma is their decimal mark.
+        usual = self.marks == {written} or written == ("," if self.delimiter == ";" else ".")
+        # Beside 394, 1.577 may well be 1577. But 99 and 999 often stand for a missing value.
+        bare = (re.sub(r"\D", "", cell) for cell in text.coded[1] if written not in cell)
+        grouped = any(len(digits) > 1 + len(self.marks) and digits.strip("9") for digits in bare)
+        return written if usual and not grouped else None
+
+    def numbers(self, name: str, unit: str = "") -> np.ndarray:
+        """One column's values, with NaN for a cell that is no number."""
+        if (mark := self.likely_mark(name)) is None:
+            raise self.error(
+                name,
+                np.argmax(self.texts[name].apply(cell_marks) == ".,"),
+                "could hold a decimal mark or a thousands separator, and no other number shows "
+                "which. Set decimal to '.' or ',', whichever is this file's decimal mark.",
+            )
+        return self.texts[name].numbers(mark or ".", unit)
+
+    def days(self, name: str, usual: bool | None) -> np.ndarray:
+        """One column's dates. `usual` is the day order to take if this file does not show one."""
+        codes, distinct = self.texts[name].coded
+        shown, unclear = date_order(distinct)
+        orders = [order for order in (self.day_first, shown, usual) if order is not None]
+        if unclear and not orders:
+            raise self.error(
+                name,
+                np.argmax(self.text(name) == unclear),
+                "could have the day or the month first, and no other date shows which. "
+                "Write dates as 2024-12-31, or set day_first.",
+            )
+        return days(distinct, any(orders[:1]))[codes]
+
+    def error(self, name: str, row: int | np.integer, problem: str) -> InputError:
         """An error about one cell, which `problem` goes on to describe."""
         return InputError(
             f"{self.name}, row {self.lines[row]}, column {quoted(name)}: "
-            f"{quoted(self.texts[name].cell(row))} {problem}"
+            f"{quoted(self.texts[name].cell(int(row)))} {problem}"
         )
 
     @cached_property
     def marks(self) -> frozenset[str]:
-        """The decimal marks that the file's first rows show beyond doubt."""
-        return frozenset(filter(None, (text.mark for text in self.texts.values())))
+        """The decimal marks that the file's numbers show beyond doubt."""
+        return frozenset(".,") & {text.marks for text in self.texts.values()}
 
     @cached_property
     def added_columns(self) -> frozenset[str]:
@@ -134,11 +172,9 @@ class Table:
         )
 
     @cached_property
-    def _by_folded_name(self) -> dict[str, list[str]]:
-        names: dict[str, list[str]] = {}
-        for name in self.columns:
-            names.setdefault(_folded(name), []).append(name)
-        return names
+    def _by_folded_name(self) -> dict[str, str]:
+        uses = Counter(map(_folded, self.columns))
+        return {key: name for name in self.columns if uses[key := _folded(name)] == 1}
 
 
 def cell_text(value: object) -> str:
@@ -147,11 +183,11 @@ def cell_text(value: object) -> str:
         return ""
     if isinstance(value, float):
         text = repr(value).removesuffix(".0")
-        return text + "0" if AMBIGUOUS.fullmatch(text) else text
+        return text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
     return str(value).replace("\0", "")
 
 
 def _folded(name: str) -> str:
-    return spelling_key(tidy(name.replace("_", " ")))
+    return spelling_key(name.replace("_", " "))

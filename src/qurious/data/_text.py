@@ -4,21 +4,26 @@ As Python strings, short cells take ten times the memory, and most are only read
 docs/tables.md gives what this saves.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from io import BytesIO
 
 import numpy as np
 import pandas as pd
+from arro3.core import DataType, Field, Schema
+from arro3.io import read_csv
 
-from qurious.data._numbers import number, plain_numbers, shown_mark
+from qurious.data._numbers import SYMBOLS, cell_marks, number
 from qurious.data._words import is_gap, usual_spellings
 
-_AS_LINES = bytes.maketrans(b"\r\n\0", b"\t\t\n")
-# Cells that are parsed at a time: few enough to stay in the processor's cache.
-_PART = 10_000
+_SYMBOL = re.compile(f"[{SYMBOLS}]")
+_MARKED_CELL = re.compile(rb"\0([^\0\w.,]*+\d*+[.,][^\0]*)")
+_WORD = re.compile(rb"\0(?![-+]?\.?\d)([^\0]*)")
+_FLOATS = Schema([Field("value", DataType.float64())])
 
 
 def pack(cells: Sequence[str]) -> bytes:
@@ -36,6 +41,9 @@ class Text:
     packed: bytes = field(repr=False)
     _numbers: dict[tuple[str, str], np.ndarray] = field(default_factory=dict, compare=False)
 
+    def __len__(self) -> int:
+        return len(self.packed) - int(np.count_nonzero(np.frombuffer(self.packed, np.uint8)))
+
     @cached_property
     def starts(self) -> np.ndarray:
         """Where each cell begins, and last the length of `packed`."""
@@ -45,30 +53,29 @@ class Text:
     def cell(self, row: int) -> str:
         return self.packed[self.starts[row] : self.starts[row + 1]][:-1].decode()
 
-    def cells(self) -> list[str]:
-        return self.packed.decode().split("\0")[:-1]
+    def cells(self, rows: np.ndarray | None = None) -> list[str]:
+        return (self if rows is None else self.take(rows)).packed.decode().split("\0")[:-1]
 
-    def lines(self) -> str:
-        """The cells, each on one line."""
-        return self.packed.translate(_AS_LINES).decode()
+    def begins(self, letters: bytes) -> np.ndarray:
+        """Which cells begin with one of `letters`."""
+        return np.isin(np.frombuffer(self.packed, np.uint8)[self.starts[:-1]], list(letters))
 
-    def take(self, rows: np.ndarray) -> Text:
+    def take(self, rows: np.ndarray) -> "Text":
         """A column of these `rows`. Each run of neighbours is copied in one piece."""
         breaks = np.flatnonzero(rows[1:] != rows[:-1] + 1)
         firsts, lasts = np.append(rows[:1], rows[breaks + 1]), np.append(rows[breaks], rows[-1:])
         runs = map(slice, self.starts[firsts].tolist(), self.starts[lasts + 1].tolist())
         return Text(b"".join(map(self.packed.__getitem__, runs)))
 
-    def parts(self, n_rows: int) -> Iterator[Text]:
-        """The column, `n_rows` at a time."""
-        starts = self.starts[:-1:n_rows].tolist()
-        for start, end in zip(starts, [*starts[1:], None], strict=True):
-            yield Text(self.packed[start:end])
-
     @cached_property
     def coded(self) -> tuple[np.ndarray, np.ndarray]:
         """Each row's place among the distinct cells, and those."""
         return pd.factorize(np.array(self.cells(), dtype=object))
+
+    def apply(self, function: Callable[[str], object]) -> np.ndarray:
+        """`function` of each cell."""
+        codes, distinct = self.coded
+        return np.array([*map(function, distinct)])[codes]
 
     def words(
         self, rows: np.ndarray | slice = slice(None), match_case: bool = False
@@ -82,33 +89,48 @@ class Text:
     @cached_property
     def gaps(self) -> np.ndarray:
         """Which cells say that there is no value."""
-        if self.plain is not None:
-            return np.isnan(self.plain)
-        codes, distinct = self.coded
-        return np.fromiter(map(is_gap, distinct), bool)[codes]
+        return self.apply(is_gap) if self.plain is None else np.isnan(self.plain)
 
     @cached_property
-    def mark(self) -> str | None:
-        """The decimal mark that the first rows show beyond doubt."""
-        return shown_mark(next(self.parts(1000)).lines())
+    def symbols(self) -> np.ndarray:
+        """Each cell's per cent or currency sign, or "". One "" stands for a whole plain column."""
+        if self.plain is not None:
+            return np.array([""])
+        return self.apply(lambda cell: found[0] if (found := _SYMBOL.search(cell)) else "")
 
-    def numbers(self, decimal: str, unit: str = "") -> np.ndarray:
-        """The values, with NaN for a cell that is no number. The caller must not change them."""
-        other_mark = b"." if decimal == "," else b","
-        if self.plain is not None and other_mark not in self.packed:
-            return self.plain
-        if (decimal, unit) not in self._numbers:
-            codes, distinct = self.coded
-            values = np.array([number(cell, decimal, unit) for cell in distinct])
-            self._numbers[decimal, unit] = values[codes]
-        return self._numbers[decimal, unit]
+    @cached_property
+    def marks(self) -> str:
+        """`cell_marks` for the column. The first cells that allow only one mark outvote a slip."""
+        votes, has_marks = Counter[str](), b"." in self.packed or b"," in self.packed
+        for cell in _MARKED_CELL.finditer(b"\0" + self.packed if has_marks else b""):
+            votes[cell_marks(cell[1].decode())] += 1
+            if 3 in (votes["."], votes[","]):
+                break
+        if votes["."] == votes[","]:
+            return ".," if votes[".,"] else ""
+        return "." if votes["."] > votes[","] else ","
 
     @cached_property
     def plain(self) -> np.ndarray | None:
         """The values, if every cell is a gap or a plain number, and all have one decimal mark."""
-        if b"," in self.packed and b"." in self.packed:
-            return None
-        try:
-            return np.concatenate([plain_numbers(part.packed) for part in self.parts(_PART)])
-        except ValueError:
-            return None
+        pointed = self.packed.replace(b",", b".")
+        for has_gaps in () if b"," in self.packed and b"." in self.packed else (False, True):
+            with suppress(Exception):  # the library raises nothing narrower
+                file = BytesIO(_WORD.sub(_as_nan, b"\0" + pointed[:-1]) if has_gaps else pointed)
+                batches = read_csv(file, _FLOATS, terminator="\0", quote=",", batch_size=8192)
+                return batches.read_all()[0].to_numpy().reshape(len(self))  # it skips empty cells
+        return None
+
+    def numbers(self, decimal: str, unit: str = "") -> np.ndarray:
+        """The values, with NaN for a cell that is no number. The caller must not change them."""
+        if self.plain is not None and (b"." if decimal == "," else b",") not in self.packed:
+            return self.plain
+        if (decimal, unit) not in self._numbers:
+            self._numbers[decimal, unit] = self.apply(lambda cell: number(cell, decimal, unit))
+        return self._numbers[decimal, unit]
+
+
+def _as_nan(word: re.Match[bytes]) -> bytes:
+    if not is_gap(word[1].decode()):
+        raise ValueError
+    return b"\0nan"

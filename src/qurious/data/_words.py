@@ -20,7 +20,7 @@ TRUTH = dict.fromkeys(("true", "yes", "y", "t", "wahr", "ja", "vrai", "oui"), 1.
 )
 # Where a spreadsheet would begin a formula, `write_csv` puts an apostrophe.
 _FORMULA_GUARD = re.compile(r"(?<![^;\t\n])'(?=[\s\"]*[-+=@\uff0b\uff0d\uff1d\uff20])")
-_QUOTED = re.compile(r"'([^']+)'")
+_QUOTED = re.compile(r"""['"“]([^'"“”]+)['"”]""")
 _ZERO_FRACTION = re.compile(r"(-?\d+)[.,]0+")
 _GENOTYPE = re.compile(r"(([a-z])\2)+")
 # With more letters than this, a column holds an alphabet and not grades or answers.
@@ -33,15 +33,15 @@ def is_gap(cell: str) -> bool:
 
 
 def tidy(text: str) -> str:
-    """`text` with single plain spaces and composed accents, and no quoting apostrophes."""
-    if "'" in text:
-        text = inner[1] if (inner := _QUOTED.fullmatch(text)) else _FORMULA_GUARD.sub("", text)
+    """`text` with single plain spaces and composed accents, and no quotation marks around it."""
+    text = inner[1] if (inner := _QUOTED.fullmatch(text)) else text
+    text = _FORMULA_GUARD.sub("", text) if "'" in text else text
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def spelling_key(word: str, match_case: bool = False) -> str:
-    """What the spellings of one tidy word share: Setosa and SETOSA., or 2 and 2.0."""
-    word = unicodedata.normalize("NFKC", word)
+    """What the spellings of one word share: Setosa and SETOSA., or 2 and 2.0."""
+    word = unicodedata.normalize("NFKC", tidy(word))
     word = whole[1] if (whole := _ZERO_FRACTION.fullmatch(word)) else word.removesuffix(".")
     return word if match_case else word.casefold()
 
@@ -49,8 +49,7 @@ def spelling_key(word: str, match_case: bool = False) -> str:
 def usual_spellings(cells: Iterable[str], counts: list[int], match_case: bool) -> list[str]:
     """For distinct `cells`, used `counts` times, each word's commonest spelling; "" if missing."""
     words = [tidy(cell) for cell in cells]
-    missing = set(MISSING)
-    others = set(words) - missing
+    missing, others = set(MISSING), set(words) - MISSING
     if len(others) > 1 and all(len(word) == 2 and word.isupper() for word in others):
         missing.remove("NA")  # beside EU and SA it is a place
     if "+" not in others:
@@ -59,16 +58,12 @@ def usual_spellings(cells: Iterable[str], counts: list[int], match_case: bool) -
     for word, count in zip(words, counts, strict=True):
         uses[word] += count
     keys = {word: spelling_key(word) for word, _ in uses.most_common() if word not in missing}
-    if match_case or _case_has_meaning(set(keys.values())):
+    # Case has a meaning in an alphabet, and in genotypes such as AA, Aa and aa.
+    is_alphabet = len({*keys.values()}) > _MAX_GRADES and max(map(len, keys.values())) == 1
+    if match_case or is_alphabet or all(map(_GENOTYPE.fullmatch, keys.values())):
         keys = {word: spelling_key(word, match_case=True) for word in keys}
     usual = {key: word for word, key in reversed(keys.items())}
     return ["" if word in missing else usual[keys[word]] for word in words]
-
-
-def _case_has_meaning(keys: set[str]) -> bool:
-    """True of genotypes, such as AA, Aa and aa, and of an alphabet."""
-    is_alphabet = len(keys) > _MAX_GRADES and all(len(key) == 1 for key in keys)
-    return is_alphabet or all(map(_GENOTYPE.fullmatch, keys))
 
 
 def quoted(text: str) -> str:

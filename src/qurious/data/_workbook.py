@@ -3,18 +3,17 @@
 import io
 import re
 import zlib
+from itertools import count
 from zipfile import BadZipFile, ZipFile
 
-import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from qurious.data._grid import MAX_BYTES, MAX_CELLS, Grid, check_size, make_grid
+from qurious.data._grid import MAX_BYTES, MAX_CELLS, Grid, check_size
 from qurious.data._table import cell_text
 from qurious.data._words import quoted
 from qurious.errors import InputError, TooLargeError, check_choice
 
-_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-WORKBOOK_STARTS = (_ZIP, _OLD_EXCEL)
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive, or an old xls file
 _BLOCK_ROWS = 100
 _DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
@@ -23,7 +22,7 @@ _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 def read_workbook(name: str, raw: bytes, sheet: str | None, notes: list[str]) -> Grid:
     """Read `sheet`, or else the first visible one that is not much smaller than the largest."""
     try:
-        if raw.startswith(_ZIP):
+        if raw.startswith(b"PK"):
             _check_extent(name, raw)
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         if sheet is not None:
@@ -46,9 +45,9 @@ def read_workbook(name: str, raw: bytes, sheet: str | None, notes: list[str]) ->
         if first >= top and 0 <= column - left < page.width:
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
-    lines, parts = top + 1 + np.arange(len(rows)), range(0, len(rows), _BLOCK_ROWS)
+    parts = range(0, len(rows), _BLOCK_ROWS)
     cells = ([[*map(cell_text, row)] for row in rows[at : at + _BLOCK_ROWS]] for at in parts)
-    return make_grid(name, zip(np.split(lines, parts[1:]), cells, strict=False), None)
+    return Grid(name, zip((count(top + 1 + at) for at in parts), cells, strict=True), None)
 
 
 def _check_extent(name: str, raw: bytes) -> None:

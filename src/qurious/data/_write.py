@@ -4,17 +4,17 @@ import csv
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import TextIO
 
 import pandas as pd
 
-_FORMULA = re.compile(r"\s*[-+=@\uff0b\uff0d\uff1d\uff20]")
 _HARMLESS = re.compile(r"[-+]?[\d.,]*([eE][-+]?\d+)?")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-# Where the list separator is a semicolon or a tab, a spreadsheet starts a new cell there.
-_INNER_FORMULA = re.compile(r"(?<=[;\t\n])(?=[ \"]*[-+=@])")
+# Where the list separator is a semicolon or a tab, a spreadsheet starts a new cell there too.
+_FORMULA = re.compile(r'(?<![^;\t\n])(?=([^\S\t\n]|")*[-+=@\uff0b\uff0d\uff1d\uff20])')
 _DIGITS = b"0123456789."
 
 
@@ -43,17 +43,14 @@ def _cells(column: pd.Series) -> list[object]:
         joined = "\0".join(["", *cells]).encode(errors="replace")
         if joined.replace(b"\0-", b"\0").translate(None, _DIGITS) == bytes(len(cells)):
             return cells
-    safe = {text: _inert(text) for text in {cell for cell in cells if isinstance(cell, str)}}
-    return [
-        safe[cell] if isinstance(cell, str) else "" if gap else cell
-        for cell, gap in zip(cells, column.isna().tolist(), strict=True)
-    ]
+    pairs = zip(cells, column.isna().tolist(), strict=True)
+    return ["" if gap else _inert(cell) if isinstance(cell, str) else cell for cell, gap in pairs]
 
 
+@lru_cache(10_000)
 def _inert(text: str) -> str:
     if _HARMLESS.fullmatch(text):
         return text
     # The output may go to a terminal, which would obey control characters.
     text = _CONTROL.sub(lambda match: repr(match[0])[1:-1], text.replace("\r\n", "\n"))
-    text = _INNER_FORMULA.sub("'", text)
-    return f"'{text}" if _FORMULA.match(text) else text
+    return _FORMULA.sub("'", text)

@@ -71,10 +71,8 @@ class Items:
 
     def cells(self, rows: Sequence[int]) -> pd.DataFrame:
         """The `columns` of a few rows. A large table stays packed."""
-        if (table := self.dataset.table) is None:
-            return self._description.iloc[rows][self.columns]
-        texts = {name: table.texts[name].take(np.array(rows)) for name in self.columns}
-        return replace(table, texts=texts, lines=table.lines[rows]).cells
+        table = self.dataset.table
+        return (table.frame(rows) if table else self._description.iloc[rows])[self.columns]
 
     def codes(self, columns: Sequence[str]) -> list[str]:
         """A name for each row that follows from its content, so it survives sorting and additions.
