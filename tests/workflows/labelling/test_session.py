@@ -11,7 +11,7 @@ from scipy.stats import binomtest
 from qurious import Budget, KernelClassifier
 from qurious.errors import InputError
 from qurious.store import RunFile, log_event
-from qurious.workflows import learn, predict
+from qurious.workflows import MODELS, learn, predict
 
 
 def test_it_labels_the_whole_table_and_says_where_each_label_came_from(start):
@@ -57,16 +57,21 @@ def test_undo_corrections_and_new_classes_outlive_the_sitting_and_reach_the_mode
 
 
 def test_a_question_never_waits_for_training(start, monkeypatch):
-    update, release = KernelClassifier.update_pool, Event()
-    monkeypatch.setattr(
-        KernelClassifier, "update_pool", lambda *args: release.wait(20) and update(*args)
-    )
-    with start() as session:
+    class Stalled(KernelClassifier):
+        def update_pool(self, *args):
+            release.wait(20)
+            super().update_pool(*args)
+
+    release = Event()
+    monkeypatch.setitem(MODELS, "stalled", lambda X, device: Stalled(device=device))
+    with start(model="stalled") as session:
         for _ in range(30):
             row = session.question(patience=0).row
             session.answer(row, TRUTH[row])
         assert (session.status().training, len(session.answers)) == (True, 30)
         release.set()
+        assert (session.doubts(), session.status().training) == ([], False)
+    with start() as session:
         assert np.mean(session.finish().table.label == TRUTH) > 0.95
 
 
