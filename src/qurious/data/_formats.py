@@ -58,7 +58,7 @@ def _read_parquet(name: str, content: bytes) -> Table:
     except (TooLargeError, KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:  # a damaged footer gives a panic, which is no Exception
-        raise InputError(f"{name} cannot be read as Parquet: {error}.") from None
+        raise InputError(f"{name} is a damaged Parquet file. Save it again. ({error})") from None
     data = ArrowTable.from_batches(batches, schema=batches[0].schema if batches else reader.schema)
     # pandas saves an index that has no name under this one.
     titles = [title for title in data.column_names if not title.startswith("__index_level_")]
