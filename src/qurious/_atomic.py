@@ -8,12 +8,14 @@ from secrets import token_hex
 from qurious.errors import InputError
 
 
-def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
+def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None:
     """Write `content` to `path`. A reader sees the old file or the new one, never a part.
 
     Missing folders are made. As with a plain write, links are followed, a new file's permissions
-    come from the umask, and a file that was there keeps its own.
+    come from the umask, and a file that was there keeps its own. Text is written as UTF-8.
     """
+    if isinstance(content, str):  # a file's name in it may not be valid Unicode
+        content = content.encode(errors="backslashreplace")
     try:
         target = Path(path).expanduser().resolve()
         if target.exists() and not target.is_file():

@@ -1,4 +1,5 @@
 import json
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,6 @@ import pytest
 from qurious import Circuit
 from qurious.cli import main
 from qurious.devices import nmr
-from qurious.workflows.nmr import _experiment
 
 DIGITS = list("69669699")
 
@@ -15,7 +15,7 @@ DIGITS = list("69669699")
 @pytest.fixture
 def qurious(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(nmr._library, "user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
     def qurious(command):
         with pytest.raises(SystemExit) as stop:
@@ -25,13 +25,11 @@ def qurious(capsys, tmp_path, monkeypatch):
     return qurious
 
 
-def test_the_paper_is_reproduced_and_its_spectra_read_again(qurious, monkeypatch):
-    monkeypatch.setattr(_experiment, "T2_SECONDS", (0.05,))
-    monkeypatch.setattr(_experiment, "RF_ERRORS", (0.0,))
-    monkeypatch.delattr(nmr._library, "design_pulse")
+def test_the_paper_is_reproduced_and_its_spectra_read_again(qurious):
     code, out, _ = qurious("reproduce nmr --json --save-spectra")
     result = json.loads(out)
     assert (code, result["predictions"]) == (0, DIGITS)
+    assert not Path("cache").exists()  # the shipped pulses serve, so none was designed
     np.testing.assert_allclose(result["kernel"], [[0.5, 0.24916], [0.24916, 0.5]], atol=0.015)
     amplitudes = [0.2160, -0.2120, 0.2062, 0.2356, -0.1623, 0.1928, -0.1319, -0.2058]
     np.testing.assert_allclose(result["ideal_lines"], 2 * 0.5203 * np.array(amplitudes), atol=2e-4)
@@ -70,7 +68,7 @@ def test_the_library_is_remade_under_the_shipped_names(qurious):
     assert [each["name"] for each in json.loads(out)["pulses"]] == ["x90 C", "x90 H", "cz C H"]
     made = [file.name for file in Path("new").iterdir()]
     assert (code, len(made)) == (0, 3)
-    assert all((nmr._library._SHIPPED / name).exists() for name in made)
+    assert all((files(nmr) / "pulses" / name).is_file() for name in made)
 
 
 def test_a_pulse_that_falls_short_fails(qurious):

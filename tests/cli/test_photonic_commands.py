@@ -86,6 +86,23 @@ def test_mistakes(run, line, message):
     assert not list(Path().iterdir())
 
 
+def assert_the_papers_counts(runs):
+    scans = {n: sum(20 - k for k in range(2, n)) for n in range(2, 11)}
+    for (_, model, _), cell in runs.groupby(["device", "model", "pattern"]):
+        each = {"vqc": 2, "nevqc": 5}[model]
+        counted = {a: g[["labels", "evaluations"]].values.tolist() for a, g in cell.groupby("arm")}
+        training = {n: 10 * each * sum(range(2, n + 1)) for n in range(2, 11)}
+        assert counted["baseline"] == [[20, 20 * each * epochs] for epochs in range(5, 36, 5)]
+        assert counted["random"] == [[n, training[n]] for n in range(2, 11)]
+        assert counted["qbc"] == [[n, training[n] - training[2]] for n in range(3, 11)]
+        assert counted["usamp"] == [[n, training[n] + scans[n]] for n in range(2, 11)]
+    # Tests cost no time or travel, so this is the cost of one epoch.
+    baseline = runs.query("device == 'twin' and model == 'vqc' and arm == 'baseline'")
+    seconds, travel = baseline[["device_seconds", "travel_deg"]].iloc[-1] / 35
+    assert 4 + 39 * 0.03 < seconds < 4 + 42 * 0.03 + travel / 430
+    assert 150 < travel < 2 * 90 + 22.5 + 2 * 45
+
+
 def test_the_reproduction(run):
     found = json.loads(run("reproduce photonic --seeds 1 --jobs 1 --out paper --json"))
     runs = pd.read_csv("paper/runs.csv")
@@ -93,6 +110,7 @@ def test_the_reproduction(run):
     assert len(ends) == 2 * 2 * 3 * 6
     assert (ends["device_seconds"]["twin"] > 0).all()
     assert ends["accuracy"].mean() > 0.8
+    assert_the_papers_counts(runs)
     rows = {(r["device"], r["model"], r["arm"], r["pattern"]): r for r in found["rows"]}
     row = rows["twin", "nevqc", "qbc", 2]
     assert row["paper"] == [25, 17.6]

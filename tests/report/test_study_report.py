@@ -1,3 +1,4 @@
+from dataclasses import replace
 from math import inf, isnan
 
 import numpy as np
@@ -6,7 +7,8 @@ from bs4 import BeautifulSoup
 
 from qurious import Cost
 from qurious.report import figure_bytes
-from qurious.report.study import Findings, Method, study_figures, study_report
+from qurious.report.study import Findings, Method, study_figures
+from qurious.workflows.studies import Study
 
 
 def method(strategy, accuracies, model="m", **rivals):
@@ -73,19 +75,12 @@ def test_one_seed_claims_no_interval():
 
 def test_the_page_stands_alone_and_keeps_text_as_text():
     odd = "<script>$\\x{$"
-    found = Findings(odd, odd, [AUTO, RANDOM, method("auto", {0: [0.1]}, odd)], 0.8, 0.9)
-    html = study_report(
-        title=odd,
-        findings=[found, Findings("none", "", [])],
-        n_runs=7,
-        n_seeds=3,
-        devices={odd: odd},
-        failures={odd: 2},
-    )
-    page = BeautifulSoup(html, "html.parser")
+    study = Study([(odd, "iris")], [(odd, "kernel")], devices=[(odd, "simulator")], title=odd)
+    result = replace(study, seeds=2, max_labels=3, target=0.999).run(n_jobs=1)
+    page = BeautifulSoup(result.to_html(), "html.parser")
     assert not page.select("script, link, a")
-    assert [image["src"][:5] for image in page.select("img")] == ["data:"] * 5
-    assert "m, auto 33.3% Labels 3 2 to never" in page.get_text(" ", strip=True)
+    assert [image["src"][:5] for image in page.select("img")] == ["data:"] * 3
+    assert f"{odd}, auto 100.0% Labels never never" in page.get_text(" ", strip=True)
 
 
 def test_figures_are_repeatable_and_embed_true_fonts():

@@ -65,6 +65,24 @@ def test_a_model_predicts_exactly_as_before(path, labels):
     assert preprocessor is None
 
 
+def test_only_the_migrations_after_a_stored_version_are_applied(saved):
+    def set_version(version):
+        def change(document):
+            entry = document["instances"][document["model"]["instance"]]
+            entry["version"] = version
+            entry["fitted"] |= {"loss_": "squared_error", "temperature_": 3.0}
+
+        edit(saved, change)
+
+    set_version(0)  # such a model ignored its temperature
+    assert load(saved).temperature_ == 1
+    set_version(1)
+    assert load(saved).temperature_ == 3
+    set_version(99)
+    with pytest.raises(InputError, match=r"newer form of 'VariationalClassifier'.*upgrade"):
+        load(saved)
+
+
 def test_a_loaded_model_trains_on(saved):
     model = load(saved)
     assert not np.allclose(model.predict_proba(X), model.partial_fit(X, y).predict_proba(X))

@@ -1,4 +1,7 @@
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
@@ -55,6 +58,30 @@ def test_a_class_that_is_never_predicted_is_named_first(tmp_path):
     assert found["accuracy_interval"] == list(wilson_interval(0.9, 12))  # 12 sizes are held out
     page = result.report_path.read_text("utf-8")
     assert page.index("never predicts") < page.index("Held-out accuracy")
+
+
+def table_of(path, rule, n_rows):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.uniform(-1, 1, (n_rows, 4)), columns=["p", "q", "r", "s"])
+    table.insert(0, "colour", rng.choice(["red", "green", "blue"], n_rows))
+    table.assign(kind=np.where(rule(table, rng), "a", "b")).to_csv(path / "t.csv", index=False)
+    return path / "t.csv"
+
+
+def test_a_note_names_the_columns_that_matter(tmp_path):
+    table = table_of(tmp_path, lambda rows, rng: rows.q * rows.s > 0, 400)
+    result = learn(table, "kind", max_labels=80, batch_size=4, out=tmp_path)
+    (note,) = (note for note in result.notes if "showed to matter" in note)
+    assert sorted(re.findall(r"'(\w+)'", note)) == ["q", "s"]
+
+
+def test_labels_that_teach_nothing_are_warned_of_first(tmp_path):
+    table = table_of(tmp_path, lambda rows, rng: rng.random(len(rows)) < 0.5, 100)
+    result = learn(table, "kind", out=tmp_path)
+    assert result.warnings[0].startswith("Nothing could be learnt")
+    assert "higher than that of always naming the commonest class" in result.warnings[-1]
+    page = result.report_path.read_text("utf-8")
+    assert page.index("Nothing could be learnt") < page.index("Held-out accuracy")
 
 
 @pytest.mark.parametrize("pseudo_labels", ["auto", True, False])

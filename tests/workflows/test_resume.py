@@ -1,6 +1,7 @@
 import resource
 import signal
-from collections import Counter
+import sqlite3
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -10,8 +11,9 @@ import pytest
 from killing import kill_after
 from sklearn.datasets import make_blobs
 
-from qurious import Budget, Ledger, Simulator, load
-from qurious.errors import DeviceError, InputError, QuriousError
+from qurious import Budget, Cost, Ledger, Simulator, load
+from qurious.errors import InputError, QuriousError
+from qurious.store import Measurements, RunFile
 from qurious.workflows import MODELS, LearnResult, learn
 
 X, y = make_blobs(40, centers=[[0, 0], [4, 4]], random_state=0)
@@ -25,7 +27,6 @@ plates = [
     {{ name = "weight", port = "{port}", address = "1" }},
 ]
 """
-RUN = Simulator._run
 
 
 @pytest.fixture
@@ -38,18 +39,15 @@ def go(tmp_path, monkeypatch):
     return partial(learn, "t.csv", "kind", shots=16, **settings)
 
 
-def watch(monkeypatch, report):
-    """Report the size and the seed of each job that really reaches the device."""
-
-    def watched(self, job, rng):
-        report(f"{len(job.settings)} {rng.bit_generator.seed_seq.entropy}")
-        return RUN(self, job, rng)
-
-    monkeypatch.setattr(Simulator, "_run", watched)
+def on_each_step(monkeypatch, callback):
+    monkeypatch.setitem(MODELS, "variational", partial(MODELS["variational"], callback=callback))
 
 
-def circuits(jobs):
-    return sum(int(job.split()[0]) for job in jobs)
+def batches(out):
+    """The keys of the batches that came back, in order, and the circuits of each that did not."""
+    with closing(sqlite3.connect(Path(out, "run.sqlite"))) as database:
+        rows = database.execute("SELECT key, circuits FROM batches ORDER BY id").fetchall()
+    return [key for key, _ in rows if key], [circuits for key, circuits in rows if not key]
 
 
 def assert_same(result, unbroken):
@@ -59,53 +57,49 @@ def assert_same(result, unbroken):
 
 
 def test_a_run_killed_fifty_times_repeats_only_what_was_in_flight(go, monkeypatch):
-    watch(monkeypatch, (needed := []).append)
+    on_each_step(monkeypatch, (steps := []).append)
     unbroken, rng, kills = go(out="unbroken"), np.random.default_rng(0), 0
+    n_steps, (needed, _) = len(steps), batches("unbroken")
 
     def work(out, report):
-        watch(monkeypatch, report)
+        on_each_step(monkeypatch, lambda model: report("step"))
         go(out=out, resume=True)
 
     while kills < 50:
-        out, sent, before, killed = f"killed-{kills}", [], kills, True
-        while killed:
-            n_jobs = rng.integers(2 + len(needed) // 5)
-            jobs, killed = kill_after(partial(work, out), n_jobs, rng.uniform(0, 0.003))
-            sent += jobs
-            kills += killed
+        out, before = f"killed-{kills}", kills
+        for step in np.sort(rng.integers(n_steps, size=10)):
+            kills += kill_after(partial(work, out), step, rng.uniform(0, 0.003))[1]
         result = go(out=out, resume=True)
         assert_same(result, unbroken)
-        assert not Counter(needed) - Counter(sent)
-        assert len(sent) - len(needed) <= kills - before
-        # A kill between the note of a job and its sending is charged too, to be on the safe side.
-        repeated, largest = circuits(sent) - circuits(needed), max(circuits([j]) for j in needed)
-        assert repeated <= result.lost_cost.circuits <= (kills - before) * largest
+        answered, lost = batches(out)
+        assert answered == needed
+        assert len(lost) <= kills - before
+        assert result.lost_cost.circuits == sum(lost)
 
 
-def test_a_failed_device_costs_one_batch_and_a_budget_stops_at_the_same_place(go, monkeypatch):
+def test_a_lost_batch_comes_on_top_and_a_budget_stops_at_the_same_place(go):
     go = partial(go, strategy="random", max_labels=20)
     limit = go(out="free").active.cost.circuits * 3 // 4
     go = partial(go, budget=Budget(circuits=limit))
-    watch(monkeypatch, (needed := []).append)
-    unbroken, sent = go(out="unbroken"), []
+    unbroken, spent = go(out="unbroken"), []
     assert unbroken.active.cost.circuits <= limit
 
-    def fail_at_the_end(job):
-        sent.append(job)
-        if len(sent) == len(needed):
-            raise DeviceError("The laser is off.")
+    def interrupt(stage, learner):
+        spent.append(learner.cost_.circuits)
+        raise KeyboardInterrupt
 
-    watch(monkeypatch, fail_at_the_end)
-    with pytest.raises(DeviceError):
-        go()
+    with pytest.raises(KeyboardInterrupt):
+        go(on_round=interrupt)
+    with RunFile("t-run/run.sqlite") as file:
+        Measurements(file).begin(Cost(circuits=limit))  # sent, and never answered
     with pytest.raises(InputError, match="Continue it with --resume"):
         go()
     with Ledger() as ledger:
         result = go(resume=True)
     assert_same(result, unbroken)
-    assert sent == [*needed, needed[-1]]
-    assert result.resumed_circuits == result.active.cost.circuits  # the last job only scores
-    assert result.lost_cost.circuits == circuits(needed[-1:])
+    assert batches("t-run") == (batches("unbroken")[0], [limit])
+    assert [result.resumed_circuits] == spent != [0]
+    assert result.lost_cost.circuits == limit
     assert ledger.cost == result.active.cost + result.lost_cost
 
 

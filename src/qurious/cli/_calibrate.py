@@ -1,16 +1,14 @@
 """`qurious calibrate`."""
 
-import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from qurious.cli import _options as shared
+from qurious.cli._progress import progress_bars
 from qurious.cli._terminal import note, show
-
-if TYPE_CHECKING:
-    from qurious.workflows.photonic import Calibration
+from qurious.workflows import photonic
 
 
 def calibrate(
@@ -23,13 +21,9 @@ def calibrate(
     plate: Annotated[
         str | None, Option(metavar="NAME", help="The plate to sweep. Default: the first.")
     ] = None,
-    steps: Annotated[
-        int | None, Option(min=1, metavar="N", help="Steps of 1.8 degrees. Default: 10,000.")
-    ] = None,
-    shots: Annotated[
-        int | None, Option(min=1, metavar="N", help="Photon pairs at each setting.")
-    ] = None,
-    seed: Annotated[int, Option(min=0, metavar="N", help="Fixes the settings and the twin.")] = 0,
+    steps: Annotated[int | None, shared.count("Steps of 1.8 degrees. Default: 10,000.")] = None,
+    shots: Annotated[int | None, shared.count("Photon pairs at each setting.")] = None,
+    seed: Annotated[int, shared.count("Fixes the settings and the twin.", least=0)] = 0,
     out: shared.Out = Path("calibration"),
     force: Annotated[bool, Option("--force", help="Replace earlier results and zeros.")] = False,
     as_json: shared.Json = False,
@@ -41,9 +35,6 @@ def calibrate(
     """
     if not short:
         shared.check_report(out, force)
-    from qurious.cli._progress import progress_bars
-    from qurious.workflows import photonic
-
     with progress_bars("settings") as update:
         result = photonic.calibrate(
             device,
@@ -58,10 +49,10 @@ def calibrate(
         )
     for text in result.notes:
         note(text)
-    show(json.dumps(result.to_dict()) if as_json else _describe(result))
+    show(result.to_dict() if as_json else _describe(result))
 
 
-def _describe(result: "Calibration") -> str:
+def _describe(result: "photonic.Calibration") -> str:
     cost, zeros = result.cost, result.zeros or []
     width = max((len(zero.plate.name) for zero in zeros), default=0)
     found = [

@@ -1,7 +1,10 @@
 """Run one command, and end every foreseeable failure with one message."""
 
 import sys
+from collections.abc import Callable
 from importlib import import_module
+from inspect import Parameter, Signature, isfunction, signature
+from typing import get_args
 
 import typer
 
@@ -19,7 +22,7 @@ def invoke(name: str, args: list[str]) -> None:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for function in command if isinstance(command, list) else [command]:
-        app.command()(function)
+        app.command()(_with_groups(function))
     try:
         app(args, prog_name=f"qurious {name}")
     except QuriousError as error:
@@ -31,3 +34,24 @@ def invoke(name: str, args: list[str]) -> None:
     except OSError as error:
         say(f"Error: the output could not be written: {error.strerror}.")
         sys.exit(1)
+
+
+def _with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace each parameter that is annotated with a function by that function's options."""
+    groups, options = {}, list[Parameter]()
+    for name, parameter in signature(command).parameters.items():
+        match get_args(parameter.annotation):
+            case _, gather if isfunction(gather):
+                groups[name] = gather
+                options += signature(gather).parameters.values()
+            case _:
+                options.append(parameter)
+
+    def run(**given: object) -> None:
+        for name, gather in groups.items():
+            given[name] = gather(**{key: given.pop(key) for key in signature(gather).parameters})
+        command(**given)
+
+    run.__name__, run.__doc__ = command.__name__, command.__doc__
+    vars(run)["__signature__"] = Signature([o.replace(kind=o.KEYWORD_ONLY) for o in options])
+    return run

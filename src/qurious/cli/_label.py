@@ -1,6 +1,5 @@
 """`qurious label`."""
 
-import json
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from qurious.cli import _options as shared
-from qurious.cli._terminal import say, show
+from qurious.cli._terminal import note, say, show
 from qurious.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,12 +39,12 @@ def label(
     export: Annotated[
         Path | None, Option(metavar="FILE", help="Write questions to a .csv or .xlsx file.")
     ] = None,
-    batch_size: Annotated[int, Option(min=1, metavar="N", help="Questions to export.")] = 20,
+    batch_size: Annotated[int, shared.count("Questions to export.")] = 20,
     imports: Annotated[
         list[Path] | None, Option("--import", metavar="FILE", help="Read such a file's answers.")
     ] = None,
     max_labels: Annotated[
-        int | None, Option(min=1, metavar="N", help="Stop once this many rows are answered.")
+        int | None, shared.count("Stop once this many rows are answered.")
     ] = None,
     check_share: Annotated[
         float | None,
@@ -56,10 +55,7 @@ def label(
     strategy: Annotated[str | None, Option(metavar="NAME", help="As for `qurious learn`.")] = None,
     device: Annotated[str | None, Option(metavar="NAME", help="What runs the circuits.")] = None,
     shots: shared.Shots = None,
-    max_circuits: shared.MaxCircuits = None,
-    max_shots: shared.MaxShots = None,
-    max_device_seconds: shared.MaxDeviceSeconds = None,
-    seed: Annotated[int | None, Option(min=0, metavar="N", help="Fixes the questions.")] = None,
+    seed: Annotated[int | None, shared.count("Fixes the questions.", least=0)] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where the run lives. Default: DATA + -labels.")
     ] = None,
@@ -71,17 +67,10 @@ def label(
         bool, Option("--force", help="Replace files that are in the way. Answers are always kept.")
     ] = False,
     as_json: shared.Json = False,
-    ignore: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Show a column, but do not learn from it.")
-    ] = None,
-    keep: shared.Keep = None,
-    categorical: shared.Categorical = None,
-    sheet: shared.Sheet = None,
-    delimiter: shared.Delimiter = None,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
-    header: shared.Header = None,
-    day_first: shared.DayFirst = None,
+    *,
+    budget: shared.Limits,
+    roles: shared.ColumnRoles,
+    layout: shared.Layout,
 ) -> None:
     """Label DATA by answering the most useful questions, and let the model do the rest.
 
@@ -97,7 +86,6 @@ def label(
         from qurious.web import listen, serve
 
         listener = listen(port)
-    options = shared.read_options(sheet, delimiter, decimal, encoding, header, day_first)
     with Labelling(
         data,
         label,
@@ -111,12 +99,12 @@ def label(
         seed=seed,
         max_labels=max_labels,
         check_share=check_share,
-        budget=shared.budget(max_circuits, max_shots, max_device_seconds),
+        budget=budget,
         out=out,
         accept_changes=accept_changes,
         force=force,
-        read_options={**options, "keep": keep, "ignore": ignore, "categorical": categorical},
-        on_note=lambda note: say(f"Note: {note}"),
+        read_options=layout | roles,
+        on_note=note,
     ) as session:
         for path in imports or ():
             session.import_answers(path)
@@ -128,7 +116,7 @@ def label(
         result = session.finish() if imports or not export else None
         status = session.status()
     if as_json:
-        show(json.dumps((result or status).to_dict() | {"exported": exported}))
+        show((result or status).to_dict() | {"exported": exported})
         return
     if result:
         show(_describe(result))

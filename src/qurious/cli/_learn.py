@@ -1,18 +1,16 @@
 """`qurious learn`."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from qurious import workflows
 from qurious.cli import _options as shared
+from qurious.cli._progress import progress_bars
 from qurious.cli._terminal import aligned, note, show
 from qurious.errors import InputError
-
-if TYPE_CHECKING:
-    from qurious.workflows import Forecast, LearnResult
 
 
 def learn(
@@ -43,14 +41,10 @@ def learn(
         list[str] | None,
         Option(metavar="CLASS=W", help="Count a class's rows W times. Repeatable. Or: balanced."),
     ] = None,
-    batch_size: Annotated[int, Option(min=1, metavar="N", help="Labels per round.")] = 1,
+    batch_size: Annotated[int, shared.count("Labels per round.")] = 1,
     max_labels: Annotated[
-        int | None,
-        Option(min=1, metavar="N", help="Labels to ask for. Default: until they stop helping."),
+        int | None, shared.count("Labels to ask for. Default: until they stop helping.")
     ] = None,
-    max_circuits: shared.MaxCircuits = None,
-    max_shots: shared.MaxShots = None,
-    max_device_seconds: shared.MaxDeviceSeconds = None,
     device: Annotated[
         str,
         Option(
@@ -58,31 +52,22 @@ def learn(
         ),
     ] = "simulator",
     shots: shared.Shots = None,
-    seed: Annotated[int, Option(min=0, metavar="N", help="Fixes the split and the training.")] = 0,
+    seed: Annotated[int, shared.count("Fixes the split and the training.", least=0)] = 0,
     held_out: Annotated[float, Option(metavar="SHARE", help="Rows kept for scoring.")] = 0.3,
     out: Annotated[
         Path | None,
         Option(metavar="DIR", help="Where the results go. Default: DATA's name + -run."),
     ] = None,
     force: shared.Force = False,
-    resume: Annotated[
-        bool, Option("--resume", help="Start, continue or just report the run in DIR.")
-    ] = False,
+    resume: shared.Resume = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show the expected cost, and spend and write nothing.")
     ] = False,
     as_json: shared.Json = False,
-    ignore: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Leave a column out. May be repeated.")
-    ] = None,
-    keep: shared.Keep = None,
-    categorical: shared.Categorical = None,
-    sheet: shared.Sheet = None,
-    delimiter: shared.Delimiter = None,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
-    header: shared.Header = None,
-    day_first: shared.DayFirst = None,
+    *,
+    budget: shared.Limits,
+    roles: shared.ColumnRoles,
+    layout: shared.Layout,
 ) -> None:
     """Train a quantum classifier on DATA, revealing labels only as it asks for them.
 
@@ -91,43 +76,31 @@ def learn(
     arrive, so --resume pays for none twice.
     """
     shared.check_names(model, strategy, device)
-    weights = _class_weight(class_weight) if class_weight else None
-    from qurious import workflows
-    from qurious.cli._progress import progress_bars
-
-    options = shared.read_options(sheet, delimiter, decimal, encoding, header, day_first)
-    options["categorical"] = categorical or ()
     settings: dict[str, Any] = {
         "model": model or workflows.DEFAULT_MODEL,
         "n_qubits": qubits,
         "strategy": strategy,
         "pseudo_labels": "auto" if pseudo_labels is None else pseudo_labels,
-        "class_weight": weights,
+        "class_weight": _class_weight(class_weight) if class_weight else None,
         "max_labels": max_labels,
         "batch_size": batch_size,
-        "budget": shared.budget(max_circuits, max_shots, max_device_seconds),
+        "budget": budget,
         "device": device,
         "shots": shots,
         "seed": seed,
         "held_out": held_out,
-        "read_options": {**options, "keep": keep or (), "ignore": ignore or ()},
+        "read_options": layout | roles,
     }
     with progress_bars("labels") as update:
         settings["on_round"] = lambda stage, run: update(stage, len(run.queried_), run.max_labels_)
         if dry_run:
-            text = _forecast(workflows.rehearse(data, label, **settings), as_json)
+            found = _forecast(workflows.rehearse(data, label, **settings), as_json)
         else:
             result = workflows.learn(
-                data,
-                label,
-                out=out,
-                force=force,
-                resume=resume,
-                on_note=note,
-                **settings,
+                data, label, out=out, force=force, resume=resume, on_note=note, **settings
             )
-            text = json.dumps(result.to_dict()) if as_json else _describe(result)
-    show(text)
+            found = result.to_dict() if as_json else _describe(result)
+    show(found)
 
 
 def _class_weight(given: list[str]) -> dict[str, float] | str:
@@ -142,11 +115,11 @@ def _class_weight(given: list[str]) -> dict[str, float] | str:
         ) from None
 
 
-def _forecast(forecast: "Forecast", as_json: bool) -> str:
+def _forecast(forecast: "workflows.Forecast", as_json: bool) -> str | dict[str, Any]:
     device, emulator, learning, scoring = forecast
     if as_json:
         costs = {"cost": asdict(learning), "scoring_cost": asdict(scoring)}
-        return json.dumps({"dry_run": True, "device": device, "stand_in": emulator, **costs})
+        return {"dry_run": True, "device": device, "stand_in": emulator, **costs}
     lines = [f"Expected on the {device}, from a dry run on the {emulator}:"]
     for name, cost in (f"Learning {learning.labels:,} labels", learning), ("Scoring once", scoring):
         lines.append(
@@ -156,7 +129,7 @@ def _forecast(forecast: "Forecast", as_json: bool) -> str:
     return "\n".join([*lines, "Nothing was spent or written."])
 
 
-def _describe(result: "LearnResult") -> str:
+def _describe(result: "workflows.LearnResult") -> str:
     confusion, (low, high) = result.confusion, result.accuracy_interval
     timed = any(score.cost.device_seconds for score in result.scores.values())
     methods = [["", "Accuracy", "Balanced", "Labels", "Circuits", "Shots", "Device s" * timed]]

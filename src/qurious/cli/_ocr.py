@@ -1,6 +1,5 @@
 """`qurious ocr`."""
 
-import json
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -20,11 +19,9 @@ def ocr(
         str | None,
         Option(metavar="NAME", help="What runs the circuits. Default: the model's, or simulator."),
     ] = None,
-    shots: Annotated[
-        int | None, Option(min=1, metavar="N", help="Shots per circuit. Default: the device's.")
-    ] = None,
+    shots: Annotated[int | None, shared.count("Shots per circuit. Default: the device's.")] = None,
     seed: Annotated[
-        int, Option(min=0, metavar="N", help="Fixes simulated shots. A model keeps its own.")
+        int, shared.count("Fixes simulated shots. A model keeps its own.", least=0)
     ] = 0,
     as_json: shared.Json = False,
 ) -> None:
@@ -54,7 +51,7 @@ def ocr(
         on_error=lambda message: say(f"Error: {message}"),
     )
     if n_pages and as_json:
-        show(json.dumps(reading.to_dict()))
+        show(reading.to_dict())
     elif n_pages:
         if model is None:
             note("without --model, every character is read as a 6 or a 9.")

@@ -1,14 +1,13 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
+import qurious
+from qurious import workflows
 from qurious.errors import check_choice
-
-if TYPE_CHECKING:
-    from qurious.devices import Budget
 
 # Named here too, so that --help and a misspelling need not wait for scikit-learn.
 STRATEGIES = (
@@ -16,66 +15,62 @@ STRATEGIES = (
     *("posterior", "representative", "committee", "random"),
 )
 
+
+def count(help: str, least: int = 1) -> Any:
+    """An option that takes a whole number."""
+    return Option(min=least, metavar="N", help=help)
+
+
+def columns(help: str) -> Any:
+    """An option that names a column each time that it is given."""
+    return Option(metavar="COLUMN", help=f"{help} Repeatable.")
+
+
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Force = Annotated[bool, Option("--force", help="Replace the results of an earlier run.")]
+Resume = Annotated[bool, Option("--resume", help="Start, continue or just report the run in DIR.")]
 Out = Annotated[Path, Option(metavar="DIR", help="Where the results go.")]
-Shots = Annotated[
-    int | None, Option(min=1, metavar="N", help="Sample, as hardware does. Models may take fewer.")
-]
-MaxShots = Annotated[int | None, Option(min=1, metavar="N", help="A hard limit on shots.")]
-MaxCircuits = Annotated[int | None, Option(min=1, metavar="N", help="A hard limit on circuits.")]
-MaxDeviceSeconds = Annotated[
-    float | None, Option(min=0, metavar="S", help="A hard limit on device time.")
-]
-Qubits = Annotated[int | None, Option(min=1, metavar="N", help="The circuit's width.")]
-
-Keep = Annotated[
-    list[str] | None,
-    Option(metavar="COLUMN", help="Use a column that looks like an ID or a time stamp."),
-]
-Categorical = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="Take its numbers for categories. Repeatable.")
-]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
-Delimiter = Annotated[str | None, Option(metavar="CHAR", help="What separates cells, or 'tab'.")]
-Decimal = Annotated[str | None, Option(metavar="CHAR", help="The decimal mark, '.' or ','.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding, such as cp1252.")]
-Header = Annotated[bool | None, Option("--header/--no-header", help="Whether columns have names.")]
-DayFirst = Annotated[bool | None, Option("--day-first/--month-first", help="The order in dates.")]
+Jobs = Annotated[int, Option("--jobs", "-j", metavar="N", help="Processes; -1 is every core.")]
+Shots = Annotated[int | None, count("Sample, as hardware does. Models may take fewer.")]
+MaxShots = Annotated[int | None, count("A hard limit on shots.")]
+Qubits = Annotated[int | None, count("The circuit's width.")]
 
 
-def check_names(model: str | None, strategy: str | None, device: str | None) -> None:
-    """Refuse a misspelt name before any library has been loaded."""
-    from qurious.workflows import Settings
-
-    check_choice("strategy", strategy or "auto", STRATEGIES)
-    Settings(model=model or Settings.model, device=device or Settings.device)
-
-
-def check_report(out: Path, replace: bool) -> None:
-    """Likewise refuse a report that is in the way. The job checks its other files."""
-    from qurious.workflows import check_output
-
-    check_output(out.expanduser() / "report.html", replace)
+def budget(
+    max_circuits: Annotated[int | None, count("A hard limit on circuits.")] = None,
+    max_shots: MaxShots = None,
+    max_device_seconds: Annotated[
+        float | None, Option(min=0, metavar="S", help="A hard limit on device time.")
+    ] = None,
+) -> "qurious.Budget | None":
+    limits = max_circuits, max_shots, max_device_seconds
+    return None if limits == (None, None, None) else qurious.Budget(None, *limits)
 
 
-def budget(circuits: MaxCircuits, shots: MaxShots, seconds: MaxDeviceSeconds) -> "Budget | None":
-    if circuits is shots is seconds is None:
-        return None
-    from qurious.devices import Budget
-
-    return Budget(None, circuits, shots, seconds)
-
-
-def read_options(
-    sheet: Sheet,
-    delimiter: Delimiter,
-    decimal: Decimal,
-    encoding: Encoding,
-    header: Header,
-    day_first: DayFirst,
+def _column_roles(
+    ignore: Annotated[list[str] | None, columns("Do not learn from a column.")] = None,
+    keep: Annotated[list[str] | None, columns("Use one that looks like an ID or a time.")] = None,
+    categorical: Annotated[list[str] | None, columns("Take its numbers for categories.")] = None,
 ) -> dict[str, Any]:
-    """Gather the table reader's options. It infers each that is None."""
+    return {"categorical": categorical or (), "keep": keep or (), "ignore": ignore or ()}
+
+
+def _layout(
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
+    delimiter: Annotated[
+        str | None, Option(metavar="CHAR", help="What separates cells, or 'tab'.")
+    ] = None,
+    decimal: Annotated[
+        str | None, Option(metavar="CHAR", help="The decimal mark, '.' or ','.")
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The text encoding, such as cp1252.")
+    ] = None,
+    header: Annotated[bool | None, Option(help="Whether columns have names.")] = None,
+    day_first: Annotated[
+        bool | None, Option("--day-first/--month-first", help="The order in dates.")
+    ] = None,
+) -> dict[str, Any]:
     return {
         "sheet": sheet,
         "delimiter": "\t" if delimiter in ("tab", r"\t") else delimiter,
@@ -84,3 +79,20 @@ def read_options(
         "header": header,
         "day_first": day_first,
     }
+
+
+# Groups. A command gets the function's options, and its parameter gets the function's result.
+Limits = Annotated["qurious.Budget | None", budget]
+ColumnRoles = Annotated[dict[str, Any], _column_roles]
+Layout = Annotated[dict[str, Any], _layout]
+
+
+def check_names(model: str | None, strategy: str | None, device: str | None) -> None:
+    """Refuse a misspelt name before any library has been loaded."""
+    check_choice("strategy", strategy or "auto", STRATEGIES)
+    workflows.Settings(model=model or workflows.DEFAULT_MODEL, device=device or "simulator")
+
+
+def check_report(out: Path, replace: bool) -> None:
+    """Likewise refuse a report that is in the way. The job checks its other files."""
+    workflows.check_output(out.expanduser() / "report.html", replace)

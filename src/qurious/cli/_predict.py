@@ -1,13 +1,13 @@
 """`qurious predict`."""
 
-import json
 import sys
 from typing import Annotated
 
 from typer import Argument, Option
 
+from qurious import workflows
 from qurious.cli import _options as shared
-from qurious.cli._terminal import say, show
+from qurious.cli._terminal import note, say, show
 
 
 def predict(
@@ -21,33 +21,22 @@ def predict(
     shots: shared.Shots = None,
     max_shots: shared.MaxShots = None,
     as_json: shared.Json = False,
-    sheet: shared.Sheet = None,
-    delimiter: shared.Delimiter = None,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
-    header: shared.Header = None,
-    day_first: shared.DayFirst = None,
+    *,
+    layout: shared.Layout,
 ) -> None:
     """Print DATA as CSV, with a prediction and its confidence added to each row.
 
     Columns are matched by name, and prepared as they were for training. Each image is
     taken for one character, and gets a row with its path.
     """
-    from qurious import workflows
-
-    options = shared.read_options(sheet, delimiter, decimal, encoding, header, day_first)
+    budget = shared.budget(max_shots=max_shots)
     result = workflows.predict(
-        model,
-        data,
-        device=device,
-        shots=shots,
-        budget=shared.budget(None, max_shots, None),
-        read_options=options,
+        model, data, device=device, shots=shots, budget=budget, read_options=layout
     )
-    for note in result.notes:
-        say(f"Note: {note}")
+    for text in result.notes:
+        note(text)
     if as_json:
-        show(json.dumps(result.to_dict()))
+        show(result.to_dict())
     else:
         from qurious.data import write_csv
 

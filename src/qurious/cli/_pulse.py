@@ -1,6 +1,5 @@
 """`qurious pulse`."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import log
@@ -10,8 +9,10 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from qurious.cli import _options as shared
+from qurious.cli._progress import progress_bars
 from qurious.cli._terminal import aligned, say, show
 from qurious.errors import InputError, check_choice
+from qurious.workflows import nmr
 
 
 def pulse(
@@ -39,7 +40,7 @@ def pulse(
         float | None,
         Option(min=0, max=0.5, metavar="SHARE", help="RF error to withstand. Default: 0.05."),
     ] = None,
-    seed: Annotated[int | None, Option(min=0, metavar="N", help="Fixes the start.")] = None,
+    seed: Annotated[int | None, shared.count("Fixes the start.", least=0)] = None,
     redesign: Annotated[
         bool, Option("--redesign", help="Design the whole library afresh, and cache it.")
     ] = False,
@@ -60,8 +61,6 @@ def pulse(
     Writes a Bruker shape file for each channel, and DIR/pulses.json with the duration and power.
     The gate `library` stands for all the pulses that the twin plays on the molecule.
     """
-    from qurious.workflows import nmr
-
     check_choice("GATE", gate, [*nmr.GATES, "library"])
     from qurious.devices.nmr import LIBRARY_FIDELITY, load_molecule
 
@@ -80,10 +79,8 @@ def pulse(
     elif redesign or cache:
         raise InputError("--redesign and --cache are for `qurious pulse library`.")
     else:
-        fidelity, spread = (
-            0.999 if fidelity is None else fidelity,
-            0.05 if rf_spread is None else rf_spread,
-        )
+        fidelity = 0.999 if fidelity is None else fidelity
+        spread = 0.05 if rf_spread is None else rf_spread
         with _progress(fidelity) as update:
             result = nmr.export_gate(
                 sample,
@@ -99,7 +96,7 @@ def pulse(
                 on_step=lambda error: update(gate, error),
                 **files,
             )
-    show(json.dumps(result) if as_json else _describe(result))
+    show(result if as_json else _describe(result))
     if fidelity and result["pulses"][0]["fidelity"] < fidelity:
         say(f"The pulse falls short of {fidelity}. Try a longer --duration-us, or another --seed.")
         raise Exit(1)
@@ -108,8 +105,6 @@ def pulse(
 @contextmanager
 def _progress(fidelity: float) -> Iterator[Callable[[str, float], None]]:
     """A bar for each pulse: how far its error has fallen towards the goal, on a log scale."""
-    from qurious.cli._progress import progress_bars
-
     with progress_bars("% of the way") as update:
         yield lambda name, error: update(
             name, round(100 * log(max(error, 1 - fidelity)) / log(1 - fidelity)), 100

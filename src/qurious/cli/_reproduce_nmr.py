@@ -1,17 +1,15 @@
 """`qurious reproduce nmr`."""
 
-import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from qurious.cli import _options as shared
+from qurious.cli._progress import progress_bars
 from qurious.cli._terminal import aligned, show
 from qurious.errors import InputError
-
-if TYPE_CHECKING:
-    from qurious.workflows.nmr import NMRReproduction
+from qurious.workflows import nmr as paper
 
 
 def nmr(
@@ -27,8 +25,8 @@ def nmr(
     molecule: Annotated[
         str | None, Option(metavar="FILE.toml", help="Their sample, if not the paper's.")
     ] = None,
-    scans: Annotated[int, Option(min=1, metavar="N", help="Scans for each spectrum.")] = 8,
-    seed: Annotated[int, Option(min=0, metavar="N", help="Fixes the receiver's noise.")] = 0,
+    scans: Annotated[int, shared.count("Scans for each spectrum.")] = 8,
+    seed: Annotated[int, shared.count("Fixes the receiver's noise.", least=0)] = 0,
     sweep: Annotated[
         bool, Option("--sweep/--no-sweep", help="Also vary T2 and the RF, on real digits.")
     ] = True,
@@ -49,19 +47,14 @@ def nmr(
                 "To classify spectra, give their folders and --reference: the pseudo-pure state "
                 "after a 90 degree pulse about y on the carbon. It sets the sign of the lines."
             )
-        from qurious.workflows.nmr import classify_folders
-
-        rows = classify_folders(folders, reference, molecule or "iodotrifluoroethylene")
+        rows = paper.classify_folders(folders, reference, molecule or "iodotrifluoroethylene")
         table = (f"{row['prediction']}  {row['line']:+.4f}  {row['folder']}" for row in rows)
         found = {"predictions": [row["prediction"] for row in rows], "spectra": rows}
-        show(json.dumps(found) if as_json else "\n".join(table))
+        show(found if as_json else "\n".join(table))
         return
     shared.check_report(out, force)
-    from qurious.cli._progress import progress_bars
-    from qurious.workflows.nmr import reproduce
-
     with progress_bars("twins") as update:
-        result = reproduce(
+        result = paper.reproduce(
             out,
             scans=scans,
             seed=seed,
@@ -70,10 +63,10 @@ def nmr(
             force=force,
             on_progress=lambda done, total: update("Varying T2 and the RF", done, total),
         )
-    show(json.dumps(result.to_dict()) if as_json else _describe(result))
+    show(result.to_dict() if as_json else _describe(result))
 
 
-def _describe(result: "NMRReproduction") -> str:
+def _describe(result: "paper.NMRReproduction") -> str:
     found, table = result.findings, [["Vector", "Digit", "Read", "Carbon line", "Ideal"]]
     for digit in found.digits:
         vector = "({:.3f}, {:.3f})".format(*digit.vector)

@@ -1,33 +1,25 @@
 """`qurious reproduce photonic`."""
 
-import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from qurious.cli import _options as shared
+from qurious.cli._progress import progress_bars
 from qurious.cli._terminal import aligned, note, show
-
-if TYPE_CHECKING:
-    from qurious.workflows.photonic import PhotonicReproduction
+from qurious.workflows import photonic as paper
 
 
 def photonic(
-    seeds: Annotated[
-        int, Option(min=1, metavar="N", help="Runs of each arm. 10 give a quick look.")
-    ] = 100,
+    seeds: Annotated[int, shared.count("Runs of each arm. 10 give a quick look.")] = 100,
     offset_error_deg: Annotated[
         float, Option(min=0, metavar="DEG", help="The most that a plate's hidden zero is off.")
     ] = 0.2,
     out: shared.Out = Path("photonic-paper"),
-    jobs: Annotated[
-        int, Option("--jobs", "-j", metavar="N", help="Processes; -1 is every core.")
-    ] = -1,
+    jobs: shared.Jobs = -1,
     force: Annotated[bool, Option("--force", help="Run afresh, and replace the results.")] = False,
-    resume: Annotated[
-        bool, Option("--resume", help="Start, continue or just report the runs in DIR.")
-    ] = False,
+    resume: shared.Resume = False,
     as_json: shared.Json = False,
 ) -> None:
     """Rerun the photonic paper on the twin and without noise, beside our default learner.
@@ -35,11 +27,8 @@ def photonic(
     Writes DIR/report.html, with the paper's table and plots, and DIR/runs.csv.
     """
     shared.check_report(out, force or resume)
-    from qurious.cli._progress import progress_bars
-    from qurious.workflows.photonic import reproduce
-
     with progress_bars("pools") as update:
-        result = reproduce(
+        result = paper.reproduce(
             out,
             seeds=seeds,
             offset_error_deg=offset_error_deg,
@@ -49,10 +38,10 @@ def photonic(
             on_note=note,
             on_progress=lambda done, total: update("Training", done, total),
         )
-    show(json.dumps(result.to_dict()) if as_json else _describe(result))
+    show(result.to_dict() if as_json else _describe(result))
 
 
-def _describe(result: "PhotonicReproduction") -> str:
+def _describe(result: "paper.PhotonicReproduction") -> str:
     from qurious.report.photonic import ARMS, share_text
 
     def pair(*percents: float) -> str:

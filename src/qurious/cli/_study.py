@@ -1,13 +1,15 @@
 """`qurious study`."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from qurious._toml import read_toml
 from qurious.cli import _options as shared
+from qurious.cli._progress import progress_bars
 from qurious.cli._terminal import aligned, note, say, show
+from qurious.workflows import studies
 
 if TYPE_CHECKING:
     from qurious.report.study import Findings
@@ -21,12 +23,7 @@ def study(
         Path | None,
         Option(metavar="DIR", help="Where the results go. Default: FILE's name + -run."),
     ] = None,
-    jobs: Annotated[
-        int,
-        Option(
-            "--jobs", "-j", metavar="N", show_default=False, help="Processes. Default: every core."
-        ),
-    ] = -1,
+    jobs: shared.Jobs = -1,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
     ] = None,
@@ -42,10 +39,6 @@ def study(
 
     data = ["wine"]
     """
-    from qurious._toml import read_toml
-    from qurious.cli._progress import progress_bars
-    from qurious.workflows import studies
-
     read_toml(file)  # a missing or broken file need not wait for the imports
     if jobs != 1 and scheduler is None:
         studies.preload_workers()
@@ -66,7 +59,7 @@ def study(
 
     found, report, runs = result.to_dict(), folder / "report.html", folder / "runs.csv"
     if as_json:
-        show(json.dumps(found | {"report_path": str(report), "runs_path": str(runs)}))
+        show(found | {"report_path": str(report), "runs_path": str(runs)})
     else:
         tables = [_describe(findings) for findings in result.findings if findings.methods]
         counts = f"{found['runs']:,} runs, of which {found['resumed']:,} were already saved."

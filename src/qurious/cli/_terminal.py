@@ -1,9 +1,10 @@
 """Print to a terminal so that users' text stays text."""
 
+import json
 import sys
 from collections.abc import Sequence
 from itertools import zip_longest
-from typing import TextIO
+from typing import Any, TextIO
 
 
 def inert(text: str) -> str:
@@ -28,9 +29,9 @@ def note(text: str) -> None:
     say(f"Note: {text}")
 
 
-def show(result: str) -> None:
-    """Print a result on standard output."""
-    _print(result, sys.stdout)
+def show(result: str | dict[str, Any]) -> None:
+    """Print a result on standard output. A dictionary is printed as JSON."""
+    _print(result if isinstance(result, str) else json.dumps(result), sys.stdout)
 
 
 def _print(text: str, stream: TextIO) -> None:

@@ -7,19 +7,17 @@ from qurious.report._scores import Confusion, wilson_interval
 
 if TYPE_CHECKING:
     from qurious.report._bootstrap import Interval, bootstrap
-    from qurious.report._learn import Curve, learn_report
     from qurious.report._page import render_page
-    from qurious.report._plots import Line, curve_figure, figure_bytes
+    from qurious.report._plots import Line, cost_figure, curve_figure, figure_bytes
 
 __all__ = [
     "Confusion",
-    "Curve",
     "Interval",
     "Line",
     "bootstrap",
+    "cost_figure",
     "curve_figure",
     "figure_bytes",
-    "learn_report",
     "render_page",
     "wilson_interval",
 ]

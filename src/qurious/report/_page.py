@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from qurious.report._plots import figure_bytes, line_pen, reference_pen
+from qurious.report._plots import COST_LABELS, figure_bytes, line_pen, reference_pen
 
 
 def render_page(template: str, **context: Any) -> str:
@@ -26,6 +26,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(amount=_amount, percent="{:.1%}".format, image_url=_image_url)
+    environment.filters["cost_label"] = COST_LABELS.__getitem__
     environment.globals.update(
         version=version("qurious"), line_pen=line_pen, reference_pen=reference_pen
     )

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from io import BytesIO
 from math import ceil
 from textwrap import fill
@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 from qurious.devices import Cost
 
 COST_LABELS = {field.name: field.name.replace("_", " ").capitalize() for field in fields(Cost)}
-_INK, _RULE = "#4a5261", "#e3e6ec"
+INK, RULE = "#4a5261", "#e3e6ec"
 _COLOURS = ("#4338ca", "#d97706", "#0d9488", "#db2777", "#0284c7", "#65a30d", "#92400e")
 _DASHES = ((), (5, 2), (1, 2), (5, 2, 1, 2))
 # A legend with more entries would cover the curves.
@@ -65,7 +65,21 @@ def line_pen(index: int) -> Pen:
 def reference_pen(index: int) -> Pen:
     """The pen of a horizontal reference."""
     lap, dashes = divmod(index, len(_DASHES) - 1)
-    return Pen(_COLOURS[-lap % len(_COLOURS)] if lap else _INK, _DASHES[1 + dashes], 1.2)
+    return Pen(_COLOURS[-lap % len(_COLOURS)] if lap else INK, _DASHES[1 + dashes], 1.2)
+
+
+def blank_axes(
+    x_label: str = "", y_label: str = "", size: tuple[float, float] = (5.0, 3.3), points: int = 11
+) -> tuple[Figure, Axes]:
+    """A figure of `size` inches with one empty plot, whose labels are `points` high."""
+    figure = Figure(size, layout="constrained", facecolor="white")
+    axes = figure.add_subplot(facecolor="white", axisbelow=True)
+    for axis, label in (axes.xaxis, x_label), (axes.yaxis, y_label):
+        axis.set_label_text(_drawable(label), c=INK, size=points, parse_math=False, usetex=False)
+    axes.spines[:].set_visible(False)
+    axes.grid(color=RULE)
+    axes.tick_params(which="both", length=0, pad=points / 2, labelcolor=INK, labelsize=points - 1)
+    return figure, axes
 
 
 def curve_figure(
@@ -84,8 +98,7 @@ def curve_figure(
     `legend` is for a figure that stands alone.
     """
     references = references or {}
-    figure = Figure(figsize=(5.0, 3.3), layout="constrained", facecolor="white")
-    axes = figure.add_subplot(facecolor="white")
+    figure, axes = blank_axes(x_label, y_label)
     for index, line in enumerate(lines):
         pen = line.pen or line_pen(index)
         marker = "o" if np.size(line.x) <= 20 else ""
@@ -99,20 +112,25 @@ def curve_figure(
     for index, level in enumerate(references.values()):
         axes.axhline(level, **_style(reference_pen(index)))
 
-    axes.set_xlabel(_drawable(x_label), color=_INK, size=11, parse_math=False, usetex=False)
-    axes.set_ylabel(_drawable(y_label), color=_INK, size=11, parse_math=False, usetex=False)
     _scale_x(axes, np.concatenate([[], *(np.ravel(line.x) for line in lines)]))
     if percent:
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6) + 0:g}%")
         bottom, top = axes.get_ylim()
         axes.set_ylim(max(bottom, -0.005), min(top, 1.005))
-    axes.spines[:].set_visible(False)
-    axes.grid(color=_RULE)
-    axes.tick_params(which="both", length=0, pad=6, labelcolor=_INK, labelsize=10)
     if legend:
         _add_legend(figure, [*(line.name for line in lines), *references])
     return figure
+
+
+def cost_figure(
+    cost: str, lines: Sequence[Line], references: Mapping[str, float], legend: bool = False
+) -> Figure:
+    """Held-out accuracy against the field of `Cost` called `cost`."""
+    # Measurements come in large batches, and half of one buys nothing.
+    lines = [replace(line, steps=cost != "labels") for line in lines]
+    labels: dict[str, Any] = {"x_label": COST_LABELS[cost], "y_label": "Held-out accuracy"}
+    return curve_figure(lines, **labels, references=references, percent=True, legend=legend)
 
 
 def figure_bytes(figure: Figure, form: str = "svg") -> bytes:
@@ -130,7 +148,7 @@ def _add_legend(figure: Figure, names: Sequence[str]) -> None:
     """A short legend goes inside the plot, and a long one below it."""
     axes, blanks = figure.axes[0], [" "] * len(names)
     names = [fill(_drawable(name), 64) for name in names]
-    look: dict[str, Any] = {"frameon": False, "labelcolor": _INK, "fontsize": 8}
+    look: dict[str, Any] = {"frameon": False, "labelcolor": INK, "fontsize": 8}
     if len(names) <= _MOST_INSIDE:
         box = axes.legend(axes.lines, blanks, **look)
     else:

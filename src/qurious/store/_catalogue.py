@@ -43,11 +43,6 @@ def added(name: str, value: Any) -> Migration:
     return add
 
 
-def dropped(name: str) -> Migration:
-    """An argument or a fitted attribute is gone."""
-    return lambda state: state.pop(name, None)
-
-
 def _unused_temperature(state: dict[str, Any]) -> None:
     """A model of the squared error used to ignore its temperature."""
     if state.get("loss_") == "squared_error":

@@ -33,4 +33,4 @@ class ResultFolder:
     def write(self, name: str, record: dict[str, Any]) -> None:
         """Save the record whole, or not at all."""
         text = json.dumps({"format": _FORMAT, "name": name, **record})
-        write_atomically(self.path / f"{name}.json", text.encode())
+        write_atomically(self.path / f"{name}.json", text)

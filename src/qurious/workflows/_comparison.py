@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from sklearn.base import clone
+import pandas as pd
 
 from qurious.active import STRATEGIES, ActiveLearner
 from qurious.data import Dataset
@@ -21,7 +21,6 @@ from qurious.workflows._output import MODEL_FILE, REPORT_FILE, REVISION, is_whol
 from qurious.workflows._record import Record, keep
 from qurious.workflows._result import ACTIVE, RANDOM, LearnResult, listed
 from qurious.workflows._resume import begin
-from qurious.workflows._run import run
 from qurious.workflows._settings import Settings
 from qurious.workflows._split import Split
 
@@ -68,7 +67,7 @@ def compare(
         resumed_circuits = ledger.resumed_circuits
         keep(file, recorded, record)
         file.note("revision", REVISION)
-    note(*_caveats(record, device))
+    note(*_relevant_columns(record), *_caveats(record, device))
 
     result = LearnResult(
         **vars(record),
@@ -91,20 +90,14 @@ def _train(
     settings: Settings,
     on_round: Callable[[str, ActiveLearner], object],
 ) -> Record:
-    model, costly = settings.make_model(data, device), is_costly(device)
+    costly = is_costly(device)
     total = settings.budget or device.budget if costly else None
     journal, report = Measurements(file, total), partial(on_round, ACTIVE)
     budget = training_share(total) if costly else settings.budget
-    train = partial(run, data, batch_size=settings.batch_size, budget=budget)
     with ExitStack() as recording:
         recording.enter_context(journalled(journal))
-        active = random = train(
-            model,
-            settings.strategy,
-            max_labels=settings.max_labels,
-            pseudo_labels=settings.pseudo_labels,
-            curve=not costly,
-            callback=report,
+        active = random = settings.train(
+            data, device, budget=budget, curve=not costly, callback=report
         )
         if len(active.learner.classes_) > 1 and active.cost.circuits < 2:
             raise InputError(
@@ -113,20 +106,20 @@ def _train(
         report(active.learner)  # its limit on labels is now where it chose to stop
         if costly:  # the file then holds only what the real device was sent
             recording.close()
-            model = clone(model).set_params(device=emulator(device))
+            device = emulator(device)
         if settings.strategy != "random":
             with Ledger(apart=True):
-                random = train(
-                    model,
-                    "random",
+                random = settings.train(
+                    data,
+                    device,
+                    strategy="random",
+                    budget=budget,
                     max_labels=len(active.queried),
                     pseudo_labels=active.learner.pseudo_labels_,
                     callback=partial(on_round, RANDOM),
                 )
-    weights, row_sets = (
-        data.weights_for(settings.class_weight),
-        (active.queried, data.labelled_pool),
-    )
+    weights = data.weights_for(settings.class_weight)
+    row_sets = active.queried, data.labelled_pool
     logistic = [logistic_predictions(data, rows, weights) for rows in row_sets]
     return Record(data, active, random, logistic, journal.lost)
 
@@ -141,10 +134,20 @@ def _write(file: RunFile, result: LearnResult, on_note: Callable[[str], object])
     if result.model_path in written:
         save(result.active.learner.model_, result.model_path, preprocessor=result.data.preprocessor)
     if result.report_path in written:
-        write_atomically(result.report_path, result.to_html().encode(errors="backslashreplace"))
+        write_atomically(result.report_path, result.to_html())
     if not reported:
         file.note("reported", True)
     return replace(result, written=written)
+
+
+def _relevant_columns(record: Record) -> Iterator[str]:
+    """Name a table's columns that the labels showed to matter, unless all matter alike."""
+    relevance, names = record.active.learner.relevance_, record.data.columns
+    if relevance is not None and names:
+        weights = pd.Series(relevance, names).groupby(level=0, sort=False).max()
+        if weights.nunique() > 1:
+            ranked = weights[weights > 0].sort_values(ascending=False, kind="stable").index.tolist()
+            yield f"The columns that the labels showed to matter, most first: {listed(ranked)}."
 
 
 def _caveats(record: Record, device: Device) -> Iterator[str]:

@@ -1,12 +1,12 @@
 """Find out what a run will cost before paying for it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from qurious.active import ActiveLearner
 from qurious.devices import Budget, Cost, Device, emulator
 from qurious.workflows._catalogue import make_device
-from qurious.workflows._run import run
 from qurious.workflows._settings import Settings
 from qurious.workflows._split import Split
 
@@ -28,17 +28,9 @@ def forecast(
 ) -> Forecast:
     real = make_device(settings.device, shots=settings.shots)
     device = emulator(real)
-    result = run(
-        data,
-        settings.make_model(data, device),
-        settings.strategy,
-        max_labels=settings.max_labels,
-        batch_size=settings.batch_size,
-        pseudo_labels=settings.pseudo_labels,
-        budget=training_share(settings.budget) if is_costly(real) else settings.budget,
-        curve=False,
-        callback=lambda learner: on_round("Dry run", learner),
-    )
+    budget = training_share(settings.budget) if is_costly(real) else settings.budget
+    callback = partial(on_round, "Dry run")
+    result = settings.train(data, device, budget=budget, curve=False, callback=callback)
     return Forecast(real.description, device.description, result.cost, result.scoring_cost)
 
 

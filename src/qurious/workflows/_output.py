@@ -1,6 +1,7 @@
 """Find out before any work whether its results can be written."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -33,6 +34,14 @@ def check_output(path: Path, force: bool) -> None:
         ) from error
 
 
+def output_paths(folder: str | os.PathLike[str], names: Iterable[str], force: bool) -> list[Path]:
+    """The paths of the files with these `names` in `folder`, once each has been checked."""
+    paths = [Path(folder).expanduser() / name for name in names]
+    for path in paths:
+        check_output(path, force)
+    return paths
+
+
 @contextmanager
 def open_run(folder: Path, *, resume: bool, force: bool) -> Iterator[RunFile]:
     """Hold the folder's run file, once sure that nothing will be replaced unasked."""
@@ -49,8 +58,7 @@ def open_run(folder: Path, *, resume: bool, force: bool) -> Iterator[RunFile]:
                 f"{str(folder)!r} already holds a run. Continue it with --resume, choose another "
                 "folder with --out, or replace it with --force."
             )
-        for name in MODEL_FILE, REPORT_FILE:
-            check_output(folder / name, force or (resume and bool(command)))
+        output_paths(folder, [MODEL_FILE, REPORT_FILE], force or (resume and bool(command)))
         yield file
 
 

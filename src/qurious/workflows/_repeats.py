@@ -5,6 +5,7 @@ compared by their features, so columns that are left out, such as an identifier,
 """
 
 from collections.abc import Sequence
+from itertools import groupby
 from math import prod
 
 import numpy as np
@@ -40,15 +41,14 @@ def equal_rows(X: NDArray, rows: NDArray[np.intp]) -> NDArray[np.intp]:
     return pd.factorize(groups)[0]
 
 
-def repeat_by_chance(distinct: NDArray, widths: Sequence[int]) -> bool:
+def repeat_by_chance(distinct: NDArray, columns: Sequence[str]) -> bool:
     """Whether the columns allow so few different rows that new data will repeat these too.
 
-    `widths` gives the number of features that each column of the table became.
+    `columns` names the table's column that each feature came from, if there was a table.
     """
-    columns = np.split(distinct, np.cumsum(widths)[:-1], axis=1)
-    levels = []
-    for column in columns:
-        levels.append(1 + int(equal_rows(column, np.arange(len(column))).max()))
+    rows, levels = np.arange(len(distinct)), []
+    for _, features in groupby(range(distinct.shape[1]), columns.__getitem__ if columns else None):
+        levels.append(1 + int(equal_rows(distinct[:, list(features)], rows).max()))
         if levels[-1] > _MOST_LEVELS or len(distinct) < _LEAST_COVERAGE * prod(levels):
             return False
     return True

@@ -85,13 +85,17 @@ class LearnResult(Record):
     def warnings(self) -> list[str]:
         """What a reader must know before trusting the accuracy."""
         warnings, confusion = [], self.confusion
+        if (reason := str(self.active.learner.stop_reason_)).startswith("Nothing could be learnt"):
+            warnings.append(reason)
         if never := self.never_predicted:
             warnings.append(f"The model never predicts {listed(never)}.")
             if unmet := self._never_met:
-                warnings[0] += f" No label that it asked for was {listed(unmet)}."
-        if len(confusion.classes) > 1 and confusion.accuracy <= confusion.majority_accuracy:
+                warnings[-1] += f" No label that it asked for was {listed(unmet)}."
+        majority = confusion.majority_accuracy
+        if len(confusion.classes) > 1 and self.accuracy_interval[0] <= majority:
+            verdict = "no higher" if confusion.accuracy <= majority else "not clearly higher"
             warnings.append(
-                "The accuracy is no higher than that of always naming the commonest class."
+                f"The accuracy is {verdict} than that of always naming the commonest class."
             )
         return warnings
 
@@ -154,22 +158,24 @@ class LearnResult(Record):
 
     def to_html(self) -> str:
         """The result as one self-contained page."""
-        from qurious.report import Curve, learn_report  # Matplotlib is slow to import
+        from qurious.report import Line, cost_figure, render_page  # Matplotlib is slow to import
 
         active, random, *logistic = self.scores.values()
-        return learn_report(
+        references, figures = {score.name: score.accuracy for score in logistic}, {}
+        for cost, spent in asdict(active.cost + random.cost).items():
+            lines = [
+                Line(name, [getattr(each, cost) for each in run.costs], run.accuracies)
+                for name, run in [(ACTIVE, self.active), (RANDOM, self.random)]
+            ]
+            if spent:
+                figures[cost] = cost_figure(cost, lines, references)
+        return render_page(
+            "learn.html",
             title=self.name,
-            summary=self.summary,
-            curves=[
-                Curve(score.name, run.accuracies, run.costs)
-                for score, run in [(active, self.active), (random, self.random)]
-            ],
-            references={score.name: score.accuracy for score in logistic},
-            balanced={score.name: score.balanced_accuracy for score in self.scores.values()},
-            interval=self.accuracy_interval,
-            confusion=self.confusion,
-            warnings=self.warnings,
-            notes=self.notes,
+            result=self,
+            curves=[active, random],
+            references=logistic,
+            figures=figures,
             drawing=_drawing(self.active.learner.model_),
         )
 
@@ -178,9 +184,10 @@ class LearnResult(Record):
         return np.setdiff1d(self.data.classes, self.data.y[self.active.queried]).tolist()
 
 
-def listed(classes: list[Any]) -> str:
-    more = f" and {len(classes) - 5:,} more" if len(classes) > 5 else ""
-    return ", ".join(map(repr, classes[:5])) + more
+def listed(names: list[Any]) -> str:
+    """The first five names, and a count of the others."""
+    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+    return ", ".join(map(repr, names[:5])) + more
 
 
 def _drawing(model: Any) -> str | None:

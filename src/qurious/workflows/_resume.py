@@ -27,11 +27,13 @@ def begin(
     if not (resume and (file.has_work or _holds(file, settings=settings, data=data))):
         file.restart(command="learn", revision=REVISION, settings=settings, data=data)
         return None
-    kept = _kept(file, on_note)
+    kept, damage = _kept(file)
     n_labels = len(kept["runs"][0]["queried"]) if kept else 0
     raised = _check_changes(file, settings, n_labels, dataset.name, data)
     if kept and kept["settings"] == settings:
         return restore(file, kept, dataset)
+    if damage:  # said only now, since a run that is refused computes nothing
+        on_note(damage)
     if raised:
         on_note(f"Going on with {'higher' if kept else 'new'} limits: {raised}.")
     if not _holds(file, revision=REVISION):
@@ -57,10 +59,10 @@ def _holds(file: RunFile, **facts: Any) -> bool:
     return all(file.fact(name) == value for name, value in facts.items())
 
 
-def _kept(file: RunFile, on_note: Callable[[str], object]) -> dict[str, Any] | None:
-    """The result of the run when it last finished. A damaged one can be computed again."""
+def _kept(file: RunFile) -> tuple[dict[str, Any] | None, str]:
+    """The result of the run when it last finished, or else a note if that is damaged."""
     try:
-        return kept_result(file, RESULT)
+        return kept_result(file, RESULT), ""
     except DamagedFileError as error:
         damaged = f"The result in {str(file.path)!r} is damaged"
         if is_whole(model := file.path.with_name(MODEL_FILE)):
@@ -68,8 +70,7 @@ def _kept(file: RunFile, on_note: Callable[[str], object]) -> dict[str, Any] | N
                 f"{damaged}, but {str(model)!r} is whole. To compute the result again from the "
                 "run's measurements, which writes a new model, move that file away first."
             ) from error
-        on_note(f"{damaged}, so it is computed again, with the measurements that are whole.")
-        return None
+        return None, f"{damaged}, so it is computed again, with the measurements that are whole."
 
 
 def _check_changes(

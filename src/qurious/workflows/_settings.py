@@ -11,6 +11,7 @@ from qurious.workflows._catalogue import DEFAULT_MODEL, MODELS, check_device, ma
 
 if TYPE_CHECKING:
     from qurious.devices import Budget, Device
+    from qurious.workflows._run import Run
     from qurious.workflows._split import Split
 
 
@@ -41,10 +42,14 @@ class Settings:
         if isinstance(self.device, str):
             check_device(self.device)
 
-    def make_model(self, data: Split, device: Device) -> Any:
-        """The model that these settings name, on `device`."""
+    def train(self, data: Split, device: Device, **changes: Any) -> Run:
+        """Train the model that these settings name, on `device`. `changes` go to `run`."""
+        from qurious.workflows._run import run
+
         options = {"n_qubits": self.n_qubits, "class_weight": data.weights_for(self.class_weight)}
-        return make_model(self.model, data.X[data.pool], device=device, **options)
+        model = make_model(self.model, data.X[data.pool], device=device, **options)
+        shared = "strategy", "max_labels", "batch_size", "pseudo_labels", "budget"
+        return run(data, model, **{name: getattr(self, name) for name in shared} | changes)
 
     def recorded(self) -> dict[str, Any]:
         """The settings under their options' names, to compare with when a run is resumed."""

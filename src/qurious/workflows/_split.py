@@ -56,6 +56,12 @@ class Split:
         """The rows that can be asked about."""
         return self.pool[~np.isin(self.pool, self.unlabelled)]
 
+    @property
+    def columns(self) -> list[str]:
+        """The table's column that each feature came from. Images and arrays have none."""
+        columns = self.preprocessor.columns if isinstance(self.preprocessor, Preprocessor) else ()
+        return [column.name for column in columns for _ in column.feature_names]
+
     def weights_for(self, class_weight: Any) -> Any:
         """`class_weight` with a weight for every class, which it may name as text."""
         if not isinstance(class_weight, Mapping):
@@ -93,7 +99,7 @@ def split(dataset: Dataset, seed: int = 0, held_out: float = 0.3) -> Split:
         return data
 
     apart = held_out_rows(dataset, seed, held_out, groups)
-    if not len(apart) or repeat_by_chance(distinct, _widths(data)):
+    if not len(apart) or repeat_by_chance(distinct, data.columns):
         note = (
             f"The table has only {len(distinct):,} different rows, so held-out rows repeat rows of "
             "the pool. The accuracy holds for new rows that repeat them too."
@@ -156,9 +162,3 @@ def _draw_groups(groups: NDArray, codes: NDArray, quotas: NDArray, seed: int) ->
             if helps and group not in drawn and (after < counts).all():
                 taken, drawn[group] = after, None
     return list(drawn)
-
-
-def _widths(data: Split) -> list[int]:
-    if isinstance(data.preprocessor, Preprocessor):
-        return [len(column.feature_names) for column in data.preprocessor.columns]
-    return [1] * data.X.shape[1]

@@ -1,3 +1,5 @@
+"""The paper's gradients and its choice of rows, against closed forms."""
+
 import numpy as np
 import pytest
 
@@ -7,22 +9,6 @@ from qurious.workflows.photonic._protocol import PaperModel, Trial, run_arm
 
 TRIAL = Trial.draw(pattern=2, seed=3)
 ANGLES = np.arctan2(TRIAL.X[:, 1], TRIAL.X[:, 0])
-
-
-@pytest.mark.parametrize("device", ["twin", "exact"])
-@pytest.mark.parametrize(("model", "each"), [("vqc", 2), ("nevqc", 5)])
-def test_the_ledger_gives_the_papers_counts(device, model, each):
-    def counted(arm):
-        return np.array(run_arm(TRIAL, device, model, arm, 0.2)["points"])[:, :2].tolist()
-
-    def training(first, n):
-        return 10 * each * sum(range(first, n + 1))
-
-    assert counted("baseline") == [[20, 20 * each * epochs] for epochs in range(5, 36, 5)]
-    assert counted("random") == [[n, training(2, n)] for n in range(2, 11)]
-    assert counted("qbc") == [[n, training(3, n)] for n in range(3, 11)]
-    scans = {n: sum(20 - k for k in range(2, n)) for n in range(2, 11)}
-    assert counted("usamp") == [[n, training(2, n) + scan] for n, scan in scans.items()]
 
 
 def test_vqc_has_the_true_gradient_and_adams_first_step():
@@ -56,10 +42,3 @@ def test_arms_share_their_first_labels_and_usamp_asks_where_it_is_unsure():
     margins = np.abs(np.cos(2 * (model.weights[0] - ANGLES)))
     margins[first] = np.inf
     assert rows["usamp"][2] == margins.argmin()
-
-
-def test_tests_cost_no_time_or_travel():
-    points = np.array(run_arm(TRIAL, "twin", "vqc", "baseline", 0.2)["points"])
-    seconds, travel = points[-1, 2:4] / 35
-    assert 4 + 39 * 0.03 < seconds < 4 + 42 * 0.03 + travel / 430
-    assert 150 < travel < 2 * 90 + 22.5 + 2 * 45

@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 from importlib.metadata import version
 from threading import Lock
 
@@ -8,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from workflows.studies import chores
 
 from qurious.errors import InputError
-from qurious.workflows.studies import Attachment, Task, _worker, run_tasks
+from qurious.workflows.studies import Attachment, Task, run_tasks
 
 
 def squares(*numbers):
@@ -84,8 +86,17 @@ def test_tasks_run_on_one_thread_and_the_caller_gets_its_own_back(monkeypatch):
         assert (chores.n_threads(), os.environ["OMP_NUM_THREADS"]) == (2, "2")
 
 
-def test_a_worker_with_another_version_refuses():
-    assert "Install the same" in _worker.attempt_there("0.0", chores.inverse, '{"x": 1}', {})
+def test_a_worker_with_another_version_refuses(tmp_path):
+    """Workers start with this process's search path, on which they find another version first."""
+    (tmp_path / "qurious-0.0.dist-info").mkdir()
+    (tmp_path / "qurious-0.0.dist-info/METADATA").write_text("Name: qurious\nVersion: 0.0\n")
+    script = (
+        "import statistics, sys; from qurious.workflows.studies import Task, run_tasks;"
+        "sys.path.insert(0, sys.argv[1]);"
+        "print(run_tasks([Task(statistics.fmean, {'data': [1]})], n_jobs=2)[0].error)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True)
+    assert "A worker has qurious 0.0" in printed
 
 
 def test_only_the_task_that_kills_its_worker_fails():

@@ -100,6 +100,12 @@ def test_a_model_with_no_control_gets_a_note():
     assert "no control" in result.notes[0]
 
 
+def test_a_zz_encoding_gets_no_control_and_does_not_stop_the_study():
+    result = quick(models={"name": "kernel", "encoding": "zz"}, control=True, baseline=False)
+    assert len(result.runs) == 1
+    assert "no entanglement-free form" in result.notes[0]
+
+
 def test_options_reach_the_device_and_budgets_hold():
     device = {"name": "simulator", "shots": 32, "timing": {"shot_seconds": 0.5}}
     changes = {"data": "moons", "models": SMALL, "devices": device, "budget": {"shots": 20_000}}

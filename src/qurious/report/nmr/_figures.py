@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from qurious.devices.nmr import Pulse, PulseSequence, Spectrum
-from qurious.report._plots import Line, curve_figure, line_pen, reference_pen
+from qurious.report._plots import Line, blank_axes, curve_figure, line_pen
 
 BROADENING_HZ = 5
 
 
 def spectrum(measured: Spectrum, ideal: Spectrum, answer_hz: float) -> Figure:
     """The absorption spectrum, with frequency falling to the right as is usual."""
-    figure, axes = _blank(4.6, 2.1, "Hz from the carbon's shift")
+    figure, axes = blank_axes("Hz from the carbon's shift", size=(4.6, 2.1), points=10)
     for index, each in enumerate((measured, ideal)):
         axes.plot(*_absorption(each), color=line_pen(index).colour, lw=1.4, zorder=4 - index)
     middle = answer_hz - measured.centre_hz
@@ -27,7 +26,7 @@ def spectrum(measured: Spectrum, ideal: Spectrum, answer_hz: float) -> Figure:
 
 def shape(pulse: Pulse) -> Figure:
     """Each channel's amplitude."""
-    figure, axes = _blank(2.7, 1.5, "ms")
+    figure, axes = blank_axes("ms", size=(2.7, 1.5), points=9)
     times = 1e3 * pulse.slice_seconds * (np.arange(len(pulse.rf_hz)) + 0.5)
     for index, rf in enumerate(pulse.rf_hz.T):
         axes.plot(times, abs(rf) / 1e3, color=line_pen(index).colour, lw=0.7, zorder=4 - index)
@@ -37,7 +36,7 @@ def shape(pulse: Pulse) -> Figure:
 
 def timeline(sequence: PulseSequence, spins: Sequence[str]) -> Figure:
     """A bar for each pulse, on each spin that it acts on."""
-    figure, axes = _blank(10, 1.9, "ms")
+    figure, axes = blank_axes("ms", size=(10, 1.9), points=10)
     start = 0.0
     for name, pulse in zip(sequence.names, sequence.pulses, strict=True):
         rows, width = [spins.index(spin) for spin in name.split()[1:]], 1e3 * pulse.seconds
@@ -80,13 +79,3 @@ def _absorption(spectrum: Spectrum) -> tuple[NDArray, NDArray]:
     fading = np.exp(-rate * spectrum.dwell_seconds * np.arange(len(spectrum.fid)))
     hz, values = replace(spectrum, fid=spectrum.fid * fading).transform()
     return hz - spectrum.centre_hz, rate * values.real
-
-
-def _blank(width: float, height: float, x_label: str) -> tuple[Figure, Axes]:
-    figure, ink = Figure((width, height), layout="constrained"), reference_pen(0).colour
-    axes = figure.add_subplot(facecolor="white")
-    axes.set_xlabel(x_label, color=ink, size=9, labelpad=1)
-    axes.tick_params(length=0, labelcolor=ink, labelsize=9)
-    axes.grid(color=ink, alpha=0.12)
-    axes.spines[:].set_visible(False)
-    return figure, axes

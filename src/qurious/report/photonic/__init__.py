@@ -1,6 +1,6 @@
 """The pages of a bench's calibration, and of the photonic paper's reproduction."""
 
-from qurious.report.photonic._calibration import sweep_report, zeros_report
+from qurious.report.photonic._calibration import sweep_figures
 from qurious.report.photonic._comparison import ARMS, Comparison
 from qurious.report.photonic._figures import Arc, EpochRoutes
 from qurious.report.photonic._paper import paper_report, share_text
@@ -12,6 +12,5 @@ __all__ = [
     "EpochRoutes",
     "paper_report",
     "share_text",
-    "sweep_report",
-    "zeros_report",
+    "sweep_figures",
 ]

@@ -1,7 +1,5 @@
 """What each arm spent to match the baseline, beside the paper's Table 1."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product

@@ -1,8 +1,7 @@
 """The paper's kinds of plot that are not plain curves: decision arcs and stage routes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +9,8 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from qurious.devices.photonic import Route
-from qurious.report._plots import line_pen, reference_pen
+from qurious.report._plots import INK, RULE, blank_axes, line_pen
 from qurious.report.photonic._comparison import ARMS
-
-INK, RULE = reference_pen(0).colour, "#e3e6ec"
 
 
 class Arc(NamedTuple):
@@ -35,35 +32,20 @@ class EpochRoutes(NamedTuple):
 
     @property
     def means(self) -> dict[str, dict[str, float]]:
+        """The mean time and travel of each kind of route."""
+        _, u_shaped, shortest = zip(*self.epochs, strict=True)
         return {
             name: {
-                "seconds": float(np.mean([route.seconds for route in routes])),
-                "travel_deg": float(np.mean([route.travel_deg for route in routes])),
+                unit: fmean(getattr(r, unit) for r in routes) for unit in ("seconds", "travel_deg")
             }
-            for name, routes in zip(
-                ("u", "shortest"), [*zip(*self.epochs, strict=True)][1:], strict=True
-            )
+            for name, routes in [("u", u_shaped), ("shortest", shortest)]
         }
-
-
-def blank_figure(height: float = 3.3) -> Figure:
-    return Figure(figsize=(5.0, height), layout="constrained", facecolor="white")
-
-
-def dress(axes: Any, x_label: str, y_label: str) -> None:
-    """Give `axes` the look of the curve plots."""
-    axes.set_xlabel(x_label, color=INK, size=11)
-    axes.set_ylabel(y_label, color=INK, size=11)
-    axes.spines[:].set_visible(False)
-    axes.grid(color=RULE)
-    axes.set_axisbelow(True)
-    axes.tick_params(which="both", length=0, labelcolor=INK, labelsize=10)
 
 
 def arcs_figure(arcs: Sequence[Arc]) -> Figure:
     """A ring for each arm, coloured where it says +1, over the true arc's wedge."""
-    figure = blank_figure(2.7)
-    axes, half_turn = figure.add_subplot(), np.linspace(0, np.pi, 91)
+    figure, axes = blank_axes(size=(5.0, 2.7))
+    half_turn = np.linspace(0, np.pi, 91)
 
     def around(angles: NDArray, radius: float) -> tuple[NDArray, NDArray]:
         return radius * np.cos(angles), radius * np.sin(angles)
@@ -83,18 +65,17 @@ def arcs_figure(arcs: Sequence[Arc]) -> Figure:
 
 def route_figure(angles_deg: NDArray, route: Route, pen: int) -> Figure:
     """The way that the stages really turn, so a step past a period leaves the first 90 degrees."""
-    figure, colour = blank_figure(), line_pen(pen).colour
     turns = np.cumsum(route.turns_deg, axis=0)
     path = (angles_deg[route.order[0]] + turns - turns[0]).T
-    if len(path) == 2:
-        axes: Any = figure.add_subplot()
-        dress(axes, "Data plate (degrees)", "Weight plate (degrees)")
-    else:
+    axes: Any
+    figure, axes = blank_axes("Data plate (degrees)", "Weight plate (degrees)")
+    if len(path) == 3:
+        axes.remove()
         axes = figure.add_subplot(projection="3d")
         axes.set(xlabel="Data plate", ylabel="Weight plate", zlabel="Filter plate")
         axes.locator_params(nbins=4)
         axes.tick_params(labelcolor=INK, labelsize=8, pad=0)
         axes.set_box_aspect((1.8, 1, 1), zoom=0.92)
-    axes.plot(*path, marker="o", ms=3, lw=1.2, color=colour)
+    axes.plot(*path, marker="o", ms=3, lw=1.2, color=line_pen(pen).colour)
     axes.plot(*path[:, :1], marker="s", ms=7, color=INK)
     return figure

@@ -36,7 +36,8 @@ class Findings:
         majority: float | None = None,
     ) -> None:
         self.title, self.description = title, description
-        self.ceiling, self.majority = ceiling, majority
+        self.majority = majority
+        self.references = {} if ceiling is None else {"logistic with every label": ceiling}
         self._by_key = {method.key: method for method in methods if method.curves}
         self._arms = {method.key[:2] for method in methods}
         self.methods = list(self._by_key.values())

@@ -14,9 +14,10 @@ from qurious.devices import nmr
 from qurious.devices.nmr import Molecule, Pulse
 from qurious.errors import InputError, check_choice
 from qurious.store import write_atomically
-from qurious.workflows._output import check_output
+from qurious.workflows._output import output_paths
 from qurious.workflows.nmr._gates import GATES
 
+Folder = str | os.PathLike[str]
 _SUMMARY = "pulses.json"
 
 
@@ -24,7 +25,7 @@ def export_gate(
     molecule: Molecule,
     gate: str,
     spins: Sequence[str],
-    out: str | os.PathLike[str],
+    out: Folder,
     *,
     degrees: float | None = None,
     reverse_phase: bool = False,
@@ -44,14 +45,14 @@ def export_gate(
     angle = [] if degrees is None else [math.radians(degrees)]
     circuit = getattr(Circuit(molecule.n_spins), gate)(*map(molecule.index, spins), *angle)
     name = " ".join([gate if degrees is None else f"{gate}{degrees:g}", *spins])
-    _check(molecule, [name], Path(out), force)
+    folder = _checked_folder(molecule, [name], out, force)
     pulse = nmr.design_pulse(molecule, circuit, **options)
-    return _write(molecule, {name: pulse}, Path(out), reverse_phase)
+    return _write(molecule, {name: pulse}, folder, reverse_phase)
 
 
 def export_library(
     molecule: Molecule,
-    out: str | os.PathLike[str],
+    out: Folder,
     *,
     redesign: bool = False,
     cache: Path | None = None,
@@ -60,19 +61,18 @@ def export_library(
     on_step: Callable[[str, float], None] = lambda name, error: None,
 ) -> dict[str, Any]:
     """Write the molecule's library in `out`, first designing and caching what it lacks."""
-    _check(molecule, nmr.library_names(molecule), Path(out), force)
+    folder = _checked_folder(molecule, nmr.library_names(molecule), out, force)
     pulses = nmr.pulse_library(molecule, redesign=redesign, folder=cache, on_step=on_step)
-    return _write(molecule, pulses, Path(out), reverse_phase)
+    return _write(molecule, pulses, folder, reverse_phase)
 
 
 def _shape_name(name: str, nucleus: str) -> str:
     return f"{name.replace(' ', '_')}.{nucleus}"
 
 
-def _check(molecule: Molecule, names: Iterable[str], out: Path, force: bool) -> None:
+def _checked_folder(molecule: Molecule, names: Iterable[str], out: Folder, force: bool) -> Path:
     shapes = [_shape_name(name, nucleus) for name in names for nucleus in molecule.carriers_hz]
-    for file in (_SUMMARY, *shapes):
-        check_output(out.expanduser() / file, force)
+    return output_paths(out, [_SUMMARY, *shapes], force)[0].parent
 
 
 def _write(
@@ -85,7 +85,7 @@ def _write(
             file, peak = _shape_name(name, nucleus), float(np.abs(rf).max())
             title = f"{name} on {nucleus}, {1e6 * pulse.seconds:.1f} us, 100% is {peak:.2f} Hz"
             text = nmr.bruker_shape(rf, title, reverse_phase=reverse_phase)
-            write_atomically(out / file, text.encode())
+            write_atomically(out / file, text)
             power = {"peak_rf_hz": peak, "hard_90_us": 1e6 / (4 * peak)}
             channels.append({"nucleus": nucleus, "file": file, "carrier_hz": carrier, **power})
         shifts = zip(molecule.names, np.degrees(pulse.frame_shifts).tolist(), strict=True)
@@ -100,5 +100,5 @@ def _write(
             }
         )
     summary = {"molecule": molecule.name, "reverse_phase": reverse_phase, "pulses": entries}
-    write_atomically(out / _SUMMARY, json.dumps({"format": 1, **summary}, indent=2).encode())
+    write_atomically(out / _SUMMARY, json.dumps({"format": 1, **summary}, indent=2))
     return {**summary, "path": str(out / _SUMMARY)}

@@ -11,7 +11,7 @@ from qurious.devices import nmr
 from qurious.models import hhl
 from qurious.report.nmr import Digit, NMRFindings, paper_report
 from qurious.store import write_atomically
-from qurious.workflows._output import check_output
+from qurious.workflows._output import output_paths
 from qurious.workflows.nmr import _experiment as experiment
 from qurious.workflows.nmr._reading import digits
 
@@ -56,11 +56,8 @@ def reproduce(
     `sweep` adds real handwritten digits as T2 and the RF strength vary, which `on_progress`
     follows. `save_spectra` writes Bruker folders in `out`/spectra: `reference`, and 1 to 8.
     """
-    report, store = Path(out).expanduser() / "report.html", Path(out).expanduser() / "spectra"
     names = ["reference", *range(1, len(hhl.HANDWRITTEN_VECTORS) + 1)] if save_spectra else []
-    folders = [store / str(name) for name in names]
-    for path in (report, *(folder / "fid" for folder in folders)):
-        check_output(path, force)
+    report, *fids = output_paths(out, ["report.html", *(f"spectra/{n}/fid" for n in names)], force)
     if save_spectra:
         import_extra("nmrglue", "lab")
 
@@ -90,7 +87,9 @@ def reproduce(
         digits=[Digit(*row) for row in rows],
         sweep=experiment.sweep(device, on_progress) if sweep else None,
     )
-    write_atomically(report, paper_report(findings).encode())
-    for folder, spectrum in zip(folders, [run.reference, *run.spectra], strict=False):
-        nmr.write_spectrum(folder, spectrum, force=True)
-    return NMRReproduction(findings, [report, store] if save_spectra else [report])
+    write_atomically(report, paper_report(findings))
+    for fid, spectrum in zip(fids, [run.reference, *run.spectra], strict=False):
+        nmr.write_spectrum(fid.parent, spectrum, force=True)
+    return NMRReproduction(
+        findings, [report, report.with_name("spectra")] if save_spectra else [report]
+    )

@@ -1,7 +1,5 @@
 """Calibrate a bench: the paper's long sweep of one plate, or a short search for every zero."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -22,10 +20,11 @@ from qurious.devices.photonic import (
     zeros_text,
 )
 from qurious.errors import DeviceError, InputError, TooLargeError, check_choice, check_index
-from qurious.report.photonic import sweep_report, zeros_report
+from qurious.report import render_page
+from qurious.report.photonic import sweep_figures
 from qurious.store import write_atomically
 from qurious.workflows._catalogue import make_device
-from qurious.workflows._output import check_output
+from qurious.workflows._output import check_output, output_paths
 
 # The paper's sweep: 10,000 steps of 1.8 degrees.
 PAPER_STEPS = 10_000
@@ -110,7 +109,12 @@ def calibrate(
 
 
 def _find_and_save_zeros(
-    bench: PhotonicBench, name: str, folder: Path, shots: int | None, force: bool, show: Progress
+    bench: PhotonicBench,
+    name: str,
+    folder: Path,
+    shots: int | None,
+    force: bool,
+    on_progress: Progress,
 ) -> Calibration:
     texts = {}
     if name == "photonic":  # it has no file to keep zeros beside, so it gets one
@@ -119,16 +123,15 @@ def _find_and_save_zeros(
     saved, report = zeros_path(name, bench.rehearse), folder / "zeros.html"
     if saved.exists() and not force:
         raise InputError(f"{str(saved)!r} already holds zeros. Replace them with --force.")
-    for path in (*texts, saved, report):
+    for path in (paths := [*texts, saved, report]):
         check_output(path, force)
     with Ledger() as ledger:
-        zeros = find_zeros(bench, shots=shots, progress=show)
-    paths = [*texts, saved, report]
+        zeros = find_zeros(bench, shots=shots, progress=on_progress)
     result = Calibration(bench.description, ledger.cost, bench.travel_deg, paths, zeros=zeros)
     texts[saved] = zeros_text({zero.plate.name: zero.zero_deg for zero in zeros})
-    texts[report] = zeros_report(zeros, result.device, result.cost, result.travel_deg, result.notes)
+    texts[report] = _page("Zeros of the plates", result, {})
     for path, text in texts.items():
-        write_atomically(path, text.encode())
+        write_atomically(path, text)
     return result
 
 
@@ -139,7 +142,7 @@ def _sweep(
     steps: int,
     shots: int | None,
     force: bool,
-    show: Progress,
+    on_progress: Progress,
 ) -> Calibration:
     if steps > _MOST_STEPS:
         raise TooLargeError(f"steps must be at most {_MOST_STEPS:,}, but it was {steps:,}.")
@@ -147,9 +150,7 @@ def _sweep(
     if not (choices := [plate.name for plate in turnable if plate.arm == "a"]):
         raise InputError("The sweep needs a half-wave plate with a stage on arm 'a'; add one.")
     check_choice("plate", name := name or choices[0], choices)
-    table, report = folder / "sweep.csv", folder / "report.html"
-    for path in (table, report):
-        check_output(path, force)
+    table, report = output_paths(folder, ["sweep.csv", "report.html"], force)
 
     plates = [p for p in bench.plates if bench.beam_splitter is not None or p.name == name]
     names = [plate.name for plate in plates]
@@ -166,18 +167,22 @@ def _sweep(
                 counts[done : done + len(rows)] = bench.count(
                     names, rows, shots=shots, route="given"
                 )
-                show(done := done + len(rows), steps)
+                on_progress(done := done + len(rows), steps)
     finally:
         # On a real bench these took half an hour, so they are kept even if the sweep was cut short.
         sweep = _sweep_table(swept[:done], counts[:done], expected[:done])
         if done:
-            write_atomically(table, sweep.to_csv(index=False, float_format="%.9g").encode())
+            write_atomically(table, sweep.to_csv(index=False, float_format="%.9g"))
     if sweep["infidelity"].isna().all():
         raise DeviceError("No step of the sweep had a coincidence. Give more shots.")
     result = Calibration(bench.description, ledger.cost, bench.travel_deg, [table, report], sweep)
-    page = sweep_report(sweep, name, result.device, result.cost, result.travel_deg)
-    write_atomically(report, page.encode())
+    page = _page(f"Sweep of the plate {name!r}", result, sweep_figures(sweep))
+    write_atomically(report, page)
     return result
+
+
+def _page(title: str, result: Calibration, figures: dict[str, Any]) -> str:
+    return render_page("photonic_calibration.html", title=title, result=result, figures=figures)
 
 
 def _share_of_h(coincidences: NDArray) -> NDArray:

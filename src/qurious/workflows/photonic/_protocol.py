@@ -1,12 +1,10 @@
 """The paper's training runs, and this package's own, on one seed's data."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from math import pi
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,10 +17,11 @@ from qurious.devices import Device, Ledger, Simulator
 from qurious.devices.photonic import PhotonicBench
 from qurious.models import VariationalClassifier
 
+# The protocol: each pattern's arc, the sizes of a trial, and how long each arm trains.
 WIDTHS = {1: pi / 2, 2: 3 * pi / 8, 3: pi / 4}
 POOL, TESTED, MOST_LABELS = 20, 500, 10
 _BASELINE_TESTS, _BASELINE_EPOCHS, _EPOCHS_A_LABEL = 7, 5, 10
-_RATE, _DECAYS = 0.1, (0.9, 0.999)
+_RATE, _DECAYS = 0.1, (0.9, 0.999)  # Adam's; our choice of rate, and the usual decays
 
 # Where the weights are measured in each epoch, in units of pi / 4.
 SHIFTS = {"vqc": [[0], [1]], "nevqc": [[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]]}
@@ -40,7 +39,7 @@ def _circuit(model: str) -> Circuit:
     return Circuit(2).then(data).h(1).parity_check(0, 1).hwp(1, feature(2)).postselect(1)
 
 
-def epoch_settings(model: str, x: NDArray, weights: NDArray) -> NDArray:
+def epoch_bindings(model: str, x: NDArray, weights: NDArray) -> NDArray:
     """The angles (x, weights) of one epoch: all of `x` at each shift in turn."""
     shifted = weights + np.multiply(SHIFTS[model], pi / 4)
     return np.column_stack([np.tile(x, len(shifted)), shifted.repeat(len(x), axis=0)])
@@ -60,8 +59,8 @@ class PaperModel:
         return np.where(self.measure(X) > 0, 1, -1)
 
     def gradient(self, X: NDArray, y: NDArray) -> NDArray:
-        settings = epoch_settings(self.model, _angles(X), self.weights)
-        at, *shifted = self._expectations(settings).reshape(-1, len(X))
+        bindings = epoch_bindings(self.model, _angles(X), self.weights)
+        at, *shifted = self._expectations(bindings).reshape(-1, len(X))
         # VQC's two shifted values sum to 0. NEVQC's is a ratio, for which the rule is inexact.
         slopes = (
             2 * shifted[0][None] if len(shifted) == 1 else np.subtract(shifted[::2], shifted[1::2])
@@ -76,9 +75,9 @@ class PaperModel:
             mean, square = self._moments / (1 - decays**self._n_steps)
             self.weights = self.weights - _RATE * mean / (np.sqrt(square) + 1e-8)
 
-    def _expectations(self, settings: NDArray) -> NDArray:
+    def _expectations(self, bindings: NDArray) -> NDArray:
         circuit = _circuit(self.model)
-        return self._device.expectation(circuit, "Z".ljust(circuit.n_qubits, "I"), settings)
+        return self._device.expectation(circuit, "Z".ljust(circuit.n_qubits, "I"), bindings)
 
 
 def _angles(X: NDArray) -> NDArray:
@@ -97,15 +96,15 @@ class Trial:
     weights: NDArray
     seed: int
 
-    @staticmethod
-    def draw(pattern: int, seed: int) -> Trial:
+    @classmethod
+    def draw(cls, pattern: int, seed: int) -> Self:
         rng, y = np.random.default_rng([seed, pattern]), np.ones(1)
         while len(set(y)) < 2:
             X, y = arc_pattern(WIDTHS[pattern], POOL, rng)
         pair = [int(rng.choice(np.flatnonzero(y == label))) for label in (1, -1)]
         order = pair + [row for row in rng.permutation(POOL).tolist() if row not in pair]
         X_test, y_test = arc_pattern(WIDTHS[pattern], TESTED, rng)
-        return Trial(X, y, X_test, y_test, order, rng.uniform(0, pi, 2), int(rng.integers(2**31)))
+        return cls(X, y, X_test, y_test, order, rng.uniform(0, pi, 2), int(rng.integers(2**31)))
 
     @cached_property
     def committee_order(self) -> list[int]:

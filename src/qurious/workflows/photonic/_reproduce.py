@@ -1,7 +1,5 @@
 """Rerun the paper over many seeds, and write its tables and plots beside ours."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,9 +13,8 @@ import pandas as pd
 from qurious.devices.photonic import PhotonicBench, plan_route, u_route
 from qurious.errors import QuriousError, TooLargeError, check_index
 from qurious.report.photonic import ARMS, Arc, Comparison, EpochRoutes, paper_report
-from qurious.store import write_atomically
-from qurious.workflows._output import check_output
-from qurious.workflows.photonic._protocol import POOL, SHIFTS, WIDTHS, epoch_settings, run_seed
+from qurious.workflows._output import output_paths
+from qurious.workflows.photonic._protocol import POOL, SHIFTS, WIDTHS, epoch_bindings, run_seed
 from qurious.workflows.studies import Claim, Task, run_tasks
 
 _PLACES = [list(place) for place in product(("twin", "exact"), SHIFTS, ARMS)]
@@ -59,16 +56,13 @@ def reproduce(
     if check_index("seeds", seeds, least=1) > _MOST_SEEDS:
         raise TooLargeError(f"seeds must be at most {_MOST_SEEDS:,}, but it was {seeds:,}.")
     PhotonicBench(offset_error_deg=offset_error_deg)  # refuses a bad size before any work
-    folder = Path(out).expanduser()
-    report, table = folder / "report.html", folder / "runs.csv"
-    for path in (report, table):
-        check_output(path, force or resume)
+    report, table = output_paths(out, ["report.html", "runs.csv"], force or resume)
     shared = {"places": _PLACES, "offset_error_deg": offset_error_deg}
     tasks = [
         Task(run_seed, {"pattern": pattern, "seed": seed, **shared})
         for seed, pattern in product(range(seeds), WIDTHS)
     ]
-    claim = Claim(folder, tasks, [report, table], force)
+    claim = Claim(report.parent, tasks, [report, table], force)
     if force and not resume:
         claim.forget()
     outcomes = run_tasks(
@@ -86,10 +80,9 @@ def reproduce(
                 ending = np.array(run["positive"]), np.array(run["labelled"])
                 arcs.append(Arc(model, pattern, WIDTHS[pattern], arm, *ending))
     runs = pd.DataFrame(rows, columns=["device", "model", "pattern", "arm", "seed", *_POINT])
-    claim.publish(outcomes)
-    write_atomically(table, runs.to_csv(index=False, float_format="%.7g").encode())
     comparison, routes = Comparison(runs), [_epoch_routes(model, seeds) for model in SHIFTS]
-    write_atomically(report, paper_report(comparison, arcs, routes, offset_error_deg).encode())
+    page = paper_report(comparison, arcs, routes, offset_error_deg)
+    claim.publish(outcomes, {table: runs.to_csv(index=False, float_format="%.7g"), report: page})
     return PhotonicReproduction(runs, comparison, routes, [report, table])
 
 
@@ -98,7 +91,7 @@ def _epoch_routes(model: str, n_epochs: int) -> EpochRoutes:
     rng, n_weights, pairs = np.random.default_rng(0), len(SHIFTS[model][0]), []
     for _ in range(n_epochs):
         x, weights = rng.uniform(0, np.pi, POOL), rng.uniform(0, np.pi, n_weights)
-        angles = np.degrees(epoch_settings(model, x, weights)) / 2
+        angles = np.degrees(epoch_bindings(model, x, weights)) / 2
         start = angles[u_route(angles).order[-1]]
         pairs.append((angles, u_route(angles, start), plan_route(angles, start)))
     return EpochRoutes(model, pairs)

@@ -1,7 +1,8 @@
 """A study's models, devices and strategies, as arguments of `trial`."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,44 +13,25 @@ from qurious._toml import check_keys, read_toml
 from qurious.active import STRATEGIES
 from qurious.circuits import Circuit
 from qurious.devices import Budget, Device, Timing
-from qurious.errors import InputError, check_choice, check_index
+from qurious.errors import InputError, check_choice
 from qurious.workflows._catalogue import MODELS, make_device, make_model
-from qurious.workflows.studies._entries import (
-    Entry,
-    as_table,
-    attach,
-    check_kind,
-    check_pseudo_labels,
-)
+from qurious.workflows.studies._entries import Choice, Entry, as_table, attach, check_kind
 from qurious.workflows.studies._task import Attachment, to_json
-from qurious.workflows.studies._trial import BASELINE, slots
+from qurious.workflows.studies._trial import BASELINE, parameters_named
 
-_FIXED = ("vqc", "nevqc", "zz")  # circuits with no entanglement-free form
+_ALWAYS_ENTANGLED = ("vqc", "nevqc", "zz")  # circuits with no entanglement-free form
 _DEVICE_TABLES = {"budget": Budget, "timing": Timing}
 
 
 @dataclass(frozen=True)
-class Arguments:
-    """Arguments of `trial`, under a title."""
-
-    title: str
-    settings: dict[str, Any] = field(default_factory=dict)
-    attachments: dict[str, Attachment] = field(default_factory=dict)
-
-    @property
-    def identity(self) -> Any:
-        return self.settings, {key: each.digest for key, each in self.attachments.items()}
-
-
-@dataclass(frozen=True)
-class Model(Arguments):
+class Model(Choice):
     """`device` is set if the model does not run on the study's devices."""
 
-    device: Arguments | None = None
+    device: Choice | None = None
     control: "Model | None" = None
 
 
-CLASSICAL = Arguments("classical")
+CLASSICAL = Choice("classical")
 LOGISTIC = Model(BASELINE, {"model": BASELINE}, device=CLASSICAL)
 
 
@@ -85,33 +67,29 @@ def _estimator_choice(entry: Entry) -> Model:
             f"but it was {entry.value!r}."
         )
     model, device, control = clone(entry.value), None, None
-    places = slots(model, "device")
+    places = parameters_named(model, "device")
     if not places:
         device = CLASSICAL
     elif own := next(filter(None, places.values()), None):
         device = device_choice(Entry(own, {}), Path())
         model.set_params(**dict.fromkeys(places))
     if _can_disentangle(model):
-        plain = clone(model).set_params(**dict.fromkeys(slots(model, "entangle"), False))
+        plain = clone(model).set_params(**dict.fromkeys(parameters_named(model, "entangle"), False))
         control = Model(_control_title(entry), {}, {"model": attach(plain)}, device)
     return Model(entry.title(), {}, {"model": attach(model)}, device, control)
 
 
 def _can_disentangle(model: Any) -> bool:
-    circuits = list(slots(model, "circuit").values())
-    given = any(
-        isinstance(each, Circuit) for each in (*circuits, *slots(model, "encoding").values())
-    )
-    return any(slots(model, "entangle").values()) and not (
-        given or any(c in _FIXED for c in circuits)
-    )
+    circuits = (parameters_named(model, name).values() for name in ("circuit", "encoding"))
+    is_fixed = any(isinstance(c, Circuit) or c in _ALWAYS_ENTANGLED for c in chain(*circuits))
+    return any(parameters_named(model, "entangle").values()) and not is_fixed
 
 
 def _control_title(entry: Entry) -> str:
     return f"{entry.title()} without entanglement"
 
 
-def device_choice(entry: Entry, base: Path) -> Arguments:
+def device_choice(entry: Entry, base: Path) -> Choice:
     """The device, built here so that its faults show at once and no worker needs its file."""
     if isinstance(name := entry.value, str):
         attachment, title = _named_device(name, entry.options, base), entry.title()
@@ -123,7 +101,7 @@ def device_choice(entry: Entry, base: Path) -> Arguments:
             f"The device {title!r} is paid for, so it must have a budget for the whole study. "
             "Add one to its entry, such as budget = { shots = 1_000_000 }."
         )
-    return Arguments(title, {"reseed": attachment.pickled is not None}, {"device": attachment})
+    return Choice(title, {"reseed": attachment.pickled is not None}, {"device": attachment})
 
 
 def _named_device(name: str, options: dict[str, Any], base: Path) -> Attachment:
@@ -145,15 +123,10 @@ def _named_device(name: str, options: dict[str, Any], base: Path) -> Attachment:
     return Attachment(device, sha256(text.encode()).hexdigest())
 
 
-def strategy_choice(entry: Entry) -> Arguments:
+def strategy_choice(entry: Entry) -> Choice:
     """The strategy, with any of the study's settings that it overrides."""
     if callable(entry.value):
-        return Arguments(entry.title(), {}, {"strategy": attach(entry.value)})
+        return Choice(entry.title(), {}, {"strategy": attach(entry.value)})
     check_choice("strategy", entry.value, STRATEGIES)
-    options = dict(entry.options)
-    check_keys("a strategy", options, ("name", "title", "batch_size", "budget", "pseudo_labels"))
-    check_pseudo_labels(options.get("pseudo_labels", "auto"))
-    check_index("batch_size", options.get("batch_size", 1), 1)
-    if "budget" in options:
-        options["budget"] = as_table("budget", options["budget"], Budget)
-    return Arguments(entry.title(), {"strategy": entry.value, **options})
+    options = entry.checked_options("a strategy", ["batch_size", "budget", "pseudo_labels"])
+    return Choice(entry.title(), {"strategy": entry.value, **options})

@@ -1,11 +1,11 @@
 """Keep one study's report and tables from being replaced by another's."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from qurious.errors import InputError
-from qurious.store import ResultFolder
+from qurious.store import ResultFolder, write_atomically
 from qurious.workflows._output import REVISION, check_output
 from qurious.workflows.studies._task import VERSION, Outcome, Task
 
@@ -24,18 +24,14 @@ class Claim:
         self, folder: Path, tasks: Sequence[Task], files: Iterable[Path], force: bool
     ) -> None:
         self.runs = ResultFolder(folder / "runs")
-        self.index = self.runs.read(_INDEX) or {}
-        if "runs" not in self.index:
-            self.index["runs"] = list(filter(self._is_saved, self.runs.names())) or None
-        self._current, self._published = (
-            [replace(task, version=version) for task in tasks]
-            for version in (
-                f"{VERSION}, revision {REVISION}",
-                self.index.get("version", _FIRST_RELEASE),
-            )
-        )
+        self._index = self.runs.read(_INDEX) or {}
+        if "runs" not in self._index:
+            self._index["runs"] = list(filter(self._is_saved, self.runs.names())) or None
+        self._current = [replace(t, version=f"{VERSION}, revision {REVISION}") for t in tasks]
+        published = self._index.get("version", _FIRST_RELEASE)
+        self._published = [replace(task, version=published) for task in tasks]
         ours = {task.name for task in self._current + self._published}
-        others = set(self.index["runs"] or ()) - ours
+        others = set(self._index["runs"] or ()) - ours
         for file in files:
             if others and file.is_file() and not force:
                 raise InputError(
@@ -43,8 +39,8 @@ class Claim:
                     "runs are not part of this one. Choose another folder with --out, or replace "
                     "its report and tables with --force."
                 )
-            check_output(file, force or self.index["runs"] is not None)
-        self.runs.write(_INDEX, self.index)
+            check_output(file, force or self._index["runs"] is not None)
+        self.runs.write(_INDEX, self._index)
 
     def tasks(self, on_note: Callable[[str], object]) -> list[Task]:
         """The tasks to run. Those of another version serve only if it finished them all."""
@@ -69,11 +65,20 @@ class Claim:
         for task in self._current + self._published:
             (self.runs.path / f"{task.name}.json").unlink(missing_ok=True)
 
-    def publish(self, outcomes: Sequence[Outcome], **entries: object) -> None:
-        """Record that the files are about to be written from `outcomes`."""
-        names = [outcome.task.name for outcome in outcomes if outcome.error is None]
-        entries |= {"runs": names, "version": outcomes[0].task.version}
-        self.runs.write(_INDEX, self.index | entries)
+    def publish(self, outcomes: Sequence[Outcome], files: Mapping[Path, bytes | str]) -> None:
+        """Write `files`, which were made from `outcomes`, and remove an earlier grid's figures."""
+        folder = self.runs.path.with_name("figures")
+        for file in list(folder.glob("*")):
+            if file.name in self._index.get("figures", ()) and file not in files:
+                file.unlink(missing_ok=True)
+        index = {
+            "runs": [outcome.task.name for outcome in outcomes if outcome.error is None],
+            "version": outcomes[0].task.version,
+            "figures": [file.name for file in files if file.parent == folder],
+        }
+        self.runs.write(_INDEX, self._index | index)
+        for file, content in files.items():
+            write_atomically(file, content)
 
     def _is_saved(self, name: str) -> bool:
         return "value" in (self.runs.read(name) or {})

@@ -3,17 +3,18 @@
 import inspect
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from hashlib import sha256
 from numbers import Real
 from os import PathLike, fspath
 from pickle import PicklingError
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import joblib
 
 from qurious._toml import check_keys
-from qurious.errors import InputError, QuriousError
+from qurious.devices import Budget
+from qurious.errors import InputError, QuriousError, check_index
 from qurious.workflows.studies._task import Attachment
 
 
@@ -24,6 +25,11 @@ class Entry:
     value: Any
     options: dict[str, Any]
     given_title: str | None = None
+
+    def checked_options(self, where: str, known: Iterable[str]) -> dict[str, Any]:
+        """The options, once sure that each is `known` and has a value of the right kind."""
+        check_keys(where, self.options, ["name", "title", *known])
+        return {key: checked(key, value) for key, value in self.options.items()}
 
     def title(self, name: str | None = None) -> str:
         """The user's title, or else the name with its options."""
@@ -68,15 +74,20 @@ def _entry(key: str, given: Any) -> Entry:
     return Entry(given, {})
 
 
-class _Titled(Protocol):
-    @property
-    def title(self) -> str: ...
+@dataclass(frozen=True)
+class Choice:
+    """What an entry comes to: some arguments of `trial`, under a title."""
+
+    title: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    attachments: dict[str, Attachment] = field(default_factory=dict)
 
     @property
-    def identity(self) -> Any: ...
+    def identity(self) -> Any:
+        return self.settings, {key: each.digest for key, each in self.attachments.items()}
 
 
-_T = TypeVar("_T", bound=_Titled)
+_T = TypeVar("_T", bound=Choice)
 
 
 def distinct(key: str, items: Iterable[_T]) -> list[_T]:
@@ -107,7 +118,7 @@ def as_table(key: str, given: Any, kind: type) -> dict[str, Any] | None:
     if given is None:
         return None
     table = asdict(given) if isinstance(given, kind) else given  # type: ignore[call-overload]
-    names = [field.name for field in fields(kind)]
+    names = [each.name for each in fields(kind)]
     check_kind(key, table, Mapping, f"a table with any of {', '.join(names)}")
     check_keys(key, table, names)
     table = {name: value for name, value in table.items() if value is not None}
@@ -122,11 +133,26 @@ def check_kind(key: str, value: Any, kind: Any, described: str) -> None:
         raise InputError(f"{key} must be {described}, but it was {value!r}.")
 
 
-def check_share(key: str, value: Any) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= 1:
-        raise InputError(f"{key} must be a share, such as 0.9 for 90%, but it was {value!r}.")
-
-
-def check_pseudo_labels(value: Any) -> None:
-    if value != "auto":
-        check_kind("pseudo_labels", value, bool, 'true, false or "auto"')
+def checked(key: str, value: Any) -> Any:
+    """The value of a study's key, as plain data. The key means the same in an entry's table."""
+    match key:
+        case "max_labels" | "target" if value is None:
+            pass
+        case "max_labels" | "batch_size":
+            check_index(key, value, 1)
+        case "target" | "held_out":
+            if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= 1:
+                raise InputError(f"{key} must be a share, like 0.9 for 90%, but it was {value!r}.")
+        case "title" | "label" | "sheet" | "delimiter" | "decimal" | "encoding":
+            check_kind(key, value, str, "text in quotes")
+        case "random" | "baseline" | "control" | "header" | "day_first":
+            check_kind(key, value, bool, "true or false")
+        case "pseudo_labels" if value != "auto":
+            check_kind(key, value, bool, 'true, false or "auto"')
+        case "keep" | "ignore" | "categorical":
+            value = list(value) if isinstance(value, list | tuple) else [value]
+            for column in value:
+                check_kind(f"A column in {key}", column, str, "a name in quotes")
+        case "budget":
+            value = as_table(key, value, Budget)
+    return value

@@ -7,14 +7,12 @@ from typing import Any
 from qurious.workflows.studies._choices import (
     CLASSICAL,
     LOGISTIC,
-    Arguments,
     Model,
     device_choice,
     model_choice,
     strategy_choice,
 )
-from qurious.workflows.studies._entries import Entry, distinct, entries
-from qurious.workflows.studies._sources import Source
+from qurious.workflows.studies._entries import Choice, Entry, distinct, entries
 from qurious.workflows.studies._task import Task
 from qurious.workflows.studies._trial import trial
 
@@ -26,17 +24,17 @@ class Cell:
     """A model, a device and a strategy. `rivals` are the cells to pair it with, by their role."""
 
     model: Model
-    device: Arguments
-    strategy: Arguments
+    device: Choice
+    strategy: Choice
     rivals: dict[str, Key]
 
     @property
     def key(self) -> Key:
         return self.model.title, self.device.title, self.strategy.title
 
-    def task(self, source: Source, settings: dict[str, Any]) -> Task:
-        attachments = {"dataset": source.dataset}
-        for choice in (self.model, self.device, self.strategy):
+    def task(self, source: Choice, settings: dict[str, Any]) -> Task:
+        attachments: dict[str, Any] = {}
+        for choice in (source, self.model, self.device, self.strategy):
             settings = settings | choice.settings
             attachments |= choice.attachments
         return Task(trial, settings, attachments)
@@ -54,33 +52,33 @@ def cross(
 ) -> tuple[list[Cell], list[str]]:
     """Every cell, with the controls that are switched on, and notes on any that cannot be."""
     rules = [strategy_choice(entry) for entry in entries("strategies", strategies)]
-    chances = {rule.title: _find_or_add(rules, _random_like(rule), random) for rule in list(rules)}
-    machines = distinct("devices", (device_choice(e, base) for e in entries("devices", devices)))
+    randoms = {rule.title: _find_or_add(rules, _random_like(rule), random) for rule in list(rules)}
+    hardware = distinct("devices", (device_choice(e, base) for e in entries("devices", devices)))
     chosen = [model_choice(entry) for entry in entries("models", models)]
-    plain, notes = {}, []
+    controls, notes = {}, []
     for model in list(chosen):
         if model.control is not None:
-            plain[model.title] = _find_or_add(chosen, model.control, control)
+            controls[model.title] = _find_or_add(chosen, model.control, control)
         elif control and _is_entangled(model):
             notes.append(f"{model.title} has no entanglement-free form, so it has no control.")
     classical = _find_or_add(chosen, LOGISTIC, baseline)
 
     cells = []
     for model in distinct("models", chosen):
-        for device in [model.device] if model.device else machines:
+        for device in [model.device] if model.device else hardware:
             for rule in distinct("strategies", rules):
                 rivals = {}
-                if (chance := chances.get(rule.title)) and chance.title != rule.title:
-                    rivals["random"] = model.title, device.title, chance.title
-                if twin := plain.get(model.title):
-                    rivals["control"] = twin.title, device.title, rule.title
+                if (at_random := randoms.get(rule.title)) and at_random.title != rule.title:
+                    rivals["random"] = model.title, device.title, at_random.title
+                if unentangled := controls.get(model.title):
+                    rivals["control"] = unentangled.title, device.title, rule.title
                 if classical and model is not classical:
                     rivals["baseline"] = classical.title, classical.device.title, rule.title
                 cells.append(Cell(model, device, rule, rivals))
     return cells, notes
 
 
-def _random_like(rule: Arguments) -> Arguments:
+def _random_like(rule: Choice) -> Choice:
     """Random selection with the options of `rule` that shape the training."""
     options = {k: v for k, v in rule.settings.items() if k in ("pseudo_labels", "budget")}
     return strategy_choice(Entry("random", options))
@@ -91,7 +89,7 @@ def _is_entangled(model: Model) -> bool:
     return model.device is not CLASSICAL and not switched_off
 
 
-def _find_or_add(choices: list[Any], wanted: Arguments, add: bool) -> Any:
+def _find_or_add(choices: list[Any], wanted: Choice, add: bool) -> Any:
     """The user may have listed a control already, under any title."""
     found = next((choice for choice in choices if choice.identity == wanted.identity), None)
     if found is None and add:

@@ -17,7 +17,7 @@ from qurious.workflows.studies._worker import (
     attempt_here,
     attempt_there,
     failure,
-    follower,
+    initialiser,
     one_thread,
 )
 
@@ -61,7 +61,7 @@ def _in_pool(tasks: Iterable[Task], in_flight: dict[str, Task], n_jobs: int) -> 
             yield delayed(_named)(task.name, VERSION, task.function, task.arguments, copies)
 
     with ExitStack() as stack:
-        options = POOL_OPTIONS | {"initializer": follower(os.getpid())}
+        options = POOL_OPTIONS | {"initializer": initialiser(os.getpid())}
         with ctrl_c_held(), parallel_config("loky", inner_max_num_threads=1, **options):
             replies = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(calls())
             stack.callback(_cancel, replies)

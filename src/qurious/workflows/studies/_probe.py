@@ -1,35 +1,29 @@
 """Refuse a model that could not start a single run, before any is tried."""
 
-import pickle
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
 
 import numpy as np
 
 from qurious.devices import Budget, Ledger
 from qurious.errors import BudgetExceededError, InputError
 from qurious.models import PoolModel
-from qurious.workflows._split import Split, split
+from qurious.workflows._split import Split
 from qurious.workflows.studies._choices import CLASSICAL
 from qurious.workflows.studies._grid import Cell
-from qurious.workflows.studies._sources import Source
 from qurious.workflows.studies._trial import build_model
 
 
-def check_models(
-    cells: Sequence[Cell], sources: Sequence[Source], seed: int, held_out: float
-) -> None:
+def check_models(cells: Sequence[Cell], splits: Sequence[Split]) -> None:
     """Models check their options when they meet data. One that suits some of the grid may stay."""
-    data = cache(lambda source: split(source.value, seed, held_out))
     by_model: defaultdict[str, dict[str, Cell]] = defaultdict(dict)
     for cell in cells:
         if cell.device is not CLASSICAL:
             by_model[cell.model.title][cell.device.title] = cell
     for title, on_devices in by_model.items():
-        faults = (_fault(c, data(s.dataset)) for s in sources for c in on_devices.values())
+        faults = (_fault(cell, data) for data in splits for cell in on_devices.values())
         if (first := next(faults)) and all(faults):
             raise InputError(f"The model {title!r} cannot run: {first}") from first
 
@@ -38,7 +32,7 @@ def _fault(cell: Cell, data: Split) -> Exception | None:
     """Take the model as far as its first measurement, which the ledger then refuses."""
     arguments = dict(cell.model.settings)
     for key, each in (cell.model.attachments | cell.device.attachments).items():
-        arguments[key] = each.value if each.pickled is None else pickle.loads(each.pickled)
+        arguments[key] = each.copy()
     labelled = np.flatnonzero(~np.isin(data.pool, data.unlabelled))
     y = data.y[data.pool[labelled]]
     pair = [0, int(np.argmax(y != y[0]))]

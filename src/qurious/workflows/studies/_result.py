@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from qurious.devices import Cost
-from qurious.workflows.studies._grid import Cell, Key
+from qurious.workflows.studies._grid import Cell
 from qurious.workflows.studies._sources import Source
 from qurious.workflows.studies._task import Outcome
 
@@ -34,7 +34,7 @@ class StudyResult:
     sources: Sequence[Source]
     cells: Sequence[Cell]
     seeds: Sequence[int]
-    outcomes: Mapping[tuple[str, Key, int], Outcome]
+    outcomes: Mapping[tuple[Any, ...], Outcome]  # by `_PLACE`, in the order of the tables
     target: float | None
     notes: Sequence[str]
 
@@ -42,7 +42,7 @@ class StudyResult:
     def runs(self) -> pd.DataFrame:
         """A row for each run, with its final accuracy and all that it spent, or its error."""
         rows = []
-        for place, outcome in self._in_order():
+        for place, outcome in self.outcomes.items():
             row = dict(zip(_PLACE, place, strict=True), error=outcome.error, run=outcome.task.name)
             if value := outcome.value:
                 row |= value["cost"] | {f"scoring_{k}": v for k, v in value["scoring_cost"].items()}
@@ -57,9 +57,7 @@ class StudyResult:
     @cached_property
     def curves(self) -> pd.DataFrame:
         """A row for each time that a run was scored, with what it had spent by then."""
-        curves: list[list[Any]] = [
-            outcome.value["curve"] if outcome.value else [] for _, outcome in self._in_order()
-        ]
+        curves: list[Any] = [o.value["curve"] if o.value else [] for o in self.outcomes.values()]
         points = np.array([point for curve in curves for point in curve]).reshape(-1, 5)
         places = self.runs.loc[self.runs.index.repeat(list(map(len, curves))), _PLACE]
         columns = dict(zip([*_COSTS, "accuracy"], points.T, strict=True))
@@ -75,7 +73,7 @@ class StudyResult:
             methods = []
             every: list[tuple[int, dict[str, Any]]] = []
             for cell in self.cells:
-                values = {s: self.outcomes[source.title, cell.key, s].value for s in self.seeds}
+                values = {s: self.outcomes[source.title, *cell.key, s].value for s in self.seeds}
                 values = {seed: value for seed, value in values.items() if value}
                 curves = {seed: np.array(value["curve"]) for seed, value in values.items()}
                 costs = [Cost(**value["cost"]) for value in values.values()]
@@ -109,7 +107,7 @@ class StudyResult:
         """How many runs ended in each error, by their method."""
         return Counter(
             f"{', '.join(place[:4])}: {outcome.error}"
-            for place, outcome in self._in_order()
+            for place, outcome in self.outcomes.items()
             if outcome.error is not None
         )
 
@@ -125,17 +123,11 @@ class StudyResult:
 
     def to_html(self) -> str:
         """The study as one self-contained page."""
-        from qurious.report.study import study_report
+        from qurious.report import render_page
+        from qurious.report.study import study_figures, study_pens
 
-        return study_report(
-            title=self.title,
-            findings=self.findings,
-            n_runs=len(self.outcomes),
-            n_seeds=len(self.seeds),
-            devices=self._devices(),
-            failures=self.failures,
-            notes=self.notes,
-        )
+        drawing = {"study_figures": study_figures, "study_pens": study_pens}
+        return render_page("study.html", title=self.title, result=self, **drawing)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain data, for JSON. A cost that was never reached is None."""
@@ -147,25 +139,18 @@ class StudyResult:
             "summary": json.loads(self.summary.to_json(orient="records")),
             "differences": json.loads(self.differences.to_json(orient="records")),
             "failures": dict(self.failures),
-            "devices": self._devices(),
+            "devices": self.devices,
             "notes": list(self.notes),
         }
 
-    def _devices(self) -> dict[str, str]:
+    @property
+    def devices(self) -> dict[str, str]:
+        """What each device really is, by its title."""
         return {
             cell.device.title: attachment.value.description
             for cell in self.cells
             for attachment in cell.device.attachments.values()
         }
-
-    def _in_order(self) -> Iterator[tuple[tuple[Any, ...], Outcome]]:
-        for source in self.sources:
-            for cell in self.cells:
-                for seed in self.seeds:
-                    yield (
-                        (source.title, *cell.key, seed),
-                        self.outcomes[source.title, cell.key, seed],
-                    )
 
 
 def _by_seed(values: Iterable[tuple[int, dict[str, Any]]], name: str) -> list[float]:

@@ -8,81 +8,62 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qurious._toml import check_keys
 from qurious.data import BUILT_IN, Dataset, load_dataset
 from qurious.errors import InputError
-from qurious.workflows._split import split
-from qurious.workflows.studies._entries import Entry, check_kind, check_share, distinct, entries
+from qurious.workflows._split import Split, split
+from qurious.workflows.studies._entries import Choice, Entry, check_kind, distinct, entries
 from qurious.workflows.studies._task import Attachment, to_json
 
-_TEXTS = ("label", "sheet", "delimiter", "decimal", "encoding")
-_SWITCHES = ("header", "day_first")
-_COLUMNS = ("keep", "ignore", "categorical")
+_READ_OPTIONS = "label", "sheet", "delimiter", "decimal", "encoding", "header", "day_first"
+_COLUMN_OPTIONS = "keep", "ignore", "categorical"
 
 
-@dataclass(frozen=True)
-class Source:
-    """A data set, with its own `target` accuracy if it has one."""
+@dataclass(frozen=True, kw_only=True)
+class Source(Choice):
+    """A data set and its first seed's `split`, with its own `target` accuracy if it has one."""
 
-    title: str
-    dataset: Attachment
-    description: str
+    split: Split
     notes: tuple[str, ...]
     target: float | None
 
     @property
     def identity(self) -> Any:
-        return self.dataset.digest, self.target
+        return super().identity, self.target
+
+    @property
+    def description(self) -> str:
+        data = self.split
+        return (
+            f"{len(data.pool):,} rows in the pool and {len(data.held_out):,} held out; "
+            f"{data.X.shape[1]:,} features; {len(data.classes):,} classes"
+        )
 
 
-def load_sources(
-    given: Any, base: Path, seed: int, held_out: float, class_weight: Any
-) -> list[Source]:
+def load_sources(given: Any, base: Path, seed: int, held_out: float) -> list[Source]:
     """Load each entry of `data`, and split it once to find its faults before any run."""
     listed = entries("data", [given] if _is_arrays(given) else given)
-    return distinct(
-        "data", (_source(entry, base, seed, held_out, class_weight) for entry in listed)
-    )
+    return distinct("data", (_source(entry, base, seed, held_out) for entry in listed))
 
 
-def _source(entry: Entry, base: Path, seed: int, held_out: float, class_weight: Any) -> Source:
-    options = dict(entry.options)
-    check_keys("data", options, ("name", "file", "title", "target", *_TEXTS, *_SWITCHES, *_COLUMNS))
-    if (target := options.pop("target", None)) is not None:
-        check_share("target", target)
-    if isinstance(entry.value, str):
-        dataset = _from_name(entry.value, options, base)
+def _source(entry: Entry, base: Path, seed: int, held_out: float) -> Source:
+    options = entry.checked_options("data", ["file", "target", *_READ_OPTIONS, *_COLUMN_OPTIONS])
+    target, dataset = options.pop("target", None), entry.value
+    if isinstance(name := entry.value, str):
+        path = base / Path(name).expanduser()
+        is_path = path.is_file() or bool(path.suffix) or Path(name).name != name
+        is_path |= path.is_dir() and name not in BUILT_IN
+        dataset = load_dataset(path if is_path else name, **options)
     elif _is_arrays(entry.value):
         dataset = _from_arrays(*entry.value)
-    else:
-        check_kind("An entry of data", entry.value, Dataset, "a name, a table or (X, y)")
-        dataset = entry.value
-    parts = split(dataset, seed, held_out)
-    parts.weights_for(class_weight)
+    check_kind("An entry of data", dataset, Dataset, "a name, a table or (X, y)")
+    data = split(dataset, seed, held_out)
     return Source(
         entry.given_title or Path(dataset.name).name,
-        Attachment(dataset, _digest(dataset)),
-        f"{len(parts.pool):,} rows in the pool and {len(parts.held_out):,} held out; "
-        f"{parts.X.shape[1]:,} features; {len(parts.classes):,} classes",
-        (*dataset.notes, *parts.all_notes),
-        target,
+        attachments={"dataset": Attachment(dataset, _digest(dataset))},
+        split=data,
+        notes=(*dataset.notes, *data.all_notes),
+        target=target,
     )
-
-
-def _from_name(name: str, options: dict[str, Any], base: Path) -> Dataset:
-    for key, value in options.items():
-        if key in _COLUMNS:
-            columns = options[key] = list(value) if isinstance(value, list | tuple) else [value]
-            for column in columns:
-                check_kind(f"A column in {key}", column, str, "a name in quotes")
-        elif key in _SWITCHES:
-            check_kind(key, value, bool, "true or false")
-        else:
-            check_kind(key, value, str, "text in quotes")
-    path = base / Path(name).expanduser()
-    is_path = path.is_file() or bool(path.suffix) or Path(name).name != name
-    is_path |= path.is_dir() and name not in BUILT_IN
-    return load_dataset(path if is_path else name, **options)
 
 
 def _is_arrays(given: Any) -> bool:

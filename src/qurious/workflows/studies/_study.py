@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,13 +13,9 @@ from qurious._toml import check_keys, read_toml
 from qurious.devices import Budget
 from qurious.errors import InputError, TooLargeError, check_index
 from qurious.workflows._catalogue import DEFAULT_MODEL
-from qurious.workflows.studies._entries import (
-    as_table,
-    check_kind,
-    check_pseudo_labels,
-    check_share,
-)
-from qurious.workflows.studies._folder import StudyFolder
+from qurious.workflows.studies._claim import Claim
+from qurious.workflows.studies._entries import checked
+from qurious.workflows.studies._folder import files_of, paths_in
 from qurious.workflows.studies._grid import cross
 from qurious.workflows.studies._harness import run_tasks
 from qurious.workflows.studies._probe import check_models
@@ -65,16 +62,8 @@ class Study:
     class_weight: Mapping[Any, float] | str | None = None
 
     def __post_init__(self) -> None:
-        check_index("batch_size", self.batch_size, 1)
-        check_share("held_out", self.held_out)
-        check_pseudo_labels(self.pseudo_labels)
-        check_kind("title", self.title, str, "text in quotes")
-        if self.max_labels is not None:
-            check_index("max_labels", self.max_labels, 1)
-        if self.target is not None:
-            check_share("target", self.target)
-        for switch in ("random", "baseline", "control"):
-            check_kind(switch, getattr(self, switch), bool, "true or false")
+        for key, value in vars(self).items():
+            checked(key, value)
 
     @classmethod
     def from_toml(cls, path: str | os.PathLike[str]) -> Self:
@@ -101,48 +90,46 @@ class Study:
         `n_jobs`, `scheduler` and `on_progress` are as for `run_tasks`.
         """
         seeds, base = self._seeds(), Path(self.base)
-        shared: dict[str, Any] = {
-            "held_out": self.held_out,
-            "max_labels": self.max_labels,
-            "batch_size": self.batch_size,
-            "budget": as_table("budget", self.budget, Budget),
-        }
-        # Only where they are set, so that runs saved before these keys existed keep their names.
-        if self.pseudo_labels != "auto":
-            shared["pseudo_labels"] = self.pseudo_labels
-        if self.class_weight is not None:
-            shared["class_weight"] = self.class_weight
         switches = {"random": self.random, "baseline": self.baseline, "control": self.control}
         cells, notes = cross(self.models, self.devices, self.strategies, base, **switches)
-        sources = load_sources(self.data, base, seeds[0], self.held_out, self.class_weight)
+        sources = load_sources(self.data, base, seeds[0], self.held_out)
         _check_size(len(seeds) * len(sources) * len(cells))
-        check_models(cells, sources, seeds[0], self.held_out)
-        notes += [f"{source.title}: {note}" for source in sources for note in source.notes]
-        if self.control:
-            notes += [
-                f"{source.title}: its rows are quantum states, which stay entangled in the control."
-                for source in sources
-                if np.iscomplexobj(source.dataset.value.array)
-            ]
-        # Seed by seed, so that a study that is cut short has whole pairs.
-        by_place = {
-            (source.title, cell.key, seed): cell.task(source, shared | {"seed": seed})
-            for seed in seeds
-            for source in sources
-            for cell in cells
+        check_models(cells, [source.split for source in sources])
+        for source in sources:
+            source.split.weights_for(self.class_weight)  # refuses a class that is not there
+            notes += [f"{source.title}: {note}" for note in source.notes]
+            if self.control and np.iscomplexobj(source.split.X):
+                notes.append(
+                    f"{source.title}: its rows are quantum states, which stay entangled in the "
+                    "control."
+                )
+        shared = self._shared_settings()
+        grid = {
+            (source.title, *cell.key, seed): cell.task(source, shared | {"seed": seed})
+            for source, cell, seed in product(sources, cells, seeds)
         }
-        tasks, titles = list(by_place.values()), [source.title for source in sources]
-        if folder := None if out is None else StudyFolder(out, tasks, titles, force):
-            tasks = folder.claim.tasks(notes.append)
+        # Seed by seed, so that a study that is cut short has whole pairs.
+        places = sorted(grid, key=lambda place: place[-1])
+        tasks, saved = [grid[place] for place in places], None
+        if folder := None if out is None else Path(out).expanduser():
+            claim = Claim(folder, tasks, paths_in(folder, sources), force)
+            tasks, saved = claim.tasks(notes.append), claim.runs.path
         for note in notes:
             on_note(note)
-        saved = folder.claim.runs.path if folder else None
         done = run_tasks(tasks, saved, n_jobs=n_jobs, scheduler=scheduler, on_progress=on_progress)
-        outcomes = dict(zip(by_place, done, strict=True))
+        by_place = dict(zip(places, done, strict=True))
+        outcomes = {place: by_place[place] for place in grid}
         result = StudyResult(self.title, sources, cells, seeds, outcomes, self.target, notes)
         if folder:
-            folder.publish(result)
+            claim.publish(done, dict(files_of(result, folder)))
         return result
+
+    def _shared_settings(self) -> dict[str, Any]:
+        keys = ["held_out", "max_labels", "batch_size", "budget"]
+        # Only where they are set, so that runs saved before these keys existed keep their names.
+        newer = "pseudo_labels", "class_weight"
+        keys += [key for key in newer if getattr(self, key) != getattr(Study, key)]
+        return {key: checked(key, getattr(self, key)) for key in keys}
 
     def _seeds(self) -> list[int]:
         given: Any = self.seeds

@@ -35,6 +35,10 @@ class Attachment:
         except (QuriousError, TypeError, pickle.PicklingError):
             return None
 
+    def copy(self) -> Any:
+        """A copy of the value, or the value itself if it cannot be copied."""
+        return self.value if self.pickled is None else pickle.loads(self.pickled)
+
 
 @dataclass(frozen=True, eq=False)
 class Task:

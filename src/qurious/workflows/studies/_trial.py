@@ -25,17 +25,17 @@ def trial(
     seed: int,
     held_out: float,
     model: Any,
-    strategy: Any,
-    max_labels: int | None,
-    batch_size: int,
     budget: dict[str, Any] | None,
-    pseudo_labels: bool | str = "auto",
     class_weight: Any = None,
     options: dict[str, Any] | None = None,
     device: Device | None = None,
     reseed: bool = False,
+    **learning: Any,
 ) -> dict[str, Any]:
-    """Split, learn and score. Each point of `curve` is the fields of `Cost`, then the accuracy."""
+    """Split, learn and score. `learning` goes to `run`.
+
+    Each point of `curve` is the fields of `Cost`, then the accuracy.
+    """
     data, extras = split(dataset, seed, held_out), {}
     truth = data.y[data.held_out]
     if reseed and device is not None and device.random_state is None:
@@ -49,15 +49,7 @@ def trial(
     else:
         model = build_model(data, model, device, options, class_weight)
 
-    done = run(
-        data,
-        model,
-        strategy,
-        max_labels=max_labels,
-        batch_size=batch_size,
-        pseudo_labels=pseudo_labels,
-        budget=_budget(budget),
-    )
+    done = run(data, model, budget=_budget(budget), **learning)
     learner, confusion = done.learner, Confusion.of(truth, done.predictions)
     if device is not None and len(learner.classes_) > 1 and not done.scoring_cost.circuits:
         raise InputError(f"The model was never trained. {learner.stop_reason_}")
@@ -88,17 +80,17 @@ def build_model(
         options = dict(options or {})
         options["budget"] = _budget(options.get("budget"))
         model = make_model(model, data.X[data.pool], **options)
-    own = slots(model, "class_weight")
+    own = parameters_named(model, "class_weight")
     if class_weight is not None and not own:
         raise InputError(f"{type(model).__name__} takes no class_weight, but the study has one.")
     for key, value in own.items():
         if isinstance(value := value or class_weight, Mapping):
             value = data.weights_for(value)
         model.set_params(**{key: value})
-    return model.set_params(**dict.fromkeys(slots(model, "device"), device))
+    return model.set_params(**dict.fromkeys(parameters_named(model, "device"), device))
 
 
-def slots(model: Any, name: str) -> dict[str, Any]:
+def parameters_named(model: Any, name: str) -> dict[str, Any]:
     """The parameters called `name`, those of a pipeline's steps included."""
     return {k: v for k, v in model.get_params().items() if k.rpartition("__")[2] == name}
 

@@ -17,7 +17,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from qurious.errors import QuriousError
-from qurious.workflows.studies._task import VERSION, Task, to_json
+from qurious.workflows.studies._task import VERSION, Attachment, Task, to_json
 
 Reply = str  # JSON: {"value": ...} or {"error": ..., "traceback": ...}
 
@@ -28,10 +28,7 @@ def failure(error: str, details: str = "") -> Reply:
 
 def attempt_here(task: Task) -> Reply:
     """Run a task as a worker would, but with the originals of what cannot be copied."""
-    given = task.attachments.items()
-    copies = {key: each.pickled for key, each in given if each.pickled is not None}
-    originals = {key: each.value for key, each in given if each.pickled is None}
-    return _attempt(task.function, task.arguments, copies, originals)
+    return _attempt(task.function, task.arguments, task.attachments, Attachment.copy)
 
 
 def attempt_there(
@@ -40,16 +37,16 @@ def attempt_there(
     """Run a task in a worker process."""
     if version != VERSION:
         return failure(f"A worker has qurious {VERSION}, not {version}. Install the same on all.")
-    _settle_in()
-    return _attempt(function, settings, copies, {})
+    _prepare_worker()
+    return _attempt(function, settings, copies, pickle.loads)
 
 
 def _attempt(
-    function: Callable[..., Any], settings: str, copies: Mapping[str, Any], originals: dict
+    function: Callable[..., Any], settings: str, packed: Mapping[str, Any], unpack: Callable
 ) -> Reply:
     try:
-        attachments = {key: pickle.loads(pickled) for key, pickled in copies.items()}
-        return to_json({"value": function(**json.loads(settings), **attachments, **originals)})
+        attachments = {key: unpack(each) for key, each in packed.items()}
+        return to_json({"value": function(**json.loads(settings), **attachments)})
     except Exception as error:
         kind = "" if isinstance(error, QuriousError) else f"{type(error).__name__}: "
         return failure(f"{kind}{error}", traceback.format_exc())
@@ -70,7 +67,7 @@ def one_thread() -> Iterator[None]:
 
 
 @cache
-def _settle_in() -> None:
+def _prepare_worker() -> None:
     # Limits are process-wide: restoring them would undo those of a task in another thread.
     os.environ["OMP_NUM_THREADS"] = "1"
     threadpool_limits(1)
@@ -78,7 +75,7 @@ def _settle_in() -> None:
 
 
 @cache  # joblib reuses its workers only while the initialiser stays the same
-def follower(parent_id: int) -> Callable[[], None]:
+def initialiser(parent_id: int) -> Callable[[], None]:
     """A worker's initialiser. It leaves Ctrl-C to the parent, and ends the worker with the parent.
 
     A nested function travels by value, so it runs before the slow import of this package.
@@ -91,8 +88,8 @@ def follower(parent_id: int) -> Callable[[], None]:
                 time.sleep(0.5)
         os._exit(1)
 
-    def follow() -> None:
+    def initialise() -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         threading.Thread(target=watch, daemon=True).start()
 
-    return follow
+    return initialise
