@@ -53,23 +53,13 @@ class Settings:
 
     def recorded(self) -> dict[str, Any]:
         """The settings under their options' names, to compare with when a run is resumed."""
-        limits = vars(self.budget) if self.budget else {}
-        weights: Any = self.class_weight
-        if isinstance(weights, Mapping):
-            weights = sorted(f"{name}={float(weight):g}" for name, weight in weights.items())
-        return {
-            "model": self.model,
-            "qubits": self.n_qubits,
-            "strategy": self.strategy,
-            "pseudo_labels": None if self.pseudo_labels == "auto" else self.pseudo_labels,
-            "class_weight": weights,
-            "batch_size": self.batch_size,
-            "device": str(self.device),
-            "shots": self.shots,
-            "seed": self.seed,
-            "held_out": self.held_out,
-            **{f"max_{name}": limit for name, limit in limits.items()},
-            "max_labels_in_budget": limits.get("labels"),
-            "max_labels": self.max_labels,
-            **(self.read_options or {}),
-        }
+        given: dict[str, Any] = vars(self) | {"device": str(self.device)}
+        budget, read_options = given.pop("budget"), given.pop("read_options")
+        given["qubits"] = given.pop("n_qubits")
+        if self.pseudo_labels == "auto":  # as in runs saved before it could be set
+            del given["pseudo_labels"]
+        if isinstance(weights := self.class_weight, Mapping):
+            given["class_weight"] = sorted(f"{name}={float(w):g}" for name, w in weights.items())
+        limits = {f"max_{name}": limit for name, limit in vars(budget).items()} if budget else {}
+        limits["max_labels_in_budget"] = limits.pop("max_labels", None)
+        return given | limits | dict(read_options or {})
