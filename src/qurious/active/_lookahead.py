@@ -14,8 +14,8 @@ from qurious._blas import few_threads
 from qurious.active._inputs import Rows
 from qurious.active._opening import after_opening
 from qurious.active._pool import Pool
-from qurious.active._process import information, moderation
 from qurious.active._ranking import highest, lead
+from qurious.active._sites import information, moderation
 
 _SHORTLIST = 256  # the most uncertain rows, among which the best question is sought
 _N_JUDGED = 64  # the most uncertain of those, by whose gain a question is judged

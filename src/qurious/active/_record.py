@@ -11,7 +11,7 @@ from math import lgamma
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.active._process import softmax
+from qurious.active._sites import softmax
 
 _SLOPES = np.geomspace(0.2, 8, 14)
 # The surrogate's approximations make it too modest, the more so while it has few labels.

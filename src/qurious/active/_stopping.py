@@ -16,7 +16,7 @@ from qurious.active._pool import Pool
 _LABELS_PER_CLASS, _LABELS_IF_RARE, _MOST_LABELS = 100, 300, 500
 _LEAST_PER_CLASS = 10  # labels before anything is judged
 _LEAST_WINDOW = 10
-_LEAST_GAIN = 0.004  # of balanced accuracy, over the latest third of the labels
+_LEAST_GAIN = 0.007  # of balanced accuracy, over the latest third of the labels
 _MOST_ERROR = 0.04  # the standard error at which the accuracy counts as known
 _HIGH_ACCURACY = 0.85  # below it, random rows teach nearly as much as chosen ones
 _CHECK_EVERY = 3

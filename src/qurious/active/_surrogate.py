@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from qurious._blas import few_threads
 from qurious.active._covariance import Covariances, Kernel, shared_length
 from qurious.active._inputs import Rows
-from qurious.active._process import Prior, Processes, softmax
+from qurious.active._process import Prior, Processes
 from qurious.active._record import Record
-from qurious.active._relevance import propose_columns
+from qurious.active._relevance import choose_columns, log_prior, with_echoes
+from qurious.active._sites import softmax
 
 WATCHED = 1500  # the most rows of the pool that it has an opinion of
 SAMPLE = 400  # the first of those, which stand for the pool
@@ -31,6 +32,7 @@ _NARROW = 5  # the lowest rate that a model's own length scale cannot follow
 _FEW_COLUMNS = 4.5  # on more, a narrow kernel sees no neighbours, and only memorises
 # The scores' variances, from nearly random classes to a sharp boundary, with their log priors.
 _AMPLITUDES = {0.4: -3.0, 3.0: -2.0, 25.0: -1.0, 300.0: 0.0}
+_NO_SIGNAL = 0.01, -1.0
 _FEWEST_TO_FOCUS = 18  # labels; fewer cannot bear out a choice of columns or a narrow kernel
 _CAUTION = 1.0  # log evidence by which chosen columns must win, beyond the price of the search
 _GROWTH, _LAST_REFIT = 1.3, 320  # it is fitted afresh whenever the labels grow by this factor
@@ -58,6 +60,7 @@ class Surrogate:
         self._forecasts: list[NDArray] = []
         self._truth = np.empty((0, 0))
         self._focused: Covariances | None = None
+        self._columns: dict[int, tuple[int, ...]] = {}  # those chosen at each refit
         self._places = np.full(len(features), -1)
         self._places[watched] = np.arange(len(watched))
 
@@ -98,7 +101,7 @@ class Surrogate:
     @cached_property
     def left_out(self) -> NDArray:
         """The logits of each of `rows`, without its own answer."""
-        return self.processes.logits(*self.processes.left_out())
+        return self.processes.logits(*self.processes.sites.left_out())
 
     @cached_property
     def unseen(self) -> NDArray:
@@ -129,11 +132,14 @@ class Surrogate:
         """Fit every prior to the first `n` answers."""
         truth, features, can_focus = self._truth[:, :n], self._features, n >= _FEWEST_TO_FOCUS
         families, sample = {self._plain: 0.0}, features[self.watched[:SAMPLE]]
-        if can_focus and (found := propose_columns(features[self.rows[:n]], truth, sample)):
-            shares, log_prior = found
+        earlier = self._columns.get(max(m for m in (0, *_REFITS) if m < n), ())
+        chosen = choose_columns(features[self.rows[:n]], truth, earlier) if can_focus else ()
+        self._columns[n] = chosen
+        if chosen:
+            shares = with_echoes(chosen, sample)
             if not (self._focused and np.array_equal(shares, self._focused.shares)):
                 self._focused = Covariances(features, self.watched, shares, _FOCUSED)
-            families[self._focused] = log_prior - _CAUTION
+            families[self._focused] = log_prior(len(chosen), len(shares)) - _CAUTION
         for family in families:
             family.meet(self.rows)
         priors = [
@@ -143,7 +149,7 @@ class Surrogate:
             for amplitude, of_amplitude in _AMPLITUDES.items()
             if kernel.rate < _NARROW or (can_focus and family.n_columns < _FEW_COLUMNS)
         ]
-        self.processes = Processes(priors, truth)
+        self.processes = Processes([*priors, Prior(self._plain, 0, *_NO_SIGNAL)], truth)
         family, k, *_ = self.processes.priors[self.processes.evidence.argmax()]
         rate = family.kernels[k].rate
         is_usual = family is self._plain and rate < _NARROW
