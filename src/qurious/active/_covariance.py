@@ -13,7 +13,9 @@ from qurious.active._inputs import Rows
 
 _ANCHORS = 400  # the first of the watched rows, on which the graph is built
 _NEIGHBOURS = 7
-_ROWS_FOR_GAIN = 200
+# Scores are centred on the pool, so that a boundary is expected to divide it. This is the variance
+# of their mean, as a share of their variance about it.
+_LEVEL = 0.1
 
 
 class Kernel(NamedTuple):
@@ -54,10 +56,15 @@ class Covariances:
                 bend = solve(matrix, (laplacian @ scaled).toarray(), check_finite=False)
                 self._graphs[k] = bend, lines, (bent := lines @ bend)
                 self.diagonal[k] -= np.einsum("ij,ij->i", bent, lines)
-        some, self._gains = np.arange(min(len(watched), _ROWS_FOR_GAIN)), np.ones(len(kernels))
-        means = [self.between(k, some, some).mean() for k in range(len(kernels))]
-        self._gains /= self.diagonal[:, some].mean(axis=1) - means + 1e-6
-        self.diagonal *= self._gains[:, None]
+        everything, anchors = np.arange(len(watched)), np.arange(min(len(watched), _ANCHORS))
+        self._means = np.array(
+            [self._uncentred(k, everything, anchors).mean(axis=1) for k in range(len(kernels))]
+        )
+        self._mean = self._means[:, anchors].mean(axis=1)
+        self.diagonal += self._mean[:, None] - 2 * self._means
+        self._gains = 1 / (self.diagonal.mean(axis=1) + 1e-6)
+        self.diagonal = self.diagonal * self._gains[:, None] + _LEVEL
+        self._labelled_means = np.empty((len(kernels), 0))
         self.gram, self.cross = np.empty((len(kernels), 0, 0)), self.diagonal[:, None][:, :0]
         self._bent = np.empty((len(kernels), 0, min(len(watched), _ANCHORS)))
 
@@ -68,12 +75,9 @@ class Covariances:
 
     def between(self, k: int, rows: Rows, others: Rows) -> NDArray:
         """Kernel `k` for two sets of positions among the watched rows."""
-        distances = squared_distances(self._watched[rows], self._watched[others])
-        values = np.exp(-self.kernels[k].rate * distances)
-        if k in self._graphs:
-            _, lines, bent = self._graphs[k]
-            values -= (bent[rows] if len(rows) < len(bent) else bent) @ lines[others].T
-        return self._gains[k] * values
+        values = self._uncentred(k, rows, others)
+        values += self._mean[k] - self._means[k, rows, None] - self._means[k, others]
+        return self._gains[k] * values + _LEVEL
 
     def meet(self, rows: Rows) -> None:
         """Make the labelled rows begin with these, keeping the work for those that they share."""
@@ -96,9 +100,22 @@ class Covariances:
             cross[k] -= self._bent[k, kept:n] @ lines.T
             among[k] -= new @ self._bent[k, :n].T
         gains = self._gains[:, None, None]
+        means = cross[:, :, :_ANCHORS].mean(axis=2)
+        self._labelled_means = np.hstack([self._labelled_means[:, :kept], means])
+        shift = self._mean[:, None, None] - means[:, :, None] + _LEVEL / gains
+        cross += shift - self._means[:, None]
+        among += shift - self._labelled_means[:, None]
         self.cross[:, kept:n], self.gram[:, kept:n, :n] = gains * cross, gains * among
         self.gram[:, :n, kept:n] = gains * among.swapaxes(1, 2)
         self._rows = rows.copy()
+
+    def _uncentred(self, k: int, rows: Rows, others: Rows) -> NDArray:
+        distances = squared_distances(self._watched[rows], self._watched[others])
+        values = np.exp(-self.kernels[k].rate * distances)
+        if k in self._graphs:
+            _, lines, bent = self._graphs[k]
+            values -= bent[rows] @ lines[others].T
+        return values
 
     def _points(self, rows: Rows) -> NDArray:
         used = np.flatnonzero(self.shares)

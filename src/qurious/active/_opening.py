@@ -1,11 +1,13 @@
 """The first questions, asked while the model knows too little to choose well."""
 
+import warnings
 from collections.abc import Callable
 from functools import wraps
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.cluster import KMeans
 
 from qurious._blas import few_threads
 from qurious.active._geometry import squared_distances
@@ -17,7 +19,8 @@ from qurious.engine import row_chunks
 Strategy: TypeAlias = Callable[[Pool, int], Rows]
 
 _N_SHARED = 2
-_PATIENCE = 4
+_PATIENCE = 4  # labels in a row that bring no new class
+_FEW_CLASSES = 2
 _N_SAMPLED = 500
 _MOST_CHOSEN = 32
 
@@ -27,15 +30,7 @@ def after_opening(strategy: Strategy) -> Strategy:
 
     @wraps(strategy)
     def opened(pool: Pool, n: int) -> Rows:
-        if not _is_opening(pool):
-            return strategy(pool, n)
-        had = len(pool.labels)
-        if had < _PATIENCE or len(set(pool.labels.values())) > 1:
-            return cover(pool, n)
-        # The second class is a rare one, so every other question goes to the outskirts.
-        far = remote(pool, (had + n) // 2 - had // 2)
-        usual = cover(pool, n)
-        return np.r_[far, usual[~np.isin(usual, far)]][:n]
+        return _explore(pool, n, cover) if _is_opening(pool) else strategy(pool, n)
 
     return opened
 
@@ -49,6 +44,30 @@ def once_informed(strategy: Strategy) -> Strategy:
         return (strategy if pool.traits.is_bayesian else opened)(pool, n)
 
     return informed
+
+
+def after_typical_rows(strategy: Strategy) -> Strategy:
+    """A shorter opening, for a strategy that knows the pool's shape: no row in it is random."""
+
+    @wraps(strategy)
+    def opened(pool: Pool, n: int) -> Rows:
+        _, first_seen = np.unique(pool.y, return_index=True)
+        # The more classes there are, the likelier it is that another is still to be met.
+        patience = min(len(first_seen) - _FEW_CLASSES, _PATIENCE)
+        if len(first_seen) < 2 or len(pool.labels) - first_seen.max() <= patience:
+            return _explore(pool, n, typical)
+        return strategy(pool, n)
+
+    return opened
+
+
+def _explore(pool: Pool, n: int, choose: Strategy) -> Rows:
+    had = len(pool.labels)
+    if had < _PATIENCE or len(set(pool.labels.values())) > 1:
+        return choose(pool, n)
+    # The second class is a rare one, so every other question goes to the outskirts.
+    far, usual = remote(pool, (had + n) // 2 - had // 2), cover(pool, n)
+    return np.r_[far, usual[~np.isin(usual, far)]][:n]
 
 
 def _is_opening(pool: Pool) -> bool:
@@ -87,6 +106,22 @@ def cover(pool: Pool, n: int) -> Rows:
         gaps = distances[pick].copy()
     # By now random rows cover the pool nearly as well, so they fill a larger batch.
     return pool.filled(np.array(chosen), n)
+
+
+@few_threads()
+def typical(pool: Pool, n: int) -> Rows:
+    """The central rows of the largest clusters that have no label (Hacohen et al., 2022)."""
+    rows = pool.candidates[:_N_SAMPLED]
+    points, known = pool.features[rows], pool.features[pool.rows]
+    n_clusters = max(len(known) + n, 2)
+    if n_clusters > min(len(rows), _MOST_CHOSEN):
+        return cover(pool, n)
+    with warnings.catch_warnings(action="ignore"):  # about fewer distinct rows than clusters
+        clusters = KMeans(n_clusters, n_init=3, random_state=pool.seed).fit(points)
+    sizes, centres = np.bincount(clusters.labels_, minlength=n_clusters), clusters.cluster_centers_
+    sizes[squared_distances(known, centres).argmin(axis=1)] = 0
+    nearest = squared_distances(centres[highest(sizes, n)], points).round(9).argmin(axis=1)
+    return pool.filled(rows[list(dict.fromkeys(nearest))], n)
 
 
 @few_threads()

@@ -20,11 +20,11 @@ _LEAST_GAIN = 0.007  # of balanced accuracy, over the latest third of the labels
 _MOST_ERROR = 0.04  # the standard error at which the accuracy counts as known
 _HIGH_ACCURACY = 0.85  # below it, random rows teach nearly as much as chosen ones
 _CHECK_EVERY = 3
-_LEAST_RANDOM = 7  # rows, the first two included, unless each class has...
+_LEAST_RANDOM = 5  # rows, unless each class has...
 _PROVEN_PER_CLASS = 30  # ...this many labels
 _ENOUGH_OF_A_CLASS, _ENOUGH_OF_A_RARE_CLASS = 6, 25
 _HUNT = 50  # labels that the search for more of a class may go on without a find
-_LEAST_SKILL = 2.0  # log Bayes factor against guessing
+_LEAST_SKILL, _CLEAR_SKILL = 1.0, 5.0  # log Bayes factors against guessing
 _LEAST_LEAD = 0.08  # of accuracy, over always naming the commonest class
 _LEAST_TO_GIVE_UP = 50
 
@@ -74,7 +74,8 @@ def with_spot_checks(strategy: Strategy) -> Strategy:
         if not _is_proven(pool) and _latest_gain(pool) <= _LEAST_GAIN:
             # Only the proof is lacking. Some of it is sought where another class could hide.
             return pool.filled(remote(pool, n_thirds), n)
-        if error <= _MOST_ERROR and accuracy >= _HIGH_ACCURACY:
+        unskilled = pool.surrogate.record.skill < _CLEAR_SKILL and had > _LEAST_TO_GIVE_UP
+        if error <= _MOST_ERROR and accuracy >= _HIGH_ACCURACY and not unskilled:
             return strategy(pool, n)
         return pool.filled(strategy(pool, n - n_thirds) if n > n_thirds else pool.order[:0], n)
 
