@@ -132,7 +132,7 @@ def test_a_refit_keeps_nothing_and_leaves_the_model_alone():
     [
         (None, 7, [5, 7], "limit of 7 labels"),
         (Budget(labels=6), 50, [5, 6], "budget of 6 labels"),
-        (None, None, [5, 10, 15, 20, 25, 30], "no longer help"),
+        (None, None, [5, 10, 15, 20, 25], "no longer help"),
         (None, 99, list(range(5, 61, 5)), "No row is left"),
     ],
 )

@@ -68,8 +68,13 @@ def test_guesses_come_from_the_answers_alone():
     hidden = np.where(np.isin(np.arange(len(y)), learner.queried_), y, 99)
     again = ActiveLearner(KernelClassifier(), random_state=0).fit(X, hidden, 10)
     assert_allclose(again.predict_proba(X), learner.predict_proba(X))
-    plain = KernelClassifier().fit(X[learner.queried_], learner.labels_)
-    assert learner.score(X, y) > plain.score(X, y)
+    plain, taught = (ActiveLearner(None, "random", pseudo_labels=on) for on in (False, True))
+    gains = [
+        taught.set_params(random_state=seed).fit(X, y, 10).score(X, y)
+        - plain.set_params(random_state=seed).fit(X, y, 10).score(X, y)
+        for seed in range(5)
+    ]
+    assert np.mean(gains) > 0.01
 
 
 @pytest.mark.parametrize("model", [KernelClassifier(), VariationalClassifier()], ids=str)

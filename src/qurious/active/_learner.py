@@ -21,8 +21,7 @@ from qurious.active._strategies import STRATEGIES, Strategy
 from qurious.active._teaching import Teacher
 from qurious.devices import Budget, Cost, Ledger
 from qurious.errors import BudgetExceededError, InputError, check_choice, check_index
-from qurious.models import KernelClassifier
-from qurious.models._weights import check_sample_weight
+from qurious.models import KernelClassifier, check_sample_weight
 
 
 class ActiveLearner(ClassifierMixin, BaseEstimator):

@@ -12,8 +12,7 @@ from qurious.active._ranking import highest, lead
 from qurious.active._refit import Refitted
 from qurious.active._surrogate import WATCHED, Surrogate
 from qurious.errors import InputError
-from qurious.models._pool import GaussianProcessModel, GuidedModel, PoolModel, PoolTraits
-from qurious.models._weights import weigh_classes
+from qurious.models import GaussianProcessModel, GuidedModel, PoolModel, PoolTraits, weigh_classes
 
 _MOST_LED = 500  # labels; with more, the answers outweigh the surrogate's sample
 _RARE = 0.25  # of an even share of the rows
@@ -158,7 +157,7 @@ class Pool:
 
     @property
     def has_rare_class(self) -> bool:
-        return bool(self.rare_classes.any())
+        return self.can_judge and bool(self.rare_classes.any())
 
     @property
     def surrogate_leads(self) -> bool:

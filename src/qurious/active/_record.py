@@ -15,12 +15,11 @@ from qurious.active._sites import softmax
 
 _SLOPES = np.geomspace(0.2, 8, 14)
 # The surrogate's approximations make it too modest, the more so while it has few labels.
-_USUAL_SLOPE, _MODESTY, _SPREAD = 1.0, 20.0, 0.5
-_RECENT, _LEAST_RECENT = 0.75, 40  # older forecasts were made by too different a model
+_USUAL_SLOPE, _MODESTY, _SPREAD = 1.1, 20.0, 0.5
 
 
 @dataclass(frozen=True)
-class Record:
+class TrackRecord:
     """`shares` is the posterior over the slopes.
 
     `skill` is the logarithm of the Bayes factor against guessing by the classes' frequencies.
@@ -30,10 +29,10 @@ class Record:
     skill: float
 
     @staticmethod
-    def of(forecasts: NDArray, truth: NDArray) -> "Record":
+    def of(forecasts: NDArray, truth: NDArray) -> "TrackRecord":
         """From the logits that each answer had before it was given, and its class, one-hot."""
         n_classes, n = truth.shape
-        fair = np.arange(n) >= n - max(_LEAST_RECENT, _RECENT * n)
+        fair = np.ones(n, bool)
         fair[truth.argmax(axis=1)] = False  # nothing could foresee the first of a class
         forecasts, truth = forecasts[:, fair], truth[:, fair]
         chances = (softmax(_SLOPES[:, None, None] * forecasts) * truth).sum(axis=1)
@@ -42,7 +41,7 @@ class Record:
         joint = prior - np.logaddexp.reduce(prior) + np.log(chances + 1e-300).sum(axis=1)
         evidence, counts = np.logaddexp.reduce(joint), truth.sum(axis=1)
         guessing = sum(map(lgamma, counts + 1)) + lgamma(n_classes) - lgamma(fair.sum() + n_classes)
-        return Record(np.exp(joint - evidence), float(evidence - guessing))
+        return TrackRecord(np.exp(joint - evidence), float(evidence - guessing))
 
     @property
     def slope(self) -> float:

@@ -122,7 +122,8 @@ class _Search:
         pulls = (alpha.T @ alpha - (len(alpha) - 1) * factor.T @ factor) * kernels[alive[i]]
         slopes = ((pulls @ points) * points).sum(axis=0) - pulls.sum(axis=1) @ points**2
         ranking = np.argsort(-slopes, kind="stable").tolist()
-        return _Candidate(evidence[i], *options[alive[i]], ranking)
+        columns, rate = options[alive[i]]
+        return _Candidate(evidence[i], columns, rate, ranking)
 
     def _kernel(self, columns: Columns, rate: float) -> NDArray:
         points = self._points[:, columns]

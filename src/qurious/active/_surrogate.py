@@ -16,7 +16,7 @@ from qurious._blas import few_threads
 from qurious.active._covariance import Covariances, Kernel, shared_length
 from qurious.active._inputs import Rows
 from qurious.active._process import Prior, Processes
-from qurious.active._record import Record
+from qurious.active._record import TrackRecord
 from qurious.active._relevance import choose_columns, log_prior, with_echoes
 from qurious.active._sites import softmax
 
@@ -32,7 +32,7 @@ _NARROW = 5  # the lowest rate that a model's own length scale cannot follow
 _FEW_COLUMNS = 4.5  # on more, a narrow kernel sees no neighbours, and only memorises
 # The scores' variances, from nearly random classes to a sharp boundary, with their log priors.
 _AMPLITUDES = {0.4: -3.0, 3.0: -2.0, 25.0: -1.0, 300.0: 0.0}
-_NO_SIGNAL = 0.01, -1.0
+_NO_SIGNAL = 0.01, 1.5  # the same for classes that have nothing to do with the columns
 _FEWEST_TO_FOCUS = 18  # labels; fewer cannot bear out a choice of columns or a narrow kernel
 _CAUTION = 1.0  # log evidence by which chosen columns must win, beyond the price of the search
 _GROWTH, _LAST_REFIT = 1.3, 320  # it is fitted afresh whenever the labels grow by this factor
@@ -49,7 +49,7 @@ class Surrogate:
         rows: the labelled rows that it has taken in.
         processes: the posteriors behind it.
         logits: (classes, watched rows).
-        decisions: the logits, tilted towards small classes. The highest is the class to predict.
+        decisions: the logits plus each class's `tilt`. The highest is the class to predict.
         history: the class of each watched row after each answer.
         relevance: a weight for each column, if the likeliest process is not a broad one on all.
     """
@@ -94,9 +94,9 @@ class Surrogate:
         return self._places[rows]
 
     @cached_property
-    def record(self) -> Record:
+    def record(self) -> TrackRecord:
         """How well it foresaw the answers."""
-        return Record.of(np.array(self._forecasts).T, self._truth)
+        return TrackRecord.of(np.array(self._forecasts).T, self._truth)
 
     @cached_property
     def left_out(self) -> NDArray:
@@ -118,8 +118,9 @@ class Surrogate:
 
     def _decide(self) -> None:
         self.logits = self.processes.logits(self.processes.mean, self.processes.variance)
-        shares = softmax(self.logits).mean(axis=1, keepdims=True) * len(self.logits)
-        self.decisions = self.logits - _TILT * np.log(np.minimum(shares / _SMALL_SHARE, 1))
+        shares = softmax(self.logits).mean(axis=1) * len(self.logits)
+        self.tilt = -_TILT * np.log(np.minimum(shares / _SMALL_SHARE, 1))
+        self.decisions = self.logits + self.tilt[:, None]
         self.history.append(self.decisions.argmax(axis=0))
 
     @cached_property

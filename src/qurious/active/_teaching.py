@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from qurious.active._inputs import Rows
 from qurious.active._pool import Pool
 from qurious.active._surrogate import SAMPLE
-from qurious.models._pool import GuidedModel, Pseudo
+from qurious.models import GuidedModel, PseudoLabels
 
 _FEW_ROWS = 32  # to calibrate on, where each has a price
 
@@ -42,6 +42,8 @@ class Teacher:
                 rows, y, **({} if weights is None else {"sample_weight": weights})
             )
             return
+        if pseudo is None and pool.traits.class_weight is None and pool.has_rare_class:
+            weights = self._tilt() * (1.0 if weights is None else weights)
         relevance = pool.surrogate.relevance if pool.can_judge else None
         if relevance is not self.relevance and not np.array_equal(relevance, self.relevance):  # type: ignore[arg-type]
             model.weigh_columns(relevance)
@@ -50,16 +52,24 @@ class Teacher:
         if pool.can_judge and not pool.traits.ran_out:
             self._calibrate(model)
 
+    def _tilt(self) -> NDArray:
+        """A weight for each answer, which does for a rare class what its pseudo-labels would.
+
+        Regularisation takes back much of a weight, so it is the square of the surrogate's tilt,
+        but never more than would balance the answers.
+        """
+        _, codes, counts = np.unique(self.pool.y, return_inverse=True, return_counts=True)
+        factors = np.minimum(np.exp(2 * self.pool.surrogate.tilt), counts.max() / counts)
+        return factors.round()[codes]  # so they seldom change, and the model can reuse its work
+
     def _calibrate(self, model: GuidedModel) -> None:
         surrogate = self.pool.surrogate
-        n = SAMPLE if self.more_rows_are_free else _FEW_ROWS
+        # A kernel model calibrates without measuring.
+        n = SAMPLE if self.more_rows_are_free or self.pool.gaussian_process else _FEW_ROWS
         rows, logits = surrogate.watched[:n], surrogate.unseen[:, :n]
-        if self.pool.gaussian_process and not self.more_rows_are_free:
-            # Its leave-one-out scores are known in closed form, so no other row need be run.
-            rows, logits = surrogate.rows, surrogate.left_out
         model.calibrate_pool(rows, surrogate.record.chances(logits).T)
 
-    def _with_pseudo_labels(self) -> tuple[Rows, NDArray, Pseudo]:
+    def _with_pseudo_labels(self) -> tuple[Rows, NDArray, PseudoLabels]:
         """The surrogate's sample comes first and keeps its order, so the model can reuse work."""
         pool, surrogate = self.pool, self.pool.surrogate
         sample, decisions, classes = surrogate.watched[:SAMPLE], pool.decisions, np.unique(pool.y)
@@ -73,4 +83,5 @@ class Teacher:
         leads = decisions - np.where(decisions == first, second, first)
         soft = np.tanh(leads / ((first - second).mean() + 1e-12)).T
         places, hard = surrogate.places(rows), np.where(y[:, None] == classes, 1.0, -1.0)
-        return rows, y, Pseudo(len(pool.labels), np.where(places[:, None] < 0, hard, soft[places]))
+        targets = np.where(places[:, None] < 0, hard, soft[places])
+        return rows, y, PseudoLabels(len(pool.labels), targets)

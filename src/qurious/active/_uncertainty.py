@@ -7,7 +7,7 @@ from scipy.special import entr
 from qurious.active._inputs import Rows
 from qurious.active._opening import after_opening, once_informed
 from qurious.active._pool import Pool
-from qurious.models._pool import DifferentiableModel
+from qurious.models import DifferentiableModel
 
 _SHORTLIST_FACTOR = 5
 _GRADIENT_ROWS = 500

@@ -5,22 +5,37 @@ from typing import TYPE_CHECKING
 from qurious._lazy import lazy_names
 from qurious.models._scaling import Direction, Scaler, Unscaled
 from qurious.models._warp import Warp
+from qurious.models._weights import check_sample_weight, weigh_classes
 
 if TYPE_CHECKING:
-    from qurious.models._pool import PoolModel
+    from qurious.models._pool import (
+        DifferentiableModel,
+        GaussianProcessModel,
+        GuidedModel,
+        PoolModel,
+        PoolTraits,
+        PseudoLabels,
+    )
     from qurious.models.hhl import HHLClassifier
     from qurious.models.kernel import KernelClassifier
     from qurious.models.variational import VariationalClassifier
 
 __all__ = [
+    "DifferentiableModel",
     "Direction",
+    "GaussianProcessModel",
+    "GuidedModel",
     "HHLClassifier",
     "KernelClassifier",
     "PoolModel",
+    "PoolTraits",
+    "PseudoLabels",
     "Scaler",
     "Unscaled",
     "VariationalClassifier",
     "Warp",
+    "check_sample_weight",
+    "weigh_classes",
 ]
 
 __getattr__ = lazy_names(__name__)

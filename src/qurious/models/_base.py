@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from qurious.devices import Budget, Cost, Device, Ledger, Simulator
 from qurious.errors import BudgetExceededError, InputError
-from qurious.models._pool import Pseudo
+from qurious.models._pool import PseudoLabels
 from qurious.models._rows import check_rows, group_repeats
 from qurious.models._scaling import Scaler, Unscaled
 from qurious.models._weights import check_sample_weight
@@ -42,7 +42,7 @@ class QuantumModel(BaseEstimator, ABC):
         rows: ArrayLike,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
-        pseudo: Pseudo | None = None,
+        pseudo: PseudoLabels | None = None,
     ) -> None:
         """Learn from all the pool rows labelled so far, keeping what has been paid for."""
         places, targets = np.asarray(rows, int), self._check_targets(y)
@@ -51,7 +51,7 @@ class QuantumModel(BaseEstimator, ABC):
 
     @abstractmethod
     def _update_pool(
-        self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: Pseudo | None
+        self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: PseudoLabels | None
     ) -> None:
         """`update_pool`, with its arguments checked."""
 

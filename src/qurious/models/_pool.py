@@ -43,7 +43,7 @@ class PoolTraits(NamedTuple):
     class_weight: ClassWeight = None
 
 
-class Pseudo(NamedTuple):
+class PseudoLabels(NamedTuple):
     """Goes with a training set in which only `n_answers` of the labels are real ones.
 
     `targets` are soft labels, (rows, classes), from -1 for surely not to 1 for surely so.
@@ -60,7 +60,11 @@ class GuidedModel(Protocol):
     def pool_traits(self) -> PoolTraits: ...
 
     def update_pool(
-        self, rows: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, pseudo: Pseudo | None
+        self,
+        rows: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        pseudo: PseudoLabels | None,
     ) -> None:
         """As for a `PoolModel`, but rows may have weights, and most of `y` may be pseudo-labels."""
 

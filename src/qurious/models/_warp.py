@@ -15,6 +15,7 @@ from scipy.special import ndtri
 _MOST_ROWS = 4096  # a sample of this many shows a column's shape
 _LEAST_VALUES = 20  # with fewer distinct values, any column can look skewed
 _LEVELS = np.linspace(0.025, 0.975, 21)
+_IN_A_TAIL = (_LEVELS[1:] < 0.2) | (_LEVELS[:-1] > 0.8)  # for each gap between those
 _NORMAL = ndtri(_LEVELS) / np.linalg.norm(ndtri(_LEVELS))
 # The share of the quantiles' variance that a normal shape leaves unexplained. It is 0.03 for a
 # uniform column, 0.14 for an exponential one, and 0.27 for a log-normal one with sigma = 1.
@@ -44,7 +45,10 @@ class Warp:
         step = -(-len(X) // _MOST_ROWS)
         values, counts = _distinct(X[::step])
         quantiles = _quantiles(values, counts, _LEVELS)
-        suspects = np.flatnonzero((counts >= _LEAST_VALUES) & (_misfit(quantiles) > _SKEWED))
+        # Two clusters are not normal either, but their widest gap is not in a tail.
+        has_tail = _IN_A_TAIL[np.diff(quantiles).argmax(axis=1)]
+        is_skewed = (counts >= _LEAST_VALUES) & has_tail & (_misfit(quantiles) > _SKEWED)
+        suspects = np.flatnonzero(is_skewed)
         helps, origin, knee = _best_logarithms(quantiles[suspects])
         skewed, origin, knee = suspects[helps], origin[helps], knee[helps]
         values[skewed] = np.arcsinh((values[skewed] - origin[:, None]) / knee[:, None])

@@ -15,7 +15,7 @@ from qurious.circuits import expand_loads
 from qurious.errors import check_index, check_number
 from qurious.measurement import affordable_shots
 from qurious.models._classifier import QuantumClassifier
-from qurious.models._pool import Pseudo, check_pool
+from qurious.models._pool import PseudoLabels, check_pool
 from qurious.models._weights import weigh_classes
 from qurious.models.hhl._decisions import (
     LOG_ODDS,
@@ -89,6 +89,7 @@ class HHLClassifier(QuantumClassifier):
         rows, labels, weights = self._check_training_set(X, y, sample_weight, reset=True)
         self._scale_columns(rows, weights)
         with self._spending(len(np.asarray(y))), few_threads(len(rows)):
+            weights = weigh_classes(self.class_weight, labels, weights)
             self._pose(self.scaler_(rows), labels, weights)
             self._measure_success()
         return self
@@ -145,10 +146,11 @@ class HHLClassifier(QuantumClassifier):
         )
 
     def _update_pool(
-        self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: Pseudo | None
+        self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: PseudoLabels | None
     ) -> None:
         """Pose the systems anew. A pair of classes with no new label keeps all its readings."""
         pool, order = check_pool(self._pool), np.argsort(rows)
+        weights = weights if pseudo else weigh_classes(self.class_weight, y, weights)
         with self._spending(pseudo.n_answers if pseudo else len(rows)), few_threads(len(rows)):
             kept = self._pose(pool.X[rows[order]], y[order], weights[order])
             self._pool = pool.rearranged(len(self.systems_), kept)
@@ -191,7 +193,6 @@ class HHLClassifier(QuantumClassifier):
         """Set `systems_`. Return the earlier position of each one that has not changed."""
         classes, codes = np.unique(y, return_inverse=True)
         check_classes(len(classes))
-        weights = weigh_classes(self.class_weight, y, weights)
         pairs = list(combinations(range(len(classes)), 2))
         counts = np.bincount(codes)
         sizes = [int(counts[i] + counts[j]) for i, j in pairs]

@@ -12,9 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from qurious._blas import few_threads
 from qurious.circuits import Circuit
 from qurious.devices import Ledger
+from qurious.engine import row_chunks
 from qurious.errors import InputError, check_index, check_number
 from qurious.models._classifier import QuantumClassifier
-from qurious.models._pool import Pseudo, check_pool
+from qurious.models._pool import PseudoLabels, check_pool
 from qurious.models._scaling import Scaler
 from qurious.models._weights import weigh_classes
 from qurious.models.kernel._alignment import aligned
@@ -64,7 +65,7 @@ class KernelClassifier(QuantumClassifier):
     kernel_ : the fitted `QuantumKernel`, which gives matrices when called
     loo_decision_ : `decision_function` of each training row, had it been left out, in the order
         given; NaN for a row that has no weight or that a budget left unmeasured
-    simulated_circuits_ : the circuits that tuning simulated classically, which `cost_` leaves out
+    simulated_circuits_ : those simulated for tuning and calibration, which `cost_` leaves out
     support_vectors_, dual_coef_, intercept_, gamma_, classes_, cost_, stop_reason_
     """
 
@@ -83,7 +84,8 @@ class KernelClassifier(QuantumClassifier):
     train_shots: int | None = None
     _pool: NDArray | None = field(init=False, default=None)
     _training_set: tuple[NDArray, NDArray, NDArray] = field(init=False)
-    _training_state = ("_pool", "_solver", "_training_set", "_loo", "_support")
+    _simulated: tuple[NDArray, NDArray] | None = field(init=False, default=None)
+    _training_state = ("_pool", "_solver", "_training_set", "_loo", "_support", "_simulated")
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train afresh. A budget that is too small for all the rows leaves a model of some."""
@@ -130,16 +132,21 @@ class KernelClassifier(QuantumClassifier):
             self._pool = self.kernel_.readings.locate(X)
 
     def calibrate_pool(self, rows: NDArray, chances: NDArray) -> None:
-        """Rows that were trained on count by their leave-one-out scores, as new rows would."""
-        places = check_pool(self._pool)[rows]
-        scores = np.full((len(self.kernel_.readings.X), len(self.classes_)), np.nan)
-        scores[self._training_set[0]] = self._loo
-        if len(others := rows[~np.isin(places, self._training_set[0])]):
-            scanned = self._scanned(others, refine=False)
-            scores[scanned] = self._solver.scores(scanned)
-        known = ~np.isnan(scores[places, 0])
-        if known.any():
-            self._calibrate(scores[places[known]], chances[known])
+        """Rows that were trained on count by their leave-one-out scores, as new rows would.
+
+        The others are simulated and not measured, so a register too wide for that is left as it is.
+        """
+        kernel, trained = self.kernel_, self._training_set[0]
+        some = row_chunks(len(rows), kernel.row_bytes)[0]
+        places = check_pool(self._pool)[rows[some]]
+        scores = np.full((len(kernel.readings.X), len(self.classes_)), np.nan)
+        if not np.isin(places, trained).all():
+            if not kernel.can_be_simulated:
+                return
+            score = scorer(kernel, self._support, self.dual_coef_, self.intercept_)
+            scores[places] = score(self._simulated_readings(places))
+        scores[trained] = self._loo
+        self._calibrate(scores[places], chances[some])
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
         """The probabilities of these pool rows. What has to be measured is charged to `cost_`."""
@@ -159,12 +166,19 @@ class KernelClassifier(QuantumClassifier):
             return self._solver.posterior(*np.split(places, [np.size(rows)]))
 
     def _update_pool(
-        self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: Pseudo | None
+        self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: PseudoLabels | None
     ) -> None:
         """Each new label takes one rank-one update."""
         places = check_pool(self._pool)[rows]
         with self._spending(pseudo.n_answers if pseudo else len(y)), few_threads(len(y)):
             self._learn(places, y, weights, np.unique(y), True, pseudo=pseudo)
+
+    def _simulated_readings(self, places: NDArray) -> NDArray:
+        if self._simulated is None or not np.array_equal(self._simulated[0], places):
+            with self.kernel_.simulated() as simulation:
+                self._simulated = places, simulation.read(self.kernel_.readings.X[places])[0]
+                self.simulated_circuits_ += simulation.device.cost.circuits
+        return self._simulated[1]
 
     def _takes_complex_rows(self) -> bool:
         return not hasattr(self, "kernel_") or self.kernel_.encoding.is_complex
@@ -193,6 +207,7 @@ class KernelClassifier(QuantumClassifier):
         self.simulated_circuits_ = earlier + int(tuning.other_costs.get(SIMULATED_CIRCUITS, 0))
         self.kernel_ = equip(kernel, config, X, self.budget)
         self._solver = IncrementalSolver(self.kernel_)
+        self._simulated = None
 
     def _add(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, classes: ArrayLike | None
@@ -224,7 +239,7 @@ class KernelClassifier(QuantumClassifier):
         classes: NDArray,
         pooled: bool,
         growing: bool = True,
-        pseudo: Pseudo | None = None,
+        pseudo: PseudoLabels | None = None,
     ) -> None:
         kernel, all_targets = self.kernel_, pseudo.targets if pseudo else _targets(labels, classes)
         # Pseudo-labels were drawn with the classes' weights in mind already.

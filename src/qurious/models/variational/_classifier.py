@@ -15,7 +15,7 @@ from qurious._blas import few_threads
 from qurious.circuits import Circuit
 from qurious.errors import InputError, check_choice, check_number
 from qurious.models._classifier import QuantumClassifier
-from qurious.models._pool import PoolTraits, Pseudo, check_pool
+from qurious.models._pool import PoolTraits, PseudoLabels, check_pool
 from qurious.models._rows import takes_states
 from qurious.models._scaling import Scaler
 from qurious.models._weights import weigh_classes
@@ -170,7 +170,7 @@ class VariationalClassifier(QuantumClassifier):
         return self.ansatz_.circuit
 
     def _update_pool(
-        self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: Pseudo | None
+        self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: PseudoLabels | None
     ) -> None:
         """Train onwards on all the labelled rows, or afresh if they need another circuit."""
         X = self._pool[rows]
