@@ -153,7 +153,8 @@ class Pool:
     def rare_classes(self) -> NDArray[np.bool_]:
         """For each class met so far, whether the surrogate gives it few of the rows."""
         counts = np.bincount(self.surrogate.history[-1], minlength=len(self.surrogate.logits))
-        return counts < _RARE * counts.mean()
+        # A surrogate that has learnt nothing also names one class, but it has no tilt.
+        return (counts < _RARE * counts.mean()) & (self.surrogate.tilt > 0)
 
     @property
     def has_rare_class(self) -> bool:

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from qurious.active._sites import softmax
 
-_SLOPES = np.geomspace(0.2, 8, 14)
+_SLOPES = np.geomspace(0.1, 8, 15)
 # The surrogate's approximations make it too modest, the more so while it has few labels.
-_USUAL_SLOPE, _MODESTY, _SPREAD = 1.1, 20.0, 0.5
+_USUAL_SLOPE, _MODESTY, _SPREAD = 1.1, 25.0, 0.4
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,9 @@ class TrackRecord:
         fair[truth.argmax(axis=1)] = False  # nothing could foresee the first of a class
         forecasts, truth = forecasts[:, fair], truth[:, fair]
         chances = (softmax(_SLOPES[:, None, None] * forecasts) * truth).sum(axis=1)
-        usual = _USUAL_SLOPE + _MODESTY * (n_classes - 1) ** 0.5 / (n + 5)
-        prior = -(np.log(_SLOPES / usual) ** 2) / (2 * _SPREAD**2)
+        usual = _USUAL_SLOPE + _MODESTY * (n_classes - 1) / (n + 5)
+        # Long tails, so that a few confident misses can overrule it.
+        prior = -2 * np.log1p((np.log(_SLOPES / usual) / _SPREAD) ** 2 / 3)
         joint = prior - np.logaddexp.reduce(prior) + np.log(chances + 1e-300).sum(axis=1)
         evidence, counts = np.logaddexp.reduce(joint), truth.sum(axis=1)
         guessing = sum(map(lgamma, counts + 1)) + lgamma(n_classes) - lgamma(fair.sum() + n_classes)

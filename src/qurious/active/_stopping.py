@@ -77,7 +77,8 @@ def with_spot_checks(strategy: Strategy) -> Strategy:
         unskilled = pool.surrogate.record.skill < _CLEAR_SKILL and had > _LEAST_TO_GIVE_UP
         if error <= _MOST_ERROR and accuracy >= _HIGH_ACCURACY and not unskilled:
             return strategy(pool, n)
-        return pool.filled(strategy(pool, n - n_thirds) if n > n_thirds else pool.order[:0], n)
+        n_chosen = n - ((had + n) // 2 - had // 2 if accuracy < _HIGH_ACCURACY else n_thirds)
+        return pool.filled(strategy(pool, n_chosen) if n_chosen else pool.order[:0], n)
 
     return checked
 
