@@ -1,8 +1,9 @@
 """Labels needed to come within one point of the all-label accuracy, and where the learner stops.
 
     python -m benchmarks.labels [--model kernel] [--sets wine twonorm] [--strategies auto margin]
+                                [--no-pseudo-labels] [--tables FOLDER]
 
-Every strategy trains the same model, with its scaling fixed on the pool, on the same splits. A
+Every strategy trains the same model in the same way, pseudo-labels included, on the same splits. A
 strategy arrives when its mean held-out accuracy over the seeds first reaches the target.
 """
 
@@ -18,16 +19,16 @@ import pandas as pd
 from scipy.stats import gmean
 from sklearn.base import clone
 from sklearn.model_selection import train_test_split
-from sklearn.preprocessing import StandardScaler
 
 from benchmarks._environments import interpreter
+from benchmarks._real_tables import real_tables
 from qurious import ActiveLearner
 from qurious.active import STRATEGIES
 from qurious.data import load_dataset
+from qurious.models import Scaler
 from qurious.workflows import make_model
 
-TUNED_ON = ["iris", "wine", "breast-cancer", "digits-3-8"]
-BUILT_IN = [*TUNED_ON, "digits-1-7", "digits-4-9"]
+BUILT_IN = ["iris", "wine", "breast-cancer", "digits-3-8", "digits-1-7", "digits-4-9"]
 # From the KEEL repository (Alcalá-Fdez et al.), which has most of them from UCI.
 KEEL = ["wisconsin", "twonorm", "australian", "housevotes", "mushroom", "phoneme"]
 PEERS = {
@@ -52,17 +53,17 @@ def keel(name):
     return pd.get_dummies(table.iloc[:, :-1]).to_numpy(float), table.iloc[:, -1].to_numpy()
 
 
-def splits(name, n_seeds):
+def splits(name, tables, n_seeds):
     if name in KEEL:
         X, y = keel(name)
     else:
-        dataset = load_dataset(name)
+        dataset = tables[name] if name in tables else load_dataset(name)
         X, y = dataset.features()[0], dataset.y
     y = pd.factorize(np.asarray(y))[0]
     for seed in range(n_seeds):
         size = min(MOST_POOL, int(0.6 * len(y)))
         A, B, a, b = train_test_split(X, y, train_size=size, random_state=seed, stratify=y)
-        scale = StandardScaler().fit(A).transform
+        scale = Scaler.fit(A)
         yield scale(A), a, scale(B[:MOST_HELD_OUT]), b[:MOST_HELD_OUT]
 
 
@@ -98,13 +99,15 @@ def peer_strategy(name, n_classes):
     return strategy
 
 
-def labels_needed(model, strategy, data, target):
+def labels_needed(model, strategy, pseudo_labels, data, target):
     warnings.simplefilter("ignore")
     if strategy in PEERS:
         strategy = peer_strategy(strategy, data[0][1].max() + 1)
     most = min(MOST_LABELS, len(data[0][1]))
     runs = [
-        ActiveLearner(model, strategy, random_state=seed).start(A).steps(a, most)
+        ActiveLearner(model, strategy, pseudo_labels=pseudo_labels, random_state=seed)
+        .start(A)
+        .steps(a, most)
         for seed, (A, a, _, _) in enumerate(data)
     ]
     for count, learners in enumerate(zip(*runs, strict=True), start=1):
@@ -128,31 +131,31 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="kernel")
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--sets", nargs="+", default=BUILT_IN + KEEL)
+    parser.add_argument("--sets", nargs="+", help="The default is all, or those of --tables.")
+    parser.add_argument("--tables", metavar="FOLDER")
+    parser.add_argument("--pseudo-labels", action=argparse.BooleanOptionalAction, default="auto")
     parser.add_argument(
         "--strategies", nargs="+", default=["auto", "random", *PEERS], choices=[*STRATEGIES, *PEERS]
     )
     options, table = parser.parse_args(), {}
-    for name in options.sets:
-        data = list(splits(name, options.seeds))
+    tables = real_tables(options.tables) if options.tables else {}
+    for name in options.sets or list(tables) or BUILT_IN + KEEL:
+        data = list(splits(name, tables, options.seeds))
         model = make_model(options.model, data[0][0])
         fits = (
             clone(model).set_params(random_state=0).fit(A, a).score(B, b) for A, a, B, b in data
         )
         row = table[name] = {"all labels": 100 * np.mean(list(fits))}
         for strategy in options.strategies:
-            job = model, strategy, data, row["all labels"] / 100 - 0.01
+            job = model, strategy, options.pseudo_labels, data, row["all labels"] / 100 - 0.01
             with multiprocessing.Pool(1) as process:
                 row[strategy] = process.apply_async(labels_needed, job).get(MOST_SECONDS)
-        if "auto" in options.strategies:
+        if "auto" in options.strategies and options.pseudo_labels and not tables:
             row["stops at"], accuracy = stopping(model, data)
             row["accuracy there"] = 100 * accuracy
         print(name, row, file=sys.stderr, flush=True)
     frame = pd.DataFrame(table).T
-    tuned = frame.index.isin(TUNED_ON)
-    for title, rows in ("tuned on", frame[tuned]), ("others", frame[~tuned]), ("all", frame[:]):
-        if len(rows):
-            frame.loc[f"geometric mean, {title}"] = gmean(rows)
+    frame.loc["geometric mean"] = gmean(frame)
     print(frame.round(1).to_string())
     print(
         f"A strategy that had not arrived by {MOST_LABELS} labels, or the pool's end, shows that."

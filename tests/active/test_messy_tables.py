@@ -100,7 +100,7 @@ def test_it_says_when_nothing_can_be_learnt():
 @pytest.mark.parametrize("model", [*MODELS, SAMPLED], ids=str)
 def test_confidence_is_near_accuracy_on_noisy_labels(model):
     gaps = []
-    for seed in range(3):
+    for seed in range(6):  # one run of this length is uncertain by about 6 points
         learner, X_test, y_test = learnt("noisy", model, seed, max_labels=90)
         gaps.append(
             learner.predict_proba(X_test).max(axis=1).mean() - learner.score(X_test, y_test)
