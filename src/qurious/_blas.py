@@ -12,8 +12,16 @@ _MOST_SERIAL_ROWS = 1200
 @contextmanager
 def few_threads(n_rows: int = 0) -> Iterator[None]:
     """On small matrices BLAS's threads wait longer than they work, and far longer under load."""
-    with _controller().limit(limits=1 if n_rows <= _MOST_SERIAL_ROWS else None):
+    # The controller's own `limit` describes every library each time, which shows in a small fit.
+    libraries = _controller().lib_controllers if n_rows <= _MOST_SERIAL_ROWS else []
+    counts = {library: count for library in libraries if (count := library.num_threads) != 1}
+    for library in counts:
+        library.set_num_threads(1)
+    try:
         yield
+    finally:
+        for library, count in counts.items():
+            library.set_num_threads(count)
 
 
 @cache

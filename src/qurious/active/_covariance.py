@@ -1,15 +1,16 @@
 """Prior covariances over the pool: how alike the classes of two rows are expected to be."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.linalg import solve
 
 from qurious.active._geometry import squared_distances
 from qurious.active._inputs import Rows
+from qurious.active._sites import inverse_factors
 
 _ANCHORS = 400  # the first of the watched rows, on which the graph is built
 _NEIGHBOURS = 7
@@ -22,8 +23,8 @@ class Kernel(NamedTuple):
     """k(a, b) = exp(-rate * squared distance).
 
     With a `graph` strength, neighbouring rows must also agree (Sindhwani, Niyogi and Belkin,
-    2005). It is then k(a, b) - k(a, S) (I + P K)^-1 P k(S, b), where K is the kernel on the
-    anchors S, and P is the strength times the square of their graph's Laplacian.
+    2005). It is then k(a, b) - k(a, S) L (I + L K L)^-1 L k(S, b), where K is the kernel on the
+    anchors S, and L is their graph's Laplacian times the root of the strength.
     """
 
     rate: float
@@ -44,29 +45,27 @@ class Covariances:
         self.shares, self.kernels, self._features = shares, kernels, features
         self._watched, self._rows = self._points(watched), watched[:0]
         self._rates = np.array([kernel.rate for kernel in kernels])[:, None, None]
-        self.diagonal = np.ones((len(kernels), len(watched)))
-        # For each kernel with a graph: (I + P K)^-1 P, k(watched, S), and their product.
+        self.diagonal, self._means = np.ones((2, len(kernels), len(watched)))
+        # A graph subtracts f(a) . f(b), where f(a) = k(a, S) @ basis. Kept for each kernel that has
+        # one: the basis, f of the watched rows, and f of the labelled rows.
         self._graphs: dict[int, tuple[NDArray, NDArray, NDArray]] = {}
-        if graphs := [k for k, kernel in enumerate(kernels) if kernel.graph]:
-            distances = squared_distances(self._watched, self._watched[:_ANCHORS])
-            laplacian = _laplacian(distances[:_ANCHORS])
-            for k in graphs:
-                lines, scaled = np.exp(-kernels[k].rate * distances), kernels[k].graph * laplacian
-                matrix = np.eye(lines.shape[1]) + laplacian @ (scaled @ lines[:_ANCHORS])
-                bend = solve(matrix, (laplacian @ scaled).toarray(), check_finite=False)
-                self._graphs[k] = bend, lines, (bent := lines @ bend)
-                self.diagonal[k] -= np.einsum("ij,ij->i", bent, lines)
-        everything, anchors = np.arange(len(watched)), np.arange(min(len(watched), _ANCHORS))
-        self._means = np.array(
-            [self._uncentred(k, everything, anchors).mean(axis=1) for k in range(len(kernels))]
-        )
-        self._mean = self._means[:, anchors].mean(axis=1)
+        distances = squared_distances(self._watched, self._watched[:_ANCHORS])
+        laplacian, values = cache(lambda: _laplacian(distances[:_ANCHORS])), distances.copy()
+        for k, (rate, graph) in enumerate(kernels):
+            np.exp(np.multiply(-rate, distances, out=values), out=values)
+            self._means[k] = values.mean(axis=1)
+            if graph:
+                L = np.sqrt(graph) * laplacian()
+                basis = L @ inverse_factors((L @ (L @ values[:_ANCHORS]).T)[None], 1.0)[0].T
+                self._graphs[k] = basis, (f := values @ basis), f[:0]
+                self.diagonal[k] -= np.einsum("ij,ij->i", f, f)
+                self._means[k] -= f @ f[:_ANCHORS].mean(axis=0)
+        self._mean = self._means[:, :_ANCHORS].mean(axis=1)
         self.diagonal += self._mean[:, None] - 2 * self._means
         self._gains = 1 / (self.diagonal.mean(axis=1) + 1e-6)
         self.diagonal = self.diagonal * self._gains[:, None] + _LEVEL
         self._labelled_means = np.empty((len(kernels), 0))
         self.gram, self.cross = np.empty((len(kernels), 0, 0)), self.diagonal[:, None][:, :0]
-        self._bent = np.empty((len(kernels), 0, min(len(watched), _ANCHORS)))
 
     @property
     def n_columns(self) -> float:
@@ -75,7 +74,11 @@ class Covariances:
 
     def between(self, k: int, rows: Rows, others: Rows) -> NDArray:
         """Kernel `k` for two sets of positions among the watched rows."""
-        values = self._uncentred(k, rows, others)
+        distances = squared_distances(self._watched[rows], self._watched[others])
+        values = np.exp(-self.kernels[k].rate * distances)
+        if k in self._graphs:
+            _, f, _ = self._graphs[k]
+            values -= f[rows] @ f[others].T
         values += self._mean[k] - self._means[k, rows, None] - self._means[k, others]
         return self._gains[k] * values + _LEVEL
 
@@ -83,43 +86,38 @@ class Covariances:
         """Make the labelled rows begin with these, keeping the work for those that they share."""
         if (kept := shared_length(rows, self._rows)) == (n := len(rows)):
             return
-        if (more := n - self.gram.shape[1]) > 0:
-            same, grow = (0, 0), (0, more + n // 2 + 16)
-            self.gram = np.pad(self.gram, (same, grow, grow))
-            self.cross, self._bent = (
-                np.pad(a, (same, grow, same)) for a in (self.cross, self._bent)
-            )
-        points = self._points(rows)
-        cross, among = (
-            np.exp(-self._rates * squared_distances(points[kept:], b))
-            for b in (self._watched, points)
-        )
-        for k, (bend, lines, _) in self._graphs.items():
-            new = cross[k, :, : len(bend)].copy()
-            self._bent[k, kept:n] = new @ bend
-            cross[k] -= self._bent[k, kept:n] @ lines.T
-            among[k] -= new @ self._bent[k, :n].T
-        gains = self._gains[:, None, None]
-        means = cross[:, :, :_ANCHORS].mean(axis=2)
+        if n > self.gram.shape[1]:
+            size = n + n // 2 + 16
+            self.gram = enlarged(self.gram, size, size)
+            self.cross = enlarged(self.cross, size, len(self._watched))
+        points, cross, among = self._points(rows), self.cross[:, kept:n], self.gram[:, kept:n, :n]
+        for block, others in (cross, self._watched), (among, points):
+            np.multiply(-self._rates, squared_distances(points[kept:], others), out=block)
+            np.exp(block, out=block)
+        for k, (basis, watched, labelled) in self._graphs.items():
+            new = cross[k, :, :_ANCHORS] @ basis
+            self._graphs[k] = basis, watched, (labelled := np.vstack([labelled[:kept], new]))
+            cross[k] -= new @ watched.T
+            among[k] -= new @ labelled.T
+        gains, means = self._gains[:, None, None], cross[:, :, :_ANCHORS].mean(axis=2)
         self._labelled_means = np.hstack([self._labelled_means[:, :kept], means])
-        shift = self._mean[:, None, None] - means[:, :, None] + _LEVEL / gains
-        cross += shift - self._means[:, None]
-        among += shift - self._labelled_means[:, None]
-        self.cross[:, kept:n], self.gram[:, kept:n, :n] = gains * cross, gains * among
-        self.gram[:, :n, kept:n] = gains * among.swapaxes(1, 2)
+        for block, their_means in (cross, self._means), (among, self._labelled_means):
+            block += self._mean[:, None, None] - means[:, :, None] + _LEVEL / gains
+            block -= their_means[:, None]
+            block *= gains
+        self.gram[:, :kept, kept:n] = among[:, :, :kept].swapaxes(1, 2)
         self._rows = rows.copy()
-
-    def _uncentred(self, k: int, rows: Rows, others: Rows) -> NDArray:
-        distances = squared_distances(self._watched[rows], self._watched[others])
-        values = np.exp(-self.kernels[k].rate * distances)
-        if k in self._graphs:
-            _, lines, bent = self._graphs[k]
-            values -= bent[rows] @ lines[others].T
-        return values
 
     def _points(self, rows: Rows) -> NDArray:
         used = np.flatnonzero(self.shares)
         return self._features[rows][:, used] * np.sqrt(self.shares[used])
+
+
+def enlarged(matrices: NDArray, height: int, width: int) -> NDArray:
+    """Pad a stack of matrices with zeros. `np.pad` would touch memory that may never be used."""
+    larger = np.zeros((len(matrices), height, width))
+    larger[:, : matrices.shape[1], : matrices.shape[2]] = matrices
+    return larger
 
 
 def shared_length(a: NDArray, b: NDArray) -> int:

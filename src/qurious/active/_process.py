@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.active._covariance import Covariances
+from qurious.active._covariance import Covariances, enlarged
 from qurious.active._inputs import Rows
 from qurious.active._sites import OFFSET, Sites, match, moderation, propagate
+
+_MORE_ROOM = 32  # answers between one copying of the factors and the next
 
 
 class Prior(NamedTuple):
@@ -33,6 +35,7 @@ class Processes:
         log_priors = np.array([prior.log_probability for prior in priors])
         alive, self.sites, self.evidence = propagate(grams, truth, log_priors)
         self.priors = [priors[i] for i in alive]
+        self._room = self.sites.factor  # of which the factor is the top left corner
         self.variance = self._scaled([p.family.diagonal[p.kernel] for p in self.priors])
         self.mean = np.empty((len(alive), len(truth), self.variance.shape[1]))
         for i, (prior, factor) in enumerate(zip(self.priors, self.sites.factor, strict=True)):
@@ -62,8 +65,10 @@ class Processes:
 
         precision, shift, fit = match(mean, variance, truth[:, None])
         target, deviation = shift / precision[:, None], np.sqrt(variance + 1 / precision)
-        grown = np.zeros((len(factor), n + 1, n + 1))
-        grown[:, :n, :n], grown[:, n, :n], grown[:, n, n] = factor, -solved[:, 0], 1
+        if n == self._room.shape[1]:
+            self._room = enlarged(factor, n + _MORE_ROOM, n + _MORE_ROOM)
+        grown = self._room[:, : n + 1, : n + 1]
+        grown[:, n, :n], grown[:, n, n] = -solved[:, 0], 1
         grown[:, n] /= deviation
         self.sites = Sites(np.dstack([targets, target]), np.hstack([noise, 1 / precision]), grown)
         self.evidence = self.evidence + fit[:, 0]

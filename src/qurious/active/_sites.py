@@ -50,7 +50,7 @@ def propagate(
     precision, shift, _ = match(mean, np.einsum("pii->pi", grams), truth)
     for hopeless in _HOPELESS:
         noise = 1 / precision
-        factor = np.array([_inverse_factor(grams[p], n) for p, n in zip(alive, noise, strict=True)])
+        factor = inverse_factors(grams[alive], noise)
         sites = Sites(shift * noise[:, None], noise, factor)
         mean, variance = sites.left_out()
         wanted_precision, wanted_shift, fits = match(mean, variance, truth)
@@ -92,8 +92,11 @@ def softmax(logits: NDArray) -> NDArray:
     return odds / odds.sum(axis=-2, keepdims=True)
 
 
-def _inverse_factor(gram: NDArray, noise: NDArray) -> NDArray:
-    matrix = gram.copy()
-    matrix.flat[:: len(gram) + 1] += noise
-    lower = lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)[0]
-    return lapack.dtrtri(lower, lower=1, overwrite_c=1)[0]
+def inverse_factors(grams: NDArray, noise: NDArray | float) -> NDArray:
+    """The inverse Cholesky factor of each gram plus noise on its diagonal. Overwrites `grams`."""
+    np.einsum("pii->pi", grams)[:] += noise
+    factors = grams.swapaxes(1, 2)  # in Fortran's order, so that LAPACK copies nothing
+    for matrix in factors:
+        lower = lapack.dpotrf(matrix, lower=1, overwrite_a=1)[0]
+        matrix[:] = lapack.dtrtri(lower, lower=1, overwrite_c=1)[0]
+    return factors

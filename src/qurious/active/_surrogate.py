@@ -81,9 +81,11 @@ class Surrogate:
                 del self.history[kept - 1 :]
                 self._refit(kept)
                 self._decide()
-            for family in {prior.family for prior in self.processes.priors}:
-                family.meet(rows)
             for n in range(kept, len(rows)):
+                if n == kept or n in _REFITS:  # only up to the next refit, which may drop a family
+                    end = min(m for m in (*_REFITS, len(rows)) if m > n)
+                    for family in {prior.family for prior in self.processes.priors}:
+                        family.meet(rows[:end])
                 self._forecasts.append(self.processes.add(truth[:, n]))
                 if n + 1 in _REFITS:
                     self._refit(n + 1)
@@ -142,7 +144,7 @@ class Surrogate:
                 self._focused = Covariances(features, self.watched, shares, _FOCUSED)
             families[self._focused] = log_prior(len(chosen), len(shares)) - _CAUTION
         for family in families:
-            family.meet(self.rows)
+            family.meet(self.rows[:n])
         priors = [
             Prior(family, k, amplitude, of_family + of_amplitude)
             for family, of_family in families.items()
