@@ -13,7 +13,7 @@ from qurious.workflows.labelling._trainer import Proposals
 _FIRST_CHECK = 10
 
 
-class Choice(NamedTuple):
+class Selection(NamedTuple):
     """A row and, if it was drawn at random, what the model expects the answer to be."""
 
     row: int
@@ -39,7 +39,7 @@ class Chooser:
         done = len(self._history.answers) + len(self._history.exported)
         return int((done + n_questions) * self._share) - int(done * self._share)
 
-    def choose(self, proposals: Proposals, n: int) -> list[Choice]:
+    def choose(self, proposals: Proposals, n: int) -> list[Selection]:
         """Up to `n` questions. Random rows also fill in when the learner has fallen behind."""
         history, predictions = self._history, proposals.predictions
         checks = islice(self._random(), self.n_checks(n))
@@ -54,7 +54,7 @@ class Chooser:
         )
         while len(questions) < n and (found := next(others, None)):
             questions.setdefault(*found)
-        return [Choice(*question) for question in questions.items()]
+        return [Selection(*question) for question in questions.items()]
 
     def _random(self) -> Iterator[int]:
         return filter(self._history.is_open, self._order)

@@ -28,7 +28,7 @@ from qurious.workflows.labelling._history import Event
 from qurious.workflows.labelling._items import Source
 from qurious.workflows.labelling._label_errors import Doubt
 from qurious.workflows.labelling._pictures import as_png
-from qurious.workflows.labelling._questions import Choice, Chooser
+from qurious.workflows.labelling._questions import Chooser, Selection
 from qurious.workflows.labelling._results import LabelResult, Results
 from qurious.workflows.labelling._setup import Setup, default_folder
 from qurious.workflows.labelling._status import Class, Question, Status
@@ -101,7 +101,7 @@ class Labelling:
                 self._history, len(self.items), settings["check_share"], settings["seed"]
             )
             self._max_labels, self._on_note = min(caps, default=None), on_note
-            self._current: Choice | None = None
+            self._current: Selection | None = None
             self._trainer = stack.enter_context(closing(setup.start_trainer()))
             if self._trainer.wait(_START_SECONDS) and self._trainer.failure:
                 raise self._trainer.failure
@@ -180,7 +180,7 @@ class Labelling:
         self._commit({"do": "undo"})
         for code in event.get("answers", ()):
             if (row := self._history.rows.get(code)) is not None and self._history.is_open(row):
-                self._current = Choice(row, event.get("guesses", {}).get(code))
+                self._current = Selection(row, event.get("guesses", {}).get(code))
 
     def status(self) -> Status:
         history, trainer = self._history, self._trainer

@@ -176,9 +176,7 @@ class BackgroundTrainer:
             # Exported rows may still be asked about, so only a spent budget ends the questions.
             is_spent = not queue and len(labels) + len(learner.skipped_) < len(self.X)
             reason = learner.stop_reason_ if is_spent else None
-            proposals = Proposals(
-                queue, proposals.predictions, getattr(learner, "advice_", None), reason
-            )
+            proposals = Proposals(queue, proposals.predictions, learner.advice_, reason)
         try:
             if (rows := step.get("guess")) and hasattr(learner, "model_"):
                 predictions = dict(zip(rows, map(str, learner.predict(self.X[rows])), strict=True))
