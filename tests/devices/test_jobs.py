@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from qurious import Budget, Circuit, Ledger, Simulator, feature
 from qurious.devices import Device, Handle, PhotonicBench, Timing, emulator, journalled
-from qurious.errors import DeviceError
+from qurious.errors import DeviceError, InputError
 from qurious.measurement import Counts, Samples
 from qurious.store import Measurements, RunFile
 
@@ -82,6 +82,11 @@ def test_capabilities_say_what_a_device_offers():
     assert [bool(offer) for offer in exact] == [True, True, False]
     assert [bool(offer) for offer in sampled] == [False, False, True]
     assert (Simulator().exact, Queued(service={}).exact) == (True, False)
+
+
+def test_a_device_that_samples_asks_for_its_shots():
+    with pytest.raises(InputError, match="needs shots"):
+        Queued(service={}).expectation(TURN, "Z", X)
 
 
 def test_an_emulator_keeps_the_width_and_the_prices_but_runs_nothing_there():

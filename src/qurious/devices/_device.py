@@ -100,6 +100,11 @@ class Device(ABC):
         return False
 
     @property
+    def simulates_mixed_states(self) -> bool:
+        """Whether it holds a density matrix, and so needs the square of a state's memory."""
+        return False
+
+    @property
     def cost(self) -> Cost:
         """All that this device has spent."""
         return self._ledger.cost

@@ -34,6 +34,10 @@ class Simulator(Device):
         noise = "noisy " if self.depolarizing or self.readout_error else ""
         return "exact simulator" if self.shots is None else f"{noise}sampled simulator"
 
+    @property
+    def simulates_mixed_states(self) -> bool:
+        return self.depolarizing > 0
+
     @cached_property
     def capabilities(self) -> Capabilities:
         if self.shots is not None:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.circuits import defer, support
+from qurious.errors import InputError
 from qurious.measurement._cost import Cost
 from qurious.measurement._estimates import Estimates
 from qurious.measurement._job import Job
@@ -39,6 +40,8 @@ class Samples(NamedTuple):
     cost: Cost
 
     def estimates(self, job: Job) -> Estimates:
+        if not job.shots:
+            raise InputError("A device that returns bit strings needs shots: add shots=1024.")
         keep, parts = defer(job.circuit).keep, []
         for rows, qubits, bits, counts in self.blocks:
             read = _remembered if bits.size <= _MOST_REMEMBERED_BITS else _read

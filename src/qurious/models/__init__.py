@@ -8,6 +8,7 @@ from qurious.models._warp import Warp
 from qurious.models._weights import check_sample_weight, weigh_classes
 
 if TYPE_CHECKING:
+    from qurious.models._classifier import QuantumClassifier
     from qurious.models._pool import (
         DifferentiableModel,
         GaussianProcessModel,
@@ -30,6 +31,7 @@ __all__ = [
     "PoolModel",
     "PoolTraits",
     "PseudoLabels",
+    "QuantumClassifier",
     "Scaler",
     "Unscaled",
     "VariationalClassifier",

@@ -37,6 +37,12 @@ class QuantumModel(BaseEstimator, ABC):
     cost_: Cost = field(init=False)
     _training_state: ClassVar[tuple[str, ...]] = ()
 
+    def start_pool(self, X: ArrayLike) -> None:
+        """Forget everything, and fix the scaling and the circuit from these unlabelled rows."""
+        self._reset()
+        with self._spending():
+            self._start_pool(self._check_rows(X, reset=True))
+
     def update_pool(
         self,
         rows: ArrayLike,
@@ -47,13 +53,22 @@ class QuantumModel(BaseEstimator, ABC):
         """Learn from all the pool rows labelled so far, keeping what has been paid for."""
         places, targets = np.asarray(rows, int), self._check_targets(y)
         check_consistent_length(places, targets)
-        self._update_pool(places, targets, check_sample_weight(sample_weight, len(places)), pseudo)
+        weights = check_sample_weight(sample_weight, len(places))
+        with self._spending(pseudo.n_answers if pseudo else len(places)):
+            self._update_pool(places, targets, weights, pseudo)
+
+    def weigh_columns(self, relevance: NDArray | None) -> None:
+        """Take the loop's advice on which columns matter. By default it is ignored."""
+
+    @abstractmethod
+    def _start_pool(self, X: NDArray) -> None:
+        """`start_pool`, with its rows checked and inside `_spending`."""
 
     @abstractmethod
     def _update_pool(
         self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: PseudoLabels | None
     ) -> None:
-        """`update_pool`, with its arguments checked."""
+        """`update_pool`, with its arguments checked and inside `_spending`."""
 
     @abstractmethod
     def _scores(self, X: NDArray, rng: np.random.Generator) -> NDArray:
@@ -104,7 +119,10 @@ class QuantumModel(BaseEstimator, ABC):
 
     @contextmanager
     def _spending(self, n_labels: int | None = None) -> Iterator[None]:
-        """Hold the block to `budget`, and add it to `cost_`. `n_labels` is the new total."""
+        """Keep what is measured inside to `budget`, and add it to `cost_`.
+
+        `n_labels`, if given, is the number of labels that the model has now had in all.
+        """
         ledger = Ledger(self.budget)
         ledger.cost = self.cost_ if n_labels is None else replace(self.cost_, labels=n_labels)
         most = self.budget.labels if self.budget else None

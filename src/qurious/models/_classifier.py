@@ -1,5 +1,6 @@
 """Classification as a thin layer on the models' base: from scores to classes and probabilities."""
 
+from abc import abstractmethod
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -22,7 +23,10 @@ _FEWEST_TO_CALIBRATE = 12  # labels; with fewer, the shots would buy little
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class QuantumClassifier(ClassifierMixin, QuantumModel):
-    """A model whose `_scores` has a column for each of `classes_`."""
+    """A model whose `_scores` has a column for each of `classes_`.
+
+    docs/architecture.md has a whole small subclass. A softmax turns scores into probabilities.
+    """
 
     class_weight: ClassWeight = None
     classes_: NDArray = field(init=False)
@@ -43,6 +47,13 @@ class QuantumClassifier(ClassifierMixin, QuantumModel):
         """The likeliest class of each row."""
         best = self._checked_scores(X).argmax(axis=1)
         return self.classes_[best]
+
+    @abstractmethod
+    def pool_proba(self, rows: ArrayLike) -> NDArray:
+        """The probabilities of these pool rows, in the order of `classes_`."""
+
+    def calibrate_pool(self, rows: NDArray, chances: NDArray) -> None:
+        """Take the loop's advice on how sure to be. By default it is ignored."""
 
     def pool_traits(self) -> PoolTraits:
         """What the active loop plans by."""

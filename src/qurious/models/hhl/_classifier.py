@@ -94,12 +94,6 @@ class HHLClassifier(QuantumClassifier):
             self._measure_success()
         return self
 
-    def start_pool(self, X: ArrayLike) -> None:
-        """Forget everything, and fix the scaling from these unlabelled rows."""
-        self._reset()
-        self._pool_rows = self._check_rows(X, reset=True)
-        self.weigh_columns(None)
-
     def weigh_columns(self, relevance: NDArray | None) -> None:
         """Scale the pool anew. What has been measured of it no longer holds."""
         if self._pool is None or (self.scale and self._can_afford_restart()):
@@ -145,13 +139,17 @@ class HHLClassifier(QuantumClassifier):
             most_shots=sum(map(sum, schedules)),
         )
 
+    def _start_pool(self, X: NDArray) -> None:
+        self._pool_rows = X
+        self.weigh_columns(None)
+
     def _update_pool(
         self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: PseudoLabels | None
     ) -> None:
         """Pose the systems anew. A pair of classes with no new label keeps all its readings."""
         pool, order = check_pool(self._pool), np.argsort(rows)
         weights = weights if pseudo else weigh_classes(self.class_weight, y, weights)
-        with self._spending(pseudo.n_answers if pseudo else len(rows)), few_threads(len(rows)):
+        with few_threads(len(rows)):
             kept = self._pose(pool.X[rows[order]], y[order], weights[order])
             self._pool = pool.rearranged(len(self.systems_), kept)
             self._measure_success()
@@ -212,7 +210,7 @@ class HHLClassifier(QuantumClassifier):
                 kept[new] = old
         clocks = [system.clock.n_qubits for system in systems]
         check_memory(sizes, X.shape[1], clocks, self.memory_gib)
-        if getattr(self._device, "depolarizing", 0):
+        if self._device.simulates_mixed_states:
             check_density(sizes, X.shape[1], clocks, self.memory_gib)
         if not all(system.clock.resolves(1 / system.gamma) for system in systems):
             warnings.warn(

@@ -111,16 +111,6 @@ class KernelClassifier(QuantumClassifier):
         scores = self._checked_scores(X)
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
-    def start_pool(self, X: ArrayLike) -> None:
-        """Forget everything, and fix the kernel from these unlabelled rows."""
-        if self.align:
-            raise InputError("align needs all its labels at once; use fit, or leave align out.")
-        self._reset()
-        rows = self._check_rows(X, reset=True)
-        with self._spending():
-            self._start(rows, None)
-        self._pool = self.kernel_.readings.locate(rows)
-
     def weigh_columns(self, relevance: NDArray | None) -> None:
         """Fix the kernel anew, unless the user chose its angles. Rows are then measured again."""
         X = self.kernel_.readings.X[check_pool(self._pool)]
@@ -165,12 +155,18 @@ class KernelClassifier(QuantumClassifier):
         with self._spending(), few_threads(len(self.dual_coef_)):
             return self._solver.posterior(*np.split(places, [np.size(rows)]))
 
+    def _start_pool(self, X: NDArray) -> None:
+        if self.align:
+            raise InputError("align needs all its labels at once; use fit, or leave align out.")
+        self._start(X, None)
+        self._pool = self.kernel_.readings.locate(X)
+
     def _update_pool(
         self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: PseudoLabels | None
     ) -> None:
         """Each new label takes one rank-one update."""
         places = check_pool(self._pool)[rows]
-        with self._spending(pseudo.n_answers if pseudo else len(y)), few_threads(len(y)):
+        with few_threads(len(y)):
             self._learn(places, y, weights, np.unique(y), True, pseudo=pseudo)
 
     def _simulated_readings(self, places: NDArray) -> NDArray:

@@ -81,7 +81,8 @@ class VariationalClassifier(QuantumClassifier):
         rows, labels, weights = self._check_training_set(X, y, sample_weight, not continuing)
         self._add_classes(np.unique(labels), rows, weights)
         weights = weigh_classes(self.class_weight, labels, weights)
-        self._train(rows, labels, weights, len(np.asarray(y)))
+        with self._spending(len(np.asarray(y))):
+            self._train(rows, labels, weights)
         if self.stop_reason_ == "budget" and not self.n_iter_:
             message = "The budget allowed no step of training, so the model has learnt nothing."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
@@ -111,14 +112,8 @@ class VariationalClassifier(QuantumClassifier):
             np.unique(labels) if classes is None else _union(labels, classes), rows, weights
         )
         weights = weigh_classes(self.class_weight, labels, weights)
-        return self._train(rows, labels, weights, self.cost_.labels + len(np.asarray(y)), True)
-
-    def start_pool(self, X: ArrayLike) -> None:
-        """Forget everything; the scaling will come from these unlabelled rows."""
-        self._reset()
-        self._memory.pool = pool = self._check_rows(X, reset=True)
-        self._options()
-        self._design(2, pool, None)
+        with self._spending(n_seen := self.cost_.labels + len(np.asarray(y))):
+            return self._train(rows, labels, weights, n_seen)
 
     def weigh_columns(self, relevance: NDArray | None) -> None:
         """Build a named circuit anew on the columns that matter. Training then starts afresh."""
@@ -169,6 +164,11 @@ class VariationalClassifier(QuantumClassifier):
     def circuit_(self) -> Circuit:
         return self.ansatz_.circuit
 
+    def _start_pool(self, X: NDArray) -> None:
+        self._memory.pool = X
+        self._options()  # refuses a bad option before any label is asked for
+        self._design(2, X, None)
+
     def _update_pool(
         self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: PseudoLabels | None
     ) -> None:
@@ -183,7 +183,7 @@ class VariationalClassifier(QuantumClassifier):
             self._start(classes, self._pool, None)
         if pseudo is None:  # pseudo-labels were drawn with the classes' weights in mind already
             weights = weigh_classes(self.class_weight, y, weights)
-        self._train(X, y, weights, pseudo.n_answers if pseudo else len(X))
+        self._train(X, y, weights)
 
     def _takes_complex_rows(self) -> bool:
         return takes_states(self.circuit)
@@ -270,16 +270,12 @@ class VariationalClassifier(QuantumClassifier):
         )  # fmt: skip
 
     def _train(
-        self,
-        X: NDArray,
-        y: NDArray,
-        sample_weight: NDArray,
-        n_labels: int,
-        is_partial: bool = False,
+        self, X: NDArray, y: NDArray, sample_weight: NDArray, n_seen: int | None = None
     ) -> Self:
-        options, alpha = self._options(is_partial), check_number("alpha", self.alpha)
+        """`n_seen` is for `partial_fit`: the rows of all its batches so far."""
+        options, alpha = self._options(n_seen is not None), check_number("alpha", self.alpha)
         # A batch stands for all the rows seen so far, when it is weighed against the prior.
-        alpha *= len(X) / n_labels if is_partial else 1
+        alpha *= len(X) / n_seen if n_seen else 1
         objective = Objective(
             self._device, self.ansatz_, self.readout_, self.loss_, alpha, self.ansatz_.scaler(X),
             np.searchsorted(self.classes_, y), sample_weight, self._generator(), self.curved_,
@@ -294,7 +290,7 @@ class VariationalClassifier(QuantumClassifier):
             self.loss_curve_.append(progress.loss)
             return self.callback is not None and self.callback(self) is True
 
-        with self._spending(n_labels), few_threads():
+        with few_threads():
             theta = objective.pack(self.weights_, self.readout_)
             self.stop_reason_ = train(objective, theta, options, memory, report, not self.n_iter_)
         return self
