@@ -68,13 +68,13 @@ def test_features_can_be_named_and_bit_order_holds():
 
 
 def test_what_cannot_be_converted_is_named():
-    curved, reused = QuantumCircuit(1), QuantumCircuit(1, 1)
-    curved.ry(Parameter("a").sin(), 0)
+    nonlinear, reused = QuantumCircuit(1), QuantumCircuit(1, 1)
+    nonlinear.ry(Parameter("a").sin(), 0)
     reused.measure(0, 0)
     reused.h(0)
     for attempt, message in [
-        (lambda: from_qiskit(curved), "polynomial"),
-        (lambda: from_qiskit(curved, ["b"]), "A feature must be one of 'a'"),
+        (lambda: from_qiskit(nonlinear), "polynomial"),
+        (lambda: from_qiskit(nonlinear, ["b"]), "A feature must be one of 'a'"),
         (lambda: from_qiskit(reused), "after a measurement"),
         (lambda: from_qasm("qubit q; oops"), "not OpenQASM 3.*line 1"),
         (lambda: from_qasm("OPENQASM 2.0; oops"), "not OpenQASM 2"),

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from qurious.data import arc_pattern, spin_chain
-from qurious.data._synthetic import ground_states
 from qurious.errors import InputError
 
 PAULI = {"I": np.eye(2), "X": [[0, 1], [1, 0]], "Y": [[0, -1j], [1j, 0]], "Z": [[1, 0], [0, -1]]}
@@ -26,13 +25,18 @@ def test_the_arc_is_where_the_overlap_with_its_centre_is_large(centre):
     assert np.mean(y == 1) == pytest.approx(0.25, abs=0.02)
 
 
-@pytest.mark.parametrize("n", [2, 3, 5])
-@pytest.mark.parametrize(("h", "d"), [(0.6, 0.3), (1.5, 0.2)])
-def test_states_match_the_hamiltonian_built_from_paulis(n, h, d):
-    hamiltonian = -total("SS", n) - h * total("Z", n) - d * (total("XY", n) - total("YX", n))
-    lowest = np.linalg.eigh(hamiltonian - 10 * total("Z" * n, n))[1][:, 0]
-    state = ground_states(n, np.array([h]), np.array([d]))[0]
-    assert abs(np.vdot(lowest, state)) == pytest.approx(1)
+@pytest.mark.parametrize("n", [3, 5])
+def test_states_match_the_hamiltonian_built_from_paulis(n):
+    coupling, field, twist = total("SS", n), total("Z", n), total("XY", n) - total("YX", n)
+    for state, phase in zip(*spin_chain(n, 4, 0), strict=True):
+        # H state = E state is linear in h, D and E, so the state gives away its own h and D.
+        terms, known = np.array([field @ state, twist @ state, state]), -coupling @ state
+        h, d, _ = np.linalg.lstsq(terms.view(float).T, known.view(float))[0]
+        assert abs(h - {"ferromagnet": 0.5, "paramagnet": 1.5}[phase]) <= 0.3
+        assert 0.15 <= d <= 0.4
+        hamiltonian = -coupling - h * field - d * twist
+        lowest = np.linalg.eigh(hamiltonian - 10 * total("Z" * n, n))[1][:, 0]
+        assert abs(np.vdot(lowest, state)) == pytest.approx(1)
 
 
 def test_phases_differ_in_order_and_no_global_phase_makes_a_state_real():

@@ -9,16 +9,16 @@ from qurious.measurement import could_be_overtaken, measure_adaptively
 CIRCUIT = Circuit(1).ry(0, feature(0))
 
 
-def sign_in_doubt(at):
+def sign_is_uncertain(at):
     return could_be_overtaken(at.values * [-1, 1], np.sqrt(at.variance) * [1, 1])
 
 
-def measured(device, angles, in_doubt=sign_in_doubt, circuit=CIRCUIT):
+def measured(device, angles, is_uncertain=sign_is_uncertain, circuit=CIRCUIT):
     def measure(rows, shots):
         observable = "Z".ljust(circuit.n_qubits, "I")
         return device.measure(circuit, [observable], angles[rows, None], shots=shots)
 
-    return measure_adaptively(device, len(angles), measure, in_doubt)
+    return measure_adaptively(device, len(angles), measure, is_uncertain)
 
 
 def test_signs_are_as_right_as_with_every_shot_for_far_fewer():

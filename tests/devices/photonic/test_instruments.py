@@ -1,4 +1,4 @@
-"""The real drivers, over pseudo-terminals and against a stand-in for Swabian's module."""
+"""The real drivers, over pseudo-terminals and against an emulator of Swabian's module."""
 
 import copy
 import pickle
@@ -14,9 +14,8 @@ from qurious import ActiveLearner, Budget, Ledger, VariationalClassifier, load, 
 from qurious.circuits import Circuit, nevqc, vqc
 from qurious.data import arc_pattern
 from qurious.devices import PhotonicBench
-from qurious.devices.photonic import COUNTERS, Detectors, InstrumentError, Motion
-from qurious.devices.photonic._counters import TDC1, TimeTagger
-from qurious.devices.photonic._elliptec import ElliptecStage, open_elliptec
+from qurious.devices.photonic import COUNTERS, STAGES, Detectors, InstrumentError, Motion
+from qurious.devices.photonic._elliptec import ElliptecStage
 from qurious.devices.photonic._terminals import Terminal
 from qurious.errors import BudgetExceededError, DeviceError
 
@@ -27,14 +26,14 @@ SWABIAN = Detectors("swabian", "1740000JG2", (5, 2, -7, 1))
 
 
 @pytest.fixture
-def rehearsal(example):
+def emulated_bench(example):
     benches = []
 
-    def rehearsal(**options):
+    def emulated_bench(**options):
         benches.append(PhotonicBench.from_toml(example, random_state=0, **options))
         return benches[-1]
 
-    yield rehearsal
+    yield emulated_bench
     for bench in benches:
         bench.close()
 
@@ -42,7 +41,7 @@ def rehearsal(example):
 @pytest.fixture
 def impatient(monkeypatch):
     monkeypatch.setattr(ElliptecStage, "reply_seconds", 0.3)
-    monkeypatch.setattr(TDC1, "reply_seconds", 0.3)
+    monkeypatch.setattr(COUNTERS["tdc1"], "reply_seconds", 0.3)
 
 
 def assert_as_twin(bench, rows=X, w=W, **options):
@@ -59,8 +58,8 @@ def assert_as_twin(bench, rows=X, w=W, **options):
 
 
 @pytest.mark.parametrize("circuit", ["vqc", "nevqc"])
-def test_a_whole_training_runs_through_the_drivers(rehearsal, circuit):
-    emulated, (rows, y) = rehearsal(), arc_pattern(np.pi / 2, 40, 0)
+def test_a_whole_training_runs_through_the_drivers(emulated_bench, circuit):
+    emulated, (rows, y) = emulated_bench(), arc_pattern(np.pi / 2, 40, 0)
     with emulated.emulators.wired() as (plates, detectors):
         with PhotonicBench(plates=plates, detectors=detectors, beam_splitter=True) as bench:
             learner = ActiveLearner(VariationalClassifier(circuit, device=bench), random_state=0)
@@ -70,8 +69,8 @@ def test_a_whole_training_runs_through_the_drivers(rehearsal, circuit):
 
 
 @pytest.mark.parametrize("counter", [{}, {"detectors": SWABIAN}])
-def test_a_rehearsal_counts_as_the_twin_does_and_within_its_quote(rehearsal, counter):
-    bench = rehearsal(**counter)
+def test_emulators_count_as_the_twin_does_and_within_the_quote(emulated_bench, counter):
+    bench = emulated_bench(**counter)
     assert_as_twin(bench)
     assert 3 < bench.cost.device_seconds < 4
     request = Circuit(1).h(0), "Z", np.empty((5, 0))
@@ -83,10 +82,10 @@ def test_a_rehearsal_counts_as_the_twin_does_and_within_its_quote(rehearsal, cou
     assert "Swabian.TimeTagger" not in sys.modules
 
 
-def test_stages_on_ports_of_their_own_move_together(rehearsal):
-    alone = rehearsal()
+def test_stages_on_ports_of_their_own_move_together(emulated_bench):
+    alone = emulated_bench()
     plates = [replace(p, port=p.port and p.port + p.name) for p in alone.plates]
-    together = rehearsal(plates=plates, motion=Motion(together=True))
+    together = emulated_bench(plates=plates, motion=Motion(together=True))
     for bench in (alone, together):
         assert_as_twin(bench)
     assert together.cost.device_seconds < alone.cost.device_seconds
@@ -102,8 +101,8 @@ PASSING += ["dark", "lost_digit", "counter_garbled", "counter_late"]
     + [("dark", 2, {}), ("dark", 5, {}), ("stall", 2, {})]
     + [(fault, 2, {"detectors": SWABIAN}) for fault in ("overflow", "counter_late")],
 )
-def test_a_passing_fault_changes_no_number(rehearsal, impatient, fault, times, counter):
-    bench = rehearsal(shots=4000, **counter)
+def test_a_passing_fault_changes_no_number(emulated_bench, impatient, fault, times, counter):
+    bench = emulated_bench(shots=4000, **counter)
     bench.emulators.inject(fault, times)
     assert_as_twin(bench)
     assert not bench.emulators.pending
@@ -126,8 +125,8 @@ def test_a_passing_fault_changes_no_number(rehearsal, impatient, fault, times, c
         ("overflow", "overflowed", {"detectors": SWABIAN}),
     ],
 )
-def test_a_lasting_fault_stops_and_then_mends(rehearsal, impatient, fault, message, counter):
-    bench = rehearsal(shots=4000, **counter)
+def test_a_lasting_fault_stops_and_then_mends(emulated_bench, impatient, fault, message, counter):
+    bench = emulated_bench(shots=4000, **counter)
     bench.emulators.inject(fault, 1000)
     with pytest.raises(DeviceError, match=message):
         bench.expectation(nevqc(), "ZI", X, W)
@@ -136,14 +135,16 @@ def test_a_lasting_fault_stops_and_then_mends(rehearsal, impatient, fault, messa
     assert_as_twin(bench)
 
 
-def test_a_setting_that_post_selection_darkens_is_no_fault(rehearsal):
-    bench = rehearsal(offset_error_deg=0, imperfections=PhotonicBench.ideal().imperfections)
+def test_a_setting_that_post_selection_darkens_is_no_fault(emulated_bench):
+    bench = emulated_bench(offset_error_deg=0, imperfections=PhotonicBench.ideal().imperfections)
     found = bench.measure(nevqc(), ["ZI"], [[np.pi / 2], [0]], [0, 0])
     assert found.kept[:, 0] == pytest.approx([0, 0.5], abs=0.02)
 
 
-def test_darkness_is_noticed_without_a_beam_splitter(rehearsal):
-    bench = rehearsal(plates=rehearsal().plates[:2], beam_splitter=False, offset_error_deg=0)
+def test_darkness_is_noticed_without_a_beam_splitter(emulated_bench):
+    bench = emulated_bench(
+        plates=emulated_bench().plates[:2], beam_splitter=False, offset_error_deg=0
+    )
     bench.emulators.inject("dark", 2)
     expected = np.cos(2 * (W[0] - X[:, 0]))
     assert bench.expectation(vqc(), "Z", X, W) == pytest.approx(expected, abs=0.1)
@@ -152,38 +153,38 @@ def test_darkness_is_noticed_without_a_beam_splitter(rehearsal):
         bench.expectation(vqc(), "Z", X, W, shots=5)
 
 
-def test_a_stage_turned_between_jobs_is_brought_back(rehearsal):
-    bench = rehearsal()
+def test_a_stage_turned_between_jobs_is_brought_back(emulated_bench):
+    bench = emulated_bench()
     assert_as_twin(bench)
     bench.emulators._stages[1].move_to(50)
     assert_as_twin(bench)
 
 
-def test_retries_cannot_pass_the_budget_and_are_charged(rehearsal):
-    bench = rehearsal(budget=Budget(device_seconds=33), shots=200_000)
+def test_retries_cannot_pass_the_budget_and_are_charged(emulated_bench):
+    bench = emulated_bench(budget=Budget(device_seconds=33), shots=200_000)
     bench.emulators.inject("counter_garbled", 2)
     with pytest.raises(BudgetExceededError):
         bench.expectation(nevqc(), "ZI", X[:1], W)
     assert 20 < bench.cost.device_seconds <= 33
 
 
-def test_a_real_bench_is_shared_and_described_but_never_pickled(rehearsal, tmp_path):
-    real = rehearsal(rehearse=False)
+def test_a_real_bench_is_shared_and_described_but_never_pickled(emulated_bench, tmp_path):
+    real = emulated_bench(rehearse=False)
     assert copy.copy(real) is copy.deepcopy(real) is real
     with pytest.raises(DeviceError, match="another process"):
         pickle.dumps(real)
     with pytest.raises(DeviceError, match=r"stages on .*ttyUSB0' could not be opened"):
         real.expectation(vqc(), "Z", X, W)
-    model = VariationalClassifier("vqc", device=rehearsal()).fit(*arc_pattern(1.5, 20, 0))
+    model = VariationalClassifier("vqc", device=emulated_bench()).fit(*arc_pattern(1.5, 20, 0))
     save(model.set_params(device=real), tmp_path / "m.qurious")
     assert repr(load(tmp_path / "m.qurious").device) == repr(real)
 
 
-def test_a_fourth_detector_is_needed_to_keep_the_ancillas_v(rehearsal):
+def test_a_fourth_detector_is_needed_to_keep_the_ancillas_v(emulated_bench):
     circuit = Circuit(2).h(0).h(1).parity_check(0, 1)
     with pytest.raises(DeviceError, match="no detector for the ancilla's V"):
-        rehearsal().expectation(circuit, "ZZ")
-    assert rehearsal(detectors=SWABIAN).expectation(circuit, "ZZ") > 0.9
+        emulated_bench().expectation(circuit, "ZZ")
+    assert emulated_bench(detectors=SWABIAN).expectation(circuit, "ZZ") > 0.9
 
 
 def scripted(replies, heard):
@@ -204,7 +205,7 @@ def test_elliptec_bytes():
         b"Bin": b"BIN111170000120211701001C00000400\r\n",
     }  # fmt: skip
     with scripted(replies, heard) as terminal:
-        mount, slide = open_elliptec(terminal.port, "AB")
+        mount, slide = STAGES["elliptec"](terminal.port, "AB")
         with closing(mount):
             assert mount.move_to(315) == -45
             with pytest.raises(DeviceError, match="ELL17"):
@@ -219,7 +220,7 @@ def test_tdc1_bytes():
         b"pairs;counts?": b"900 800 700 600 13 14 23 24\r\n",
     }  # fmt: skip
     with scripted(replies, heard) as terminal:
-        counter = TDC1(Detectors("tdc1", terminal.port, (2, 1, 4), threshold_v=-0.4))
+        counter = COUNTERS["tdc1"](Detectors("tdc1", terminal.port, (2, 1, 4), threshold_v=-0.4))
         with closing(counter):
             assert counter.count(40).tolist() == [24, 0, 14, 0]
             assert counter.count(105.535).tolist() == [48, 0, 28, 0]
@@ -230,8 +231,8 @@ def test_tdc1_bytes():
     assert heard[:3] == [b"NEG -0.4", b"time 40000;time?", b"pairs;counts?"]
 
 
-def test_swabian_calls_and_triples(rehearsal, monkeypatch):
-    library, calls = rehearsal(detectors=SWABIAN).emulators.swabian_library(), []
+def test_swabian_calls_and_triples(emulated_bench, monkeypatch):
+    library, calls = emulated_bench(detectors=SWABIAN).emulators.swabian_library(), []
     tagger = library.createTimeTagger("")
     tagger.setInputDelay = lambda *args: calls.append(args)
     library.createTimeTagger = lambda serial: calls.append(serial) or tagger
@@ -242,17 +243,19 @@ def test_swabian_calls_and_triples(rehearsal, monkeypatch):
         startFor=calls.append, waitUntilFinished=bool, getCountsTotal=lambda: [100, 50, 4]
     )
     monkeypatch.setitem(sys.modules, "Swabian.TimeTagger", library)
-    counter = TimeTagger(Detectors("swabian", "X1", (4, 5, 6), 2.5, delays_ns=(0, 0, -1.5)))
+    counter = COUNTERS["swabian"](
+        Detectors("swabian", "X1", (4, 5, 6), 2.5, delays_ns=(0, 0, -1.5))
+    )
     assert counter.count(0.1).tolist() == [96, 0, 46, 0]
     assert calls == ["X1", (4, 0), (5, 0), (6, -1500), ([[4, 6], [5, 6], [4, 5, 6]], 2500), 10**11]
 
 
-def test_a_labs_own_driver(rehearsal, monkeypatch):
+def test_a_labs_own_driver(emulated_bench, monkeypatch):
     steady = SimpleNamespace(timeout_seconds=1, count=lambda s: [30, 0, 10, 0], close=lambda: None)
     monkeypatch.setitem(COUNTERS, "steady", lambda detectors: steady)
     detectors = Detectors("steady", "anywhere")
-    assert_as_twin(rehearsal(detectors=detectors))
-    with rehearsal().emulators.wired() as (plates, _):
+    assert_as_twin(emulated_bench(detectors=detectors))
+    with emulated_bench().emulators.wired() as (plates, _):
         bench = PhotonicBench(plates=plates, detectors=detectors, beam_splitter=True)
         with bench:
             assert bench.expectation(nevqc(), "ZI", X, W).tolist() == [0.5] * 3

@@ -34,7 +34,7 @@ def test_any_name_keeps_its_zero(example):
     assert PhotonicBench.from_toml(example).zeros_deg == zeros
 
 
-def test_a_rehearsal_has_zeros_of_its_own(example):
+def test_emulators_have_zeros_of_their_own(example):
     zeros_path(example).write_text(zeros_text({"data": 12.5}))
     assert PhotonicBench.from_toml(example).zeros_deg is None
     assert PhotonicBench.from_toml(example, rehearse=False).zeros_deg == {"data": 12.5}

@@ -150,7 +150,7 @@ def test_resources_grow_with_rows_and_features():
     assert small.least_shots < small.most_shots < tall.most_shots
 
 
-def test_shots_give_the_precision_asked_for_and_go_to_rows_in_doubt():
+def test_shots_give_the_precision_asked_for_and_go_to_uncertain_rows():
     X, X_test, y, _ = split(CANCER)
     exact, device = model().fit(X, y), Simulator(shots=1024)
     values, sampled = exact.decision_function(X_test), model(device=device).fit(X, y)

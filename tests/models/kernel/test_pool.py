@@ -60,7 +60,7 @@ def test_the_posterior_is_a_gaussian_process_with_a_vague_offset(kernel, rows):
     assert model.pool_posterior(rows).covariance.shape == (len(rows), 0)
 
 
-def test_a_sampled_scan_gives_more_shots_to_doubtful_rows_and_pays_once():
+def test_a_sampled_scan_gives_more_shots_to_uncertain_rows_and_pays_once():
     model = taught(ORDER[:40], device=Simulator(shots=1024), train_shots=200)
     rest = ORDER[40:]
     model.pool_posterior(rest)

@@ -38,7 +38,7 @@ def objective_on(device, n_rows=100):
 
 
 @pytest.mark.parametrize(("n_classes", "width"), [(2, 300), (3, 8), (10, 40)])
-def test_the_default_circuit_needs_three_settings_for_any_table(n_classes, width):
+def test_the_default_circuit_needs_three_bindings_for_any_table(n_classes, width):
     rows, labels = datasets.make_blobs(300, width, centers=n_classes, cluster_std=4, random_state=0)
     fitted = model().fit(rows[:200], labels[:200])
     assert (fitted.cost_.circuits, fitted.cost_.shots) == (3, 3072)

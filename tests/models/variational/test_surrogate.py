@@ -16,7 +16,7 @@ CASES = {
 
 
 @pytest.mark.parametrize(("circuit", "observables", "n_circuits"), CASES.values(), ids=CASES)
-def test_a_few_settings_give_every_value_and_gradient(circuit, observables, n_circuits):
+def test_a_few_bindings_give_every_value_and_gradient(circuit, observables, n_circuits):
     rng, device = np.random.default_rng(0), Simulator()
     surrogate = measure_surrogate(device, circuit, observables, None, rng)
     assert device.cost.circuits == n_circuits

@@ -28,7 +28,7 @@ class Terminal:
 
     def __init__(self, answer: Callable[[bytes], tuple[bytes, bytes]]) -> None:
         if not hasattr(os, "openpty"):
-            raise DeviceError("Rehearsing needs pseudo-terminals: use Linux, macOS or WSL.")
+            raise DeviceError("Emulators need pseudo-terminals: use Linux, macOS or WSL.")
         # Holding the far end open too keeps the line up between one driver and the next.
         self._near, self._far = os.openpty()
         self._stopped, self._stop = os.pipe()

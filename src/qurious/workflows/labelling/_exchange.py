@@ -20,7 +20,7 @@ from qurious.workflows.labelling._results import Results, as_csv
 
 MAX_QUESTIONS = 10_000
 _SKIP = "skip"
-_THUMBNAIL = 64
+_THUMBNAIL_PIXELS = 64
 
 
 def check_export(given: Source, n: int, results: Results, force: bool) -> Path:
@@ -140,8 +140,8 @@ def _workbook(frame: pd.DataFrame, items: Items, rows: list[int], classes: Seque
             sheet.data_validation(1, 1, len(rows), 1, menu)
         for line, row in enumerate(rows, 1):
             if picture := items.picture(row):
-                png = as_png(ImageOps.contain(picture, (_THUMBNAIL, _THUMBNAIL)))
-                sheet.set_row_pixels(line, _THUMBNAIL + 4)
+                png = as_png(ImageOps.contain(picture, (_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS)))
+                sheet.set_row_pixels(line, _THUMBNAIL_PIXELS + 4)
                 sheet.insert_image(line, 2, "row.png", {"image_data": BytesIO(png)})
     return file.getvalue()
 
