@@ -159,11 +159,11 @@ def test_limits_end_the_questions(start):
         answer(session, 3)
         assert session.question() is None
         assert "limit of 3 labels" in session.status().stop_reason
-    notes, limited = [], {"model": "variational", "budget": Budget(circuits=100)}
+    notes, limited = [], {"model": "variational", "budget": Budget(circuits=150)}
     with start(**limited, on_note=notes.append) as session:
         result = session.finish()
     assert set(result.table.origin) == {"answered", ""}
-    assert "100 circuits" in notes[-1]
+    assert "150 circuits" in notes[-1]
     with start(model=None, budget=Budget(circuits=10**6)) as session:
         assert set(session.finish().table.origin) == {"answered", "predicted"}
 
