@@ -9,7 +9,7 @@ from functools import wraps
 import numpy as np
 
 from qurious.active._inputs import Rows
-from qurious.active._opening import Strategy, remote
+from qurious.active._opening import Strategy, cover, remote
 from qurious.active._pool import Pool
 
 # The default limit on labels: for each class, at least if one is rare, and at most.
@@ -71,13 +71,19 @@ def with_spot_checks(strategy: Strategy) -> Strategy:
             return strategy(pool, n)
         (accuracy, error), had = pool.surrogate.accuracy, len(pool.labels)
         n_thirds = (had + n) // _CHECK_EVERY - had // _CHECK_EVERY
+        n_halves = (had + n) // 2 - had // 2
+        if _lacks_second_class(pool) and n_halves:
+            # Its few examples may be freaks, so the search must not stay near them.
+            chosen = strategy(pool, n - n_halves) if n > n_halves else pool.order[:0]
+            spread = cover(pool, n)
+            return np.r_[chosen, spread[~np.isin(spread, chosen)]][:n]
         if not _is_proven(pool) and _latest_gain(pool) <= _LEAST_GAIN:
             # Only the proof is lacking. Some of it is sought where another class could hide.
             return pool.filled(remote(pool, n_thirds), n)
         unskilled = pool.surrogate.record.skill < _CLEAR_SKILL and had > _LEAST_TO_GIVE_UP
         if error <= _MOST_ERROR and accuracy >= _HIGH_ACCURACY and not unskilled:
             return strategy(pool, n)
-        n_chosen = n - ((had + n) // 2 - had // 2 if accuracy < _HIGH_ACCURACY else n_thirds)
+        n_chosen = n - (n_halves if accuracy < _HIGH_ACCURACY else n_thirds)
         return pool.filled(strategy(pool, n_chosen) if n_chosen else pool.order[:0], n)
 
     return checked
@@ -96,6 +102,11 @@ def _is_proven(pool: Pool) -> bool:
     return (plenty or n_random >= _LEAST_RANDOM) and pool.surrogate.accuracy[1] <= _MOST_ERROR
 
 
+def _lacks_second_class(pool: Pool) -> bool:
+    """Whether all but the commonest class are still too scarce to learn."""
+    return bool(np.sort(np.unique(pool.y, return_counts=True)[1])[-2] < _ENOUGH_OF_A_CLASS)
+
+
 def _window(pool: Pool) -> int:
     return max(_LEAST_WINDOW, len(pool.labels) // 3)
 
@@ -109,7 +120,7 @@ def _latest_gain(pool: Pool) -> float:
     classes, counts = np.unique(y, return_counts=True)
     enough = np.where(pool.rare_classes, _ENOUGH_OF_A_RARE_CLASS, _ENOUGH_OF_A_CLASS)
     is_hunting = np.isin(classes[counts < enough], y[-_HUNT:]).any()
-    if is_hunting or len(np.unique(y[:-window])) < len(classes):
+    if is_hunting or _lacks_second_class(pool) or len(np.unique(y[:-window])) < len(classes):
         return np.inf
     now = surrogate.history[-1]
     before = surrogate.history[-1 - window * len(surrogate.rows) // len(y)]
