@@ -104,10 +104,9 @@ def labels_needed(model, strategy, pseudo_labels, data, target):
     if strategy in PEERS:
         strategy = peer_strategy(strategy, data[0][1].max() + 1)
     most = min(MOST_LABELS, len(data[0][1]))
+    learner = ActiveLearner(model, strategy, pseudo_labels=pseudo_labels)
     runs = [
-        ActiveLearner(model, strategy, pseudo_labels=pseudo_labels, random_state=seed)
-        .start(A)
-        .steps(a, most)
+        clone(learner).set_params(random_state=seed).start(A).steps(a, most)
         for seed, (A, a, _, _) in enumerate(data)
     ]
     for count, learners in enumerate(zip(*runs, strict=True), start=1):
@@ -138,7 +137,7 @@ def main():
         "--strategies", nargs="+", default=["auto", "random", *PEERS], choices=[*STRATEGIES, *PEERS]
     )
     options, table = parser.parse_args(), {}
-    tables = real_tables(options.tables) if options.tables else {}
+    tables = real_tables(options.tables, options.sets) if options.tables else {}
     for name in options.sets or list(tables) or BUILT_IN + KEEL:
         data = list(splits(name, tables, options.seeds))
         model = make_model(options.model, data[0][0])

@@ -219,6 +219,11 @@ def test_a_shot_budget_ends_the_loop_with_a_usable_model(strategy, holder):
     assert set(learner.predict(X)) <= {0, 1}
 
 
+def test_a_limit_on_circuits_goes_to_labelled_rows_and_not_to_a_scan():
+    learner = make(model=None, budget=Budget(circuits=20)).fit(X, y, 10)
+    assert (learner.cost_.labels, learner.cost_.circuits) == (10, 10)
+
+
 def test_the_models_own_limit_on_labels_holds_too():
     learner = make(model=VariationalClassifier(budget=Budget(labels=4))).fit(X, y, 9)
     assert (learner.cost_.labels, learner.model_.cost_.labels) == (4, 4)

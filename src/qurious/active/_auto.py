@@ -19,7 +19,7 @@ _MOST_FROM_WATCHED = 100  # labels, after which a large pool's best questions li
 
 @with_spot_checks
 def auto(pool: Pool, n: int) -> Rows:
-    """The surrogate chooses while it teaches the model, or saves it shots; else the model does."""
+    """The surrogate chooses while it teaches the model, or saves it a scan; else the model does."""
     if pool.traits.is_bayesian or not (pool.guided or pool.uses_pseudo_labels):
         return diverse(pool, n)
     return _informed(pool, n)
@@ -27,12 +27,12 @@ def auto(pool: Pool, n: int) -> Rows:
 
 @after_typical_rows
 def _informed(pool: Pool, n: int) -> Rows:
-    costs_shots, teaches = pool.traits.costs_shots, pool.uses_pseudo_labels
-    if (teaches or costs_shots) and pool.surrogate_leads and _sees_enough(pool):
+    saves, teaches = not pool.more_rows_are_free, pool.uses_pseudo_labels
+    if (teaches or saves) and pool.surrogate_leads and _sees_enough(pool):
         # A model that has only the answers needs some of them further from the boundary.
         worth = variance_reduction if teaches else knowledge_gradient
         return plan(pool, surrogate_belief(pool), worth, n)
-    if pool.gaussian_process and not (costs_shots or teaches):
+    if pool.gaussian_process and not (saves or teaches):
         return posterior(pool, n)
     return diverse(pool, n)
 
@@ -42,4 +42,4 @@ def _sees_enough(pool: Pool) -> bool:
     if not pool.is_open[pool.surrogate.watched].any():
         return False
     is_early = len(pool.labels) <= _MOST_FROM_WATCHED and not pool.has_rare_class
-    return is_early or pool.traits.costs_shots or len(pool.order) <= WATCHED
+    return is_early or not pool.more_rows_are_free or len(pool.order) <= WATCHED

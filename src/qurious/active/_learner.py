@@ -104,9 +104,10 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         with self._ledger:
             pool.model.start_pool(X)
         traits = pool.traits
-        free = not (traits.costs_shots or self._budget.circuits is not None or traits.budget)
-        self._teacher = Teacher(pool, more_rows_are_free=free)
-        cheap = free and traits.suits_pseudo_labels and not traits.is_bayesian
+        budgets = filter(None, (self._budget, traits.budget))
+        limited = any(budget.circuits is not None for budget in budgets)
+        pool.more_rows_are_free, self._teacher = not (traits.costs_shots or limited), Teacher(pool)
+        cheap = pool.more_rows_are_free and traits.suits_pseudo_labels and not traits.is_bayesian
         self.pseudo_labels_ = cheap if self.pseudo_labels == "auto" else bool(self.pseudo_labels)
         pool.uses_pseudo_labels = self.pseudo_labels_
         validate_data(self, X, skip_check_array=True)

@@ -1,4 +1,4 @@
-"""All that a strategy may know: the rows, the answers so far, and the model's opinion."""
+"""What strategies read: the rows, the answers so far, and the model's opinion."""
 
 from functools import cached_property
 from typing import Any
@@ -29,6 +29,7 @@ class Pool:
         labels: the answer for each labelled row, oldest first.
         skipped: a mask of the rows that must not be asked about.
         weights: each row's weight in training, or None.
+        more_rows_are_free: whether running the model on unlabelled rows spends nothing scarce.
         uses_pseudo_labels: whether the model also learns from the surrogate, while that leads.
     """
 
@@ -40,7 +41,7 @@ class Pool:
         self.order: Rows = np.random.default_rng(seed).permutation(X.shape[0])
         self.labels: dict[int, Any] = {}
         self.skipped = np.zeros(X.shape[0], dtype=bool) if weights is None else weights == 0
-        self.uses_pseudo_labels = False
+        self.uses_pseudo_labels, self.more_rows_are_free = False, True
         self._scan: tuple[Rows, NDArray[np.float64]] | None = None
         self._is_behind = True
 

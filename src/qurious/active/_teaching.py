@@ -15,13 +15,12 @@ class Teacher:
     """Brings a pool's model up to date with its labels.
 
     Attributes:
-        more_rows_are_free: whether the model may be run on rows that have no label.
         pseudo_labelled: the rows that had a pseudo-label in the last training.
         relevance: the weights of the columns that the model was last given.
     """
 
-    def __init__(self, pool: Pool, more_rows_are_free: bool) -> None:
-        self.pool, self.more_rows_are_free = pool, more_rows_are_free
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
         self.pseudo_labelled: Rows = pool.order[:0]
         self.relevance: NDArray | None = None
 
@@ -65,7 +64,7 @@ class Teacher:
     def _calibrate(self, model: GuidedModel) -> None:
         surrogate = self.pool.surrogate
         # A kernel model calibrates without measuring.
-        n = SAMPLE if self.more_rows_are_free or self.pool.gaussian_process else _FEW_ROWS
+        n = SAMPLE if self.pool.more_rows_are_free or self.pool.gaussian_process else _FEW_ROWS
         rows, logits = surrogate.watched[:n], surrogate.unseen[:, :n]
         model.calibrate_pool(rows, surrogate.record.chances(logits).T)
 

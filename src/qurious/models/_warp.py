@@ -85,8 +85,9 @@ def _quantiles(values: NDArray, counts: NDArray, levels: NDArray) -> NDArray:
 
 def _misfit(quantiles: NDArray) -> NDArray:
     """1 - r^2 of the normal quantile plot."""
-    centred = quantiles - quantiles.mean(axis=-1, keepdims=True)
-    centred /= np.maximum(centred[..., -1:] - centred[..., :1], 1e-300)
+    centred = quantiles - quantiles[..., :1]
+    centred /= np.maximum(centred[..., -1:], 1e-300)
+    centred -= centred.mean(axis=-1, keepdims=True)
     return 1 - (centred @ _NORMAL) ** 2 / np.maximum((centred**2).sum(axis=-1), 1e-300)
 
 
