@@ -43,8 +43,8 @@ def test_a_covariance_is_a_centred_kernel_with_a_roughness_penalty(graph):
 def test_the_posterior_is_near_that_of_importance_sampling(amplitude, n_fitted):
     covariances, truth = family(Kernel(0.5)), np.eye(2)[CODES[:12]].T
     processes = Processes([Prior(covariances, 0, amplitude, 0.0)], truth[:, :n_fitted])
-    for answer in truth.T[n_fitted:]:
-        processes.add(answer)
+    for n in range(n_fitted, 12, 2):
+        list(processes.add(truth[:, n : n + 2]))
 
     prior = 2 * (amplitude * covariances.between(0, ALL, ALL) + OFFSET)
     chances = expit(np.random.default_rng(1).multivariate_normal(np.zeros(30), prior, 300_000))
@@ -52,6 +52,17 @@ def test_the_posterior_is_near_that_of_importance_sampling(amplitude, n_fitted):
     found = softmax(processes.logits(processes.mean, processes.variance))[1]
     assert_allclose(found[12:], likelihoods @ chances[:, 12:] / likelihoods.sum(), atol=0.08)
     assert processes.evidence[0] == pytest.approx(np.log(likelihoods.mean()), abs=0.5)
+
+
+def test_answers_added_together_give_what_they_give_one_by_one():
+    priors = [Prior(family(Kernel(0.5, graph=10)), 0, amplitude, 0.0) for amplitude in (3, 25)]
+    truth = np.eye(2)[CODES[:12]].T
+    together, singly = Processes(priors, truth[:, :4]), Processes(priors, truth[:, :4])
+    forecasts = [next(singly.add(truth[:, [n]])) for n in range(4, 12)]
+    assert_allclose(list(together.add(truth[:, 4:])), forecasts, atol=1e-9)
+    assert_allclose(together.mean, singly.mean, atol=1e-9)
+    assert_allclose(together.variance, singly.variance, atol=1e-9)
+    assert_allclose(together.sites.factor, singly.sites.factor, atol=1e-9)
 
 
 @pytest.mark.parametrize("slope", [0.4, 1, 3])

@@ -88,8 +88,8 @@ class Covariances:
             return
         if n > self.gram.shape[1]:
             size = n + n // 2 + 16
-            self.gram = enlarged(self.gram, size, size)
-            self.cross = enlarged(self.cross, size, len(self._watched))
+            self.gram = enlarged(self.gram[:, :kept, :kept], size, size)
+            self.cross = enlarged(self.cross[:, :kept], size, len(self._watched))
         points, cross, among = self._points(rows), self.cross[:, kept:n], self.gram[:, kept:n, :n]
         for block, others in (cross, self._watched), (among, points):
             np.multiply(-self._rates, squared_distances(points[kept:], others), out=block)

@@ -1,6 +1,6 @@
 """An average of Gaussian-process classifiers, which takes further answers one at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -49,37 +49,45 @@ class Processes:
         odds = np.exp(self.evidence - self.evidence.max())
         return np.einsum("pn,pcn->cn", (odds / odds.sum())[:, None] * moderation(variance), mean)
 
-    def add(self, truth: NDArray) -> NDArray:
-        """Take the answer for the next labelled row. Return the logits that it had before.
+    def add(self, truth: NDArray) -> Iterator[NDArray]:
+        """Take the answers for the next labelled rows in turn. Yield the logits each had before.
 
-        It gets a site of its own, and the earlier sites are not revised.
+        Each gets a site of its own, and the earlier sites are not revised.
         """
         targets, noise, factor = self.sites
-        n = factor.shape[1]
-        line = self._scaled([p.family.gram[p.kernel, n, : n + 1] for p in self.priors])
-        explained = factor @ line[:, :n, None]
-        solved = explained.swapaxes(1, 2) @ factor
-        mean = targets @ solved.swapaxes(1, 2)
-        variance = np.maximum(line[:, n:] - (explained**2).sum(axis=1), 0)
-        forecast = self.logits(mean, variance)[:, 0]
-
-        precision, shift, fit = match(mean, variance, truth[:, None])
-        target, deviation = shift / precision[:, None], np.sqrt(variance + 1 / precision)
-        if n == self._room.shape[1]:
-            self._room = enlarged(factor, n + _MORE_ROOM, n + _MORE_ROOM)
-        grown = self._room[:, : n + 1, : n + 1]
-        grown[:, n, :n], grown[:, n, n] = -solved[:, 0], 1
-        grown[:, n] /= deviation
-        self.sites = Sites(np.dstack([targets, target]), np.hstack([noise, 1 / precision]), grown)
-        self.evidence = self.evidence + fit[:, 0]
-
-        moves = np.empty_like(self.variance)
+        n, end = factor.shape[1], factor.shape[1] + truth.shape[1]
+        if end > self._room.shape[1]:
+            self._room = enlarged(factor, end + _MORE_ROOM, end + _MORE_ROOM)
+        # Given the old sites, the new rows have these `lines` of the factor, these `means`, and
+        # covariances `among` themselves and `across` to the watched rows.
+        gram = self._scaled([p.family.gram[p.kernel, n:end, :end] for p in self.priors])
+        explained, lines = gram[:, :, :n] @ factor.swapaxes(1, 2), self._room[:, n:end, :end]
+        lines[:, :, :n], lines[:, :, n:] = -explained @ factor, np.eye(end - n)
+        means = -targets @ lines[:, :, :n].swapaxes(1, 2)
+        among = gram[:, :, n:] - explained @ explained.swapaxes(1, 2)
+        across = np.empty((len(lines), end - n, self.variance.shape[1]))
         for i, (family, kernel, amplitude, _) in enumerate(self.priors):
-            moves[i] = amplitude * grown[i, n] @ family.cross[kernel, : n + 1]
-        moves += OFFSET * grown[:, n].sum(axis=1, keepdims=True)
-        self.mean += (target - mean) / deviation[:, None] * moves[:, None]
-        self.variance = np.maximum(self.variance - moves**2, 1e-9)
-        return forecast
+            across[i] = amplitude * lines[i] @ family.cross[kernel, :end]
+        across += OFFSET * lines.sum(axis=2, keepdims=True)
+
+        # Cholesky's algorithm goes on through the new rows, and finds each one's site on the way.
+        for j, answer in enumerate(truth.T):
+            shared = among[:, None, :j, j]
+            mean, variance = means[:, :, [j]], among[:, j, [j]] - (shared**2).sum(axis=2)
+            variance = np.maximum(variance, 0)
+            forecast = self.logits(mean, variance)[:, 0]
+            precision, shift, fit = match(mean, variance, answer[:, None])
+            target, deviation = shift / precision[:, None], np.sqrt(variance + 1 / precision)
+            for part in lines, among, across:
+                part[:, j] = (part[:, j] - (shared @ part[:, :j])[:, 0]) / deviation
+            surprise = (target - mean) / deviation[:, None]
+            means += surprise * among[:, j, None]
+            self.mean += surprise * across[:, j, None]
+            self.variance = np.maximum(self.variance - across[:, j] ** 2, 1e-9)
+            targets, noise = np.dstack([targets, target]), np.hstack([noise, 1 / precision])
+            self.sites = Sites(targets, noise, self._room[:, : n + j + 1, : n + j + 1])
+            self.evidence = self.evidence + fit[:, 0]
+            yield forecast
 
     def covariance(self, i: int, rows: Rows, others: Rows) -> NDArray:
         """That of prior `i`, between two sets of positions among the watched rows."""

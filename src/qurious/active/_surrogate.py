@@ -7,6 +7,7 @@ bear them out. It takes the answers one by one, and depends on nothing else, so 
 """
 
 from functools import cached_property
+from itertools import pairwise
 from math import ceil
 
 import numpy as np
@@ -23,6 +24,7 @@ from qurious.active._sites import softmax
 WATCHED = 1500  # the most rows of the pool that it has an opinion of
 SAMPLE = 400  # the first of those, which stand for the pool
 _MOST_LABELS = 1024  # more would add little but quadratic work
+_BLOCK = 48  # answers that share one pass over the earlier ones
 
 # Rates are per mean squared difference of the columns, from nearly linear to a fine pattern.
 _FOCUSED = [Kernel(rate) for rate in (0.04, 0.3, 1.5, 5, 15)]
@@ -81,15 +83,15 @@ class Surrogate:
                 del self.history[kept - 1 :]
                 self._refit(kept)
                 self._decide()
-            for n in range(kept, len(rows)):
-                if n == kept or n in _REFITS:  # only up to the next refit, which may drop a family
-                    end = min(m for m in (*_REFITS, len(rows)) if m > n)
-                    for family in {prior.family for prior in self.processes.priors}:
-                        family.meet(rows[:end])
-                self._forecasts.append(self.processes.add(truth[:, n]))
-                if n + 1 in _REFITS:
-                    self._refit(n + 1)
-                self._decide()
+            stops = {*_REFITS, *range(kept, len(rows), _BLOCK), len(rows)}
+            for start, end in pairwise(sorted(n for n in stops if kept <= n <= len(rows))):
+                for family in {prior.family for prior in self.processes.priors}:
+                    family.meet(rows[:end])
+                for n, forecast in enumerate(self.processes.add(truth[:, start:end]), start + 1):
+                    self._forecasts.append(forecast)
+                    if n in _REFITS:
+                        self._refit(n)
+                    self._decide()
 
     def places(self, rows: Rows) -> Rows:
         """Where these rows stand among the watched ones, or -1."""
