@@ -46,6 +46,7 @@ class System:
 
     def __init__(self, gram: NDArray, noise: NDArray | float) -> None:
         self.factor = _inverse_factor(gram, noise)
+        self._diagonal = np.einsum("ij,ij->j", self.factor, self.factor)  # of the inverse
 
     def __len__(self) -> int:
         return len(self.factor)
@@ -61,11 +62,11 @@ class System:
         grown[:n, :n] = self.factor
         grown[n:, n:] = corner = _inverse_factor(entries[:, n:] - shared @ shared.T, noise)
         grown[n:, :n] = -corner @ (shared @ self.factor)
-        self.factor = grown
+        self.factor, self._diagonal = grown, np.einsum("ij,ij->j", grown, grown)
 
     def solve(self, targets: NDArray) -> Solution:
-        diagonal = np.einsum("ij,ij->j", self.factor, self.factor)
-        return _with_offset(_with_ones(targets) @ self.factor.T @ self.factor, diagonal, targets)
+        solved = _with_ones(targets) @ self.factor.T @ self.factor
+        return _with_offset(solved, self._diagonal, targets)
 
     def explained(self, cross: NDArray) -> tuple[NDArray, NDArray]:
         """(v, u) for each column of k(rows, x): the posterior covariance is k - v'v + u'u."""
