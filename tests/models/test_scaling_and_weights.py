@@ -27,6 +27,13 @@ def test_an_ordinary_column_is_just_standardised(column):
     assert_allclose(scaled(column.astype(float)), scale(column.astype(float)).clip(-4, 4))
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n_rows", [30, 100_000])
+def test_a_constant_column_is_quietly_ignored(n_rows):
+    X = np.column_stack([np.arange(n_rows), np.full(n_rows, 0.1)])
+    assert not Scaler.fit(X)(X + 1)[:, 1].any()
+
+
 @pytest.mark.parametrize(
     "skew",
     [np.exp(2.5 * Z), 1e6 - np.exp(2 * -Z), 1e-9 * np.exp(3 * Z), np.sinh(3 * Z)],

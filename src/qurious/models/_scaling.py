@@ -42,8 +42,9 @@ class Scaler:
         """
         warp = Warp.fit(X)
         rows = X if warp is None else warp(X)
-        mean = np.average(rows, axis=0, weights=weights)
-        spread = np.sqrt(np.average((rows - mean) ** 2, axis=0, weights=weights))
+        shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
+        mean = rows[0] + shares @ (rows - rows[0])  # exact for a constant column, however long
+        spread = np.sqrt(shares @ (rows - mean) ** 2)
         # A column that was constant has taught nothing, so it stays 0 whatever comes later.
         spread[spread <= 1e-13 * abs(mean)] = np.inf
         width = X.shape[1]
@@ -57,7 +58,6 @@ class Scaler:
         if n_components >= len(used):
             axes[np.resize(used, n_components), np.arange(n_components)] = 1
             return replace(scaler, axes=axes)
-        shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
         rows = scaler(X) * np.sqrt(shares)[:, None]
         _, sizes, directions = np.linalg.svd(rows, full_matrices=False)
         axes[:, : len(sizes)] = directions[:n_components].T

@@ -15,7 +15,8 @@ from scipy.special import ndtri
 _MOST_ROWS = 4096  # a sample of this many shows a column's shape
 _LEAST_VALUES = 20  # with fewer distinct values, any column can look skewed
 _LEVELS = np.linspace(0.025, 0.975, 21)
-_IN_A_TAIL = (_LEVELS[1:] < 0.2) | (_LEVELS[:-1] > 0.8)  # for each gap between those
+_LOWER_QUARTILE, _MEDIAN, _UPPER_QUARTILE = 5, 10, 15  # the nearest of those
+_IN_A_TAIL = (_LEVELS[1:] < 0.2) | (_LEVELS[:-1] > 0.8)  # for each gap between levels
 _NORMAL = ndtri(_LEVELS) / np.linalg.norm(ndtri(_LEVELS))
 # The share of the quantiles' variance that a normal shape leaves unexplained. It is 0.03 for a
 # uniform column, 0.14 for an exponential one, and 0.27 for a log-normal one with sigma = 1.
@@ -44,20 +45,22 @@ class Warp:
         """The warp that these rows need, or None if they need none."""
         step = -(-len(X) // _MOST_ROWS)
         values, counts = _distinct(X[::step])
-        quantiles = _quantiles(values, counts, _LEVELS)
+        quantiles = _quantiles(values, counts)
         # Two clusters are not normal either, but their widest gap is not in a tail.
         has_tail = _IN_A_TAIL[np.diff(quantiles).argmax(axis=1)]
         is_skewed = (counts >= _LEAST_VALUES) & has_tail & (_misfit(quantiles) > _SKEWED)
-        suspects = np.flatnonzero(is_skewed)
-        helps, origin, knee = _best_logarithms(quantiles[suspects])
-        skewed, origin, knee = suspects[helps], origin[helps], knee[helps]
-        values[skewed] = np.arcsinh((values[skewed] - origin[:, None]) / knee[:, None])
+        skewed, origin, knee = np.flatnonzero(is_skewed), np.zeros(0), np.zeros(0)
+        if len(skewed):
+            helps, origin, knee = _best_logarithms(quantiles[skewed])
+            skewed, origin, knee = skewed[helps], origin[helps], knee[helps]
+            values[skewed] = np.arcsinh((values[skewed] - origin[:, None]) / knee[:, None])
+            quantiles = _quantiles(values, counts)
 
-        middle = _quantiles(values, counts, np.array([0.5]))
-        deviations = np.sort(abs(values - middle))
+        middle = quantiles[:, _MEDIAN]
+        deviations = np.sort(abs(values - middle[:, None]))
         reach = _FENCE * deviations[np.arange(len(counts)), 3 * (counts - 1) // 4]
         reach[counts < 3] = np.inf
-        warp = Warp(skewed, origin, knee, middle[:, 0] - reach, middle[:, 0] + reach)
+        warp = Warp(skewed, origin, knee, middle - reach, middle + reach)
         return warp if len(skewed) or (warp.low > X).any() or (warp.high < X).any() else None
 
     def __call__(self, X: NDArray) -> NDArray:
@@ -76,11 +79,12 @@ def _distinct(X: NDArray) -> tuple[NDArray, NDArray]:
     return values, len(X) - repeats.sum(axis=1)
 
 
-def _quantiles(values: NDArray, counts: NDArray, levels: NDArray) -> NDArray:
+def _quantiles(values: NDArray, counts: NDArray) -> NDArray:
     """Those of the first `counts` values of each sorted row."""
-    places, rows = np.outer(counts - 1, levels), np.arange(len(values))[:, None]
-    below, above = (values[rows, end(places).astype(int)] for end in (np.floor, np.ceil))
-    return below + (above - below) * (places % 1)
+    places, rows = (counts - 1)[:, None] * _LEVELS, np.arange(len(values))[:, None]
+    whole = places.astype(int)
+    below, above = values[rows, whole], values[rows, whole + (places > whole)]
+    return below + (above - below) * (places - whole)
 
 
 def _misfit(quantiles: NDArray) -> NDArray:
@@ -96,12 +100,11 @@ def _best_logarithms(quantiles: NDArray) -> tuple[NDArray, NDArray, NDArray]:
 
     The origin is at one end for a skewed column, and in the middle for one with two long tails.
     """
-    if not len(quantiles):  # the usual case, and the search's overhead would show in a small fit
-        return np.zeros(0, bool), np.zeros(0), np.zeros(0)
-    first, second, middle, last_but_one, last = quantiles[:, [0, 1, 10, -2, -1]].T
+    first, second, middle, last_but_one, last = quantiles[:, [0, 1, _MEDIAN, -2, -1]].T
     ends = [first, first - (second - first) / 2, last, last + (last - last_but_one) / 2]
     origins = np.repeat(np.column_stack([*ends, middle]), len(_KNEES), axis=1)
-    knees = np.outer(quantiles[:, 15] - quantiles[:, 5], np.tile(_KNEES, len(ends) + 1))
+    spreads = quantiles[:, _UPPER_QUARTILE] - quantiles[:, _LOWER_QUARTILE]
+    knees = np.outer(spreads, np.tile(_KNEES, len(ends) + 1))
     misfits = _misfit(np.arcsinh((quantiles[:, None] - origins[..., None]) / knees[..., None]))
     best = np.arange(len(quantiles)), misfits.argmin(axis=1)
     return 2 * misfits[best] < _misfit(quantiles), origins[best], knees[best]
