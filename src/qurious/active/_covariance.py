@@ -46,8 +46,8 @@ class Covariances:
         self._watched, self._rows = self._points(watched), watched[:0]
         self._rates = np.array([kernel.rate for kernel in kernels])[:, None, None]
         self.diagonal, self._means = np.ones((2, len(kernels), len(watched)))
-        # A graph subtracts f(a) . f(b), where f(a) = k(a, S) @ basis. Kept for each kernel that has
-        # one: the basis, f of the watched rows, and f of the labelled rows.
+        # A graph subtracts f(a) . f(b) from its kernel, where f(a) = k(a, S) @ basis.
+        # For each such kernel: the basis, f of the watched rows, and f of the labelled rows.
         self._graphs: dict[int, tuple[NDArray, NDArray, NDArray]] = {}
         distances = squared_distances(self._watched, self._watched[:_ANCHORS])
         laplacian, values = cache(lambda: _laplacian(distances[:_ANCHORS])), distances.copy()

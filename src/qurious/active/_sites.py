@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 OFFSET = 2.0  # the prior variance of each class's constant score
-_DAMPING = 0.8
-# For each sweep: a prior whose log evidence is then further behind the best is dropped.
+_DAMPING = 0.8  # of each step is taken, since sites that all move at once overshoot
+# One limit for each sweep: a prior whose log evidence trails the best by more is dropped.
 _HOPELESS = (np.inf, 16.0, 9.0, 6.0)
 
 

@@ -53,7 +53,7 @@ class Surrogate:
         logits: (classes, watched rows).
         decisions: the logits plus each class's `tilt`. The highest is the class to predict.
         history: the class of each watched row after each answer.
-        relevance: a weight for each column, if the likeliest process is not a broad one on all.
+        relevance: a weight for each column, or None while a broad kernel on all of them fits best.
     """
 
     def __init__(self, features: NDArray, watched: Rows) -> None:
