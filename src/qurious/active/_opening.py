@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_limits
 
 from qurious._blas import few_threads
 from qurious.active._geometry import squared_distances
@@ -116,7 +117,8 @@ def typical(pool: Pool, n: int) -> Rows:
     n_clusters = max(len(known) + n, 2)
     if n_clusters > min(len(rows), _MOST_CHOSEN):
         return cover(pool, n)
-    with warnings.catch_warnings(action="ignore"):  # about fewer distinct rows than clusters
+    # It warns of fewer distinct rows than clusters, and its threads would hang a later fork.
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1, "openmp"):
         clusters = KMeans(n_clusters, n_init=3, random_state=pool.seed).fit(points)
     sizes, centres = np.bincount(clusters.labels_, minlength=n_clusters), clusters.cluster_centers_
     sizes[squared_distances(known, centres).argmin(axis=1)] = 0
