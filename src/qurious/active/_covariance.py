@@ -131,7 +131,8 @@ def _laplacian(distances: NDArray) -> sparse.sparray:
     """That of the nearest-neighbour graph, with lengths set by local density."""
     n = len(distances)
     k = max(1, min(_NEIGHBOURS, n - 1))
-    nearest = np.argpartition(distances + np.diag(np.full(n, np.inf)), k - 1)[:, :k]
+    # Rounded, so that the last bit of a sum does not choose between equally near rows on a grid.
+    nearest = np.argpartition(distances.round(9) + np.diag(np.full(n, np.inf)), k - 1)[:, :k]
     gaps = np.take_along_axis(distances, nearest, axis=1)
     reach = np.sqrt(gaps[:, -1:]) + 1e-6
     weights = np.exp(-gaps / (reach * reach[nearest, 0]))
