@@ -24,8 +24,8 @@ _LEAST_RANDOM = 5  # rows, unless each class has...
 _PROVEN_PER_CLASS = 30  # ...this many labels
 _ENOUGH_OF_A_CLASS, _ENOUGH_OF_A_RARE_CLASS = 6, 25
 _HUNT = 50  # labels that the search for more of a class may go on without a find
-_LEAST_SKILL, _CLEAR_SKILL = 1.0, 5.0  # log Bayes factors against guessing
-_LEAST_LEAD = 0.08  # of accuracy, over always naming the commonest class
+_LEAST_SKILL, _CLEAR_SKILL = 3.0, 5.0  # log Bayes factors against guessing
+_LEAST_LEAD = 0.12  # of accuracy, over always naming the commonest class
 _LEAST_TO_GIVE_UP = 50
 
 
@@ -44,16 +44,18 @@ def advice(pool: Pool) -> str | None:
         return None
     n, surrogate = len(pool.labels), pool.surrogate
     accuracy, _ = surrogate.accuracy
-    if surrogate.record.skill < _LEAST_SKILL:
-        commonest = surrogate.record.chances(surrogate.unseen).mean(axis=1).max()
-        if accuracy < commonest + _LEAST_LEAD:
-            most = min(default_limit(pool), len(pool.order) - int(pool.skipped.sum()))
-            if n < max(most, _LEAST_TO_GIVE_UP):
-                return None
-            return (
-                f"Nothing could be learnt: over {n:,} labels, the columns foretold the answers no "
-                "better than guessing did."
-            )
+    commonest = surrogate.record.chances(surrogate.unseen).mean(axis=1).max()
+    if surrogate.record.skill < _CLEAR_SKILL and accuracy < commonest + _LEAST_LEAD:
+        # Near chance, predictions can settle long before a pattern is found.
+        most = min(default_limit(pool), len(pool.order) - int(pool.skipped.sum()))
+        # A hunt that finds a rare class has shown skill that its close forecasts cannot.
+        in_vain = surrogate.record.skill < (0 if pool.has_rare_class else _LEAST_SKILL)
+        if not in_vain or n < max(most, _LEAST_TO_GIVE_UP):
+            return None
+        return (
+            f"Nothing could be learnt for sure: over {n:,} labels, the columns did not foretell "
+            "the answers clearly better than guessing."
+        )
     if not _is_proven(pool) or (gain := _latest_gain(pool)) > _LEAST_GAIN:
         return None
     return (

@@ -159,7 +159,7 @@ def _caveats(record: Record, device: Device) -> Iterator[str]:
         # In the first release, the control never had them.
         control = "had them too" if record.random.n_pseudo_labels else "had none"
         yield (
-            f"While labels were few, the model also learnt from up to {active.n_pseudo_labels:,} "
+            f"The model also learnt from up to {active.n_pseudo_labels:,} "
             f"rows with pseudo-labels from a classical model. Random selection {control}, and "
             "logistic regression had none."
         )
