@@ -3,7 +3,7 @@ import pytest
 from sklearn.preprocessing import scale
 
 from qurious.active._geometry import standardise
-from qurious.active._ranking import highest, lead
+from qurious.active._ranking import highest, margins
 
 RNG = np.random.default_rng(0)
 
@@ -16,10 +16,10 @@ def test_the_highest_are_those_of_a_stable_sort(n):
 
 
 @pytest.mark.parametrize("n_classes", [2, 5])
-def test_the_lead_is_the_gap_between_the_best_two(n_classes):
+def test_a_margin_is_the_gap_between_the_best_two(n_classes):
     scores = RNG.integers(-4, 4, size=(50, n_classes))
     ranked = np.sort(scores, axis=1)
-    assert list(lead(scores)) == list(ranked[:, -1] - ranked[:, -2])
+    assert list(margins(scores)) == list(ranked[:, -1] - ranked[:, -2])
 
 
 def test_gaps_stand_at_the_median_and_constant_columns_at_zero():

@@ -28,7 +28,7 @@ def auto(pool: Pool, n: int) -> Rows:
 @after_typical_rows
 def _informed(pool: Pool, n: int) -> Rows:
     saves, teaches = not pool.more_rows_are_free, pool.uses_pseudo_labels
-    if (teaches or saves) and pool.surrogate_leads and _sees_enough(pool):
+    if (teaches or saves) and pool.surrogate_teaches and _sees_enough(pool):
         # A model that has only the answers needs some of them further from the boundary.
         worth = variance_reduction if teaches else knowledge_gradient
         return plan(pool, surrogate_belief(pool), worth, n)

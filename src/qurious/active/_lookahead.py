@@ -14,7 +14,7 @@ from qurious._blas import few_threads
 from qurious.active._inputs import Rows
 from qurious.active._opening import after_opening
 from qurious.active._pool import Pool
-from qurious.active._ranking import highest, lead
+from qurious.active._ranking import highest, margins
 from qurious.active._sites import information, moderation
 
 _SHORTLIST = 256  # the most uncertain rows, among which the best question is sought
@@ -40,7 +40,7 @@ class Belief(NamedTuple):
     @property
     def half_gaps(self) -> NDArray:
         """How far each row's best score is from a tie with its second."""
-        return lead(self.mean) / 2
+        return margins(self.mean) / 2
 
 
 # The worth of asking each row, from the belief and its covariance with the rows at some positions.
@@ -52,7 +52,7 @@ def model_belief(pool: Pool) -> Belief:
 
     Pseudo-labels count as answers in the model's, which makes it far too sure.
     """
-    if not pool.gaussian_process or (pool.uses_pseudo_labels and pool.surrogate_leads):
+    if not pool.gaussian_process or (pool.uses_pseudo_labels and pool.surrogate_teaches):
         return surrogate_belief(pool)
     rows, posterior = pool.best(-pool.margins(), _SHORTLIST), pool.gaussian_process.pool_posterior
     mean, variance, _, noise = posterior(rows, rows[:0])
@@ -64,7 +64,9 @@ def model_belief(pool: Pool) -> Belief:
 def surrogate_belief(pool: Pool) -> Belief:
     """The surrogate's logits over `SHARPNESS`, with the covariance of its likeliest process."""
     processes, watched, logits = pool.surrogate.processes, pool.surrogate.watched, pool.decisions
-    places = highest(np.where(pool.is_open[watched], -lead(logits.T).round(9), -np.inf), _SHORTLIST)
+    places = highest(
+        np.where(pool.is_open[watched], -margins(logits.T).round(9), -np.inf), _SHORTLIST
+    )
     best, logits = int(processes.evidence.argmax()), logits[:, places]
     variance = processes.variance[best, places]
     noise = 1 / information(softmax(logits, axis=0), variance) - variance
@@ -123,8 +125,8 @@ def expected_confidence(belief: Belief, covariance: NDArray, judged: Rows) -> ND
 def plan(pool: Pool, belief: Belief, worth: Worth, n: int) -> Rows:
     """Choose one row at a time, as if the earlier ones were answered, so a batch is diverse."""
     is_open = pool.is_open[belief.rows]
-    doubt = belief.half_gaps / np.sqrt(belief.variance + 1e-12)
-    judged = np.argsort(doubt.round(9), kind="stable")[:_N_JUDGED]
+    certainty = belief.half_gaps / np.sqrt(belief.variance + 1e-12)
+    judged = np.argsort(certainty.round(9), kind="stable")[:_N_JUDGED]
     covariance, told, chosen = belief.covariance(judged), list[NDArray](), []
     least = _COPY * belief.variance
     for left in reversed(range(min(n, _MOST_PLANNED))):
@@ -141,7 +143,7 @@ def plan(pool: Pool, belief: Belief, worth: Worth, n: int) -> Rows:
             covariance = covariance - np.outer(step, step[judged])
             belief = belief._replace(variance=np.maximum(belief.variance - step**2, 0))
             is_open &= belief.variance >= least
-    # The most doubtful of the rest fill a larger batch, and then the rows outside the belief.
-    by_doubt = np.argsort(doubt, kind="stable")
-    rows = belief.rows[[*chosen, *by_doubt[is_open[by_doubt]][:n]]]
+    # The most uncertain of the rest fill a larger batch, and then the rows outside the belief.
+    least_sure = np.argsort(certainty, kind="stable")
+    rows = belief.rows[[*chosen, *least_sure[is_open[least_sure]][:n]]]
     return pool.filled(rows, n)

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from qurious.active._geometry import standardise
 from qurious.active._inputs import Rows, as_classes
-from qurious.active._ranking import highest, lead
+from qurious.active._ranking import highest, margins
 from qurious.active._refit import Refitted
 from qurious.active._surrogate import WATCHED, Surrogate
 from qurious.errors import InputError
 from qurious.models import GaussianProcessModel, GuidedModel, PoolModel, PoolTraits, weigh_classes
 
-_MOST_LED = 500  # labels; with more, the answers outweigh the surrogate's sample
+_MOST_TAUGHT = 500  # labels; with more, the answers outweigh the surrogate's sample
 _RARE = 0.25  # of an even share of the rows
 
 
@@ -110,7 +110,7 @@ class Pool:
 
     def margins(self) -> NDArray[np.float64]:
         """Return the gap between each candidate's two highest probabilities."""
-        return lead(self.proba())
+        return margins(self.proba())
 
     @cached_property
     def _surrogate(self) -> Surrogate:
@@ -162,9 +162,9 @@ class Pool:
         return self.can_judge and bool(self.rare_classes.any())
 
     @property
-    def surrogate_leads(self) -> bool:
+    def surrogate_teaches(self) -> bool:
         """Whether labels are still so few that the pool's shape knows more than the model does."""
-        return self.can_judge and len(self.labels) <= _MOST_LED
+        return self.can_judge and len(self.labels) <= _MOST_TAUGHT
 
     def best(self, scores: NDArray[np.float64], n: int) -> Rows:
         """Return the `n` candidates with the highest scores."""

@@ -14,7 +14,7 @@ def highest(scores: NDArray, n: int) -> Rows:
     return places[np.argsort(keys[places], kind="stable")[:n]]
 
 
-def lead(scores: NDArray) -> NDArray:
+def margins(scores: NDArray) -> NDArray:
     """How far each row's highest score is above its second."""
     first, second = scores[:, 0], np.full(len(scores), -np.inf)
     for column in scores.T[1:]:

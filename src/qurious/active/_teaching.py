@@ -33,7 +33,7 @@ class Teacher:
             self.relevance = None
             return
         rows, y, pseudo = pool.rows, pool.y, None
-        if pool.uses_pseudo_labels and pool.surrogate_leads:
+        if pool.uses_pseudo_labels and pool.surrogate_teaches:
             rows, y, pseudo = self._with_pseudo_labels()
         weights = None if pool.weights is None else pool.weights[rows]
         if model is None:
@@ -72,15 +72,15 @@ class Teacher:
         """The surrogate's sample comes first and keeps its order, so the model can reuse work."""
         pool, surrogate = self.pool, self.pool.surrogate
         sample, decisions, classes = surrogate.watched[:SAMPLE], pool.decisions, np.unique(pool.y)
-        guesses = classes[decisions[:, :SAMPLE].argmax(axis=0)]
-        labels = dict(zip(sample.tolist(), guesses.tolist(), strict=True)) | pool.labels
+        likeliest = classes[decisions[:, :SAMPLE].argmax(axis=0)]
+        labels = dict(zip(sample.tolist(), likeliest.tolist(), strict=True)) | pool.labels
         rows, y = np.array(list(labels)), np.array(list(labels.values()), classes.dtype)
         self.pseudo_labelled = sample[~np.isin(sample, pool.rows)]
 
         # Each class's lead over the best of the others, squashed gently enough to keep the ranking.
         second, first = np.sort(decisions, axis=0)[-2:]
-        leads = decisions - np.where(decisions == first, second, first)
-        soft = np.tanh(leads / ((first - second).mean() + 1e-12)).T
+        gaps = decisions - np.where(decisions == first, second, first)
+        soft = np.tanh(gaps / ((first - second).mean() + 1e-12)).T
         places, hard = surrogate.places(rows), np.where(y[:, None] == classes, 1.0, -1.0)
         targets = np.where(places[:, None] < 0, hard, soft[places])
         return rows, y, PseudoLabels(len(pool.labels), targets)

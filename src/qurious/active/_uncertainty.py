@@ -33,7 +33,7 @@ def entropy(pool: Pool, n: int) -> Rows:
 
 @once_informed
 def diverse(pool: Pool, n: int) -> Rows:
-    """The smallest margin, then each time the doubtful row that is farthest from those chosen."""
+    """The smallest margin, then each time the uncertain row that is farthest from those chosen."""
     shortlist = pool.best(-pool.margins(), _SHORTLIST_FACTOR * n)
     points, gaps = pool.features[shortlist], np.full(len(shortlist), np.inf)
     chosen = [0]
