@@ -51,7 +51,8 @@ def test_the_controls_are_added_and_paired(paired):
         "random": 3,
         "control": 2,
     }
-    starts = {(seed, *o.value["queried"][:2]) for (*_, seed), o in paired.outcomes.items()}
+    randoms = {key: outcome for key, outcome in paired.outcomes.items() if "random" in key}
+    starts = {(seed, *o.value["queried"][:2]) for (*_, seed), o in randoms.items()}
     assert len(starts) == len({start[1:] for start in starts}) == 2
 
 
