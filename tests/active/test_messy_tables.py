@@ -65,6 +65,17 @@ def test_finds_an_xor_among_ten_columns_and_keeps_it_in_a_file(model, tmp_path):
     assert load(tmp_path / "xor.qurious").score(X_test, y_test) > 0.88
 
 
+@pytest.mark.parametrize("model", [HHLClassifier(), KernelClassifier("linear")], ids=str)
+def test_a_linear_model_keeps_its_columns_when_another_holds_a_fine_pattern(model):
+    rng = np.random.default_rng(0)
+    stripes = rng.integers(4, size=300)
+    y = stripes % 2
+    X = np.c_[stripes + 0.05 * rng.normal(size=300), rng.normal(size=(300, 4)) + y[:, None]]
+    learner = ActiveLearner(model, random_state=0).fit(X, y, 60)
+    assert list(np.flatnonzero(learner.relevance_)) == [0]
+    assert learner.score(X, y) > 0.8
+
+
 def test_a_rare_class_is_learnt_as_well_as_from_all_the_labels():
     X, y, X_test, y_test = table("rare")
 

@@ -98,6 +98,11 @@ class DifferentiableModel(Protocol):
         """The derivatives of these rows' scores: (n_rows, n_classes, n_weights)."""
 
 
+def for_linear_model(relevance: NDArray | None) -> NDArray | None:
+    """Columns that were chosen for a fine pattern would leave a linear model worse off."""
+    return relevance if relevance is not None and relevance @ relevance < 1 else None
+
+
 def check_pool(pool: _Kept | None) -> _Kept:
     """Return what `start_pool` kept, or say that it has not been called."""
     if pool is None:

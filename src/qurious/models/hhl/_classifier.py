@@ -15,7 +15,7 @@ from qurious.circuits import expand_loads
 from qurious.errors import check_index, check_number
 from qurious.measurement import affordable_shots
 from qurious.models._classifier import QuantumClassifier
-from qurious.models._pool import PseudoLabels, check_pool
+from qurious.models._pool import PseudoLabels, check_pool, for_linear_model
 from qurious.models._weights import weigh_classes
 from qurious.models.hhl._decisions import (
     LOG_ODDS,
@@ -97,7 +97,7 @@ class HHLClassifier(QuantumClassifier):
     def weigh_columns(self, relevance: NDArray | None) -> None:
         """Scale the pool anew. What has been measured of it no longer holds."""
         if self._pool is None or (self.scale and self._can_afford_restart()):
-            self._scale_columns(self._pool_rows, None, relevance)
+            self._scale_columns(self._pool_rows, None, for_linear_model(relevance))
             self._pool = DecisionValues(self.scaler_(self._pool_rows), 0)
             self.__dict__.pop("systems_", None)
             self._n_when_calibrated = 0

@@ -15,7 +15,7 @@ from qurious.devices import Ledger
 from qurious.engine import row_chunks
 from qurious.errors import InputError, check_index, check_number
 from qurious.models._classifier import QuantumClassifier
-from qurious.models._pool import PseudoLabels, check_pool
+from qurious.models._pool import PseudoLabels, check_pool, for_linear_model
 from qurious.models._scaling import Scaler
 from qurious.models._weights import weigh_classes
 from qurious.models.kernel._alignment import aligned
@@ -115,6 +115,7 @@ class KernelClassifier(QuantumClassifier):
         """Fix the kernel anew, unless the user chose its angles. Rows are then measured again."""
         X = self.kernel_.readings.X[check_pool(self._pool)]
         chosen = isinstance(self.encoding, Circuit) or self.angle_scale or self.weights is not None
+        relevance = for_linear_model(relevance) if self.kernel == "linear" else relevance
         scaled = isinstance(self.kernel_.encoding.scaler, Scaler)
         if scaled and not chosen and self._can_afford_restart():
             with self._spending():
