@@ -129,6 +129,18 @@ def test_no_classical_solve_and_every_answer_comes_from_the_device():
     assert device.cost.circuits - before == 3 * len(X_test)
 
 
+def test_left_out_values_are_those_of_a_fit_without_the_row():
+    X = np.random.default_rng(0).normal(size=(13, 3))
+    y, options = np.arange(12) % 2, {"gamma": 2.0, "scale": False}
+    fitted = HHLClassifier(**options).fit(X[:12], y)
+    expected = fitted.exact_decision_function(X)
+    found = fitted.systems_[0].left_out(X, expected)
+    for row in range(12):
+        without = HHLClassifier(**options).fit(np.delete(X[:12], row, 0), np.delete(y, row))
+        (expected[row],) = without.exact_decision_function(X[[row]])
+    assert_allclose(found, expected, atol=1e-9)
+
+
 def test_the_success_probability_is_that_of_the_inversion():
     X, _, y, _ = split(WINE)
     fitted, expected = model().fit(X, y), []

@@ -105,7 +105,13 @@ class HHLClassifier(QuantumClassifier):
     def calibrate_pool(self, rows: NDArray, chances: NDArray) -> None:
         """Measure these rows, unless that costs shots and was done lately."""
         if self._is_calibration_due():
-            self._calibrate(self._pool_scores(rows), chances)
+            self._pool_scores(rows)
+            pool = check_pool(self._pool)
+            pairs = zip(self.systems_, pool.values[rows].T, strict=True)
+            values = np.column_stack(
+                [system.left_out(pool.X[rows], each) for system, each in pairs]
+            )
+            self._calibrate(class_scores(values, len(self.classes_)), chances)
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
         """Measure what is not yet known of these pool rows, and charge it to `cost_`."""

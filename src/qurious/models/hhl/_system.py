@@ -70,6 +70,19 @@ class PairSystem:
         """(n_rows, len(matrix)): times the solution, these give the rows' decision values."""
         return self.features(X) @ self._table.T
 
+    def left_out(self, X: NDArray, values: NDArray) -> NDArray:
+        """The measured decision `values` of `X`, with each training row's own pull taken out.
+
+        That pull is its leverage, which depends on the rows alone and not on their labels.
+        """
+        vectors, sizes, _ = np.linalg.svd(self._table[1:, 1:], full_matrices=False)
+        fitted = sizes**2 / (sizes**2 + 1 / self.gamma)
+        leverage = self.weights / self.weights.sum() + vectors**2 @ fitted
+        places = {row.tobytes(): place for place, row in enumerate(self.rows)}
+        found = np.array([places.get(row.tobytes(), -1) for row in X])
+        pull = np.where(found < 0, 0, leverage[found])
+        return (values - pull * self.signs[found]) / np.maximum(1 - pull, 1e-9)
+
     def features(self, X: NDArray) -> NDArray:
         """What `circuit` takes for each row: an entry for the offset, then the centred row."""
         offset = self._table[0, 0] / np.sqrt(self.weights.sum())
