@@ -63,12 +63,10 @@ def after_typical_rows(strategy: Strategy) -> Strategy:
 
 
 def _explore(pool: Pool, n: int, choose: Strategy) -> Rows:
-    had = len(pool.labels)
-    if had < _PATIENCE or len(set(pool.labels.values())) > 1:
+    if len(pool.labels) < _PATIENCE or len(set(pool.labels.values())) > 1:
         return choose(pool, n)
     # The second class is a rare one, so every other question goes to the outskirts.
-    far, usual = remote(pool, (had + n) // 2 - had // 2), cover(pool, n)
-    return np.r_[far, usual[~np.isin(usual, far)]][:n]
+    return pool.filled(remote(pool, pool.turns(n, every=2)), n, cover(pool, n))
 
 
 def _is_opening(pool: Pool) -> bool:

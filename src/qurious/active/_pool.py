@@ -145,7 +145,7 @@ class Pool:
         if self.weights is not None:
             factors = np.bincount(codes, self.weights[self.rows]) / np.bincount(codes)
         # "balanced" goes by the classes' shares of the pool, since the answers are no fair sample.
-        totals = factors * surrogate.record.chances(surrogate.unseen).mean(axis=1)
+        totals = factors * surrogate.class_shares
         factors *= weigh_classes(class_weight, classes, totals) / totals
         logits = surrogate.decisions if class_weight is None else surrogate.logits
         return logits + np.log(factors)[:, None] / surrogate.record.slope
@@ -171,12 +171,16 @@ class Pool:
         # Rounding lets the seed, and not the last bit of a sum, decide between equals.
         return self.candidates[highest(np.round(scores, 12), n)]
 
-    def filled(self, rows: Rows, n: int) -> Rows:
-        """Return the first `n` of `rows`, with random candidates to make up any that are short."""
+    def filled(self, rows: Rows, n: int, spare: Rows | None = None) -> Rows:
+        """Return the first `n` of `rows`, made up if short from `spare`, or else at random."""
         if len(rows) < n:
-            candidates = self.candidates
-            rows = np.r_[rows, candidates[~np.isin(candidates, rows)]]
+            spare = self.candidates if spare is None else spare
+            rows = np.r_[rows, spare[~np.isin(spare, rows)]]
         return rows[:n]
+
+    def turns(self, n: int, every: int) -> int:
+        """How many of the next `n` questions go to a rule that takes one in `every`."""
+        return (len(self.labels) + n) // every - len(self.labels) // every
 
     def record(self, answers: dict[int, Any]) -> None:
         """Add or replace labels: all of them, or none if one cannot name a class."""

@@ -43,9 +43,10 @@ def advice(pool: Pool) -> str | None:
     if not _can_judge(pool):
         return None
     n, surrogate = len(pool.labels), pool.surrogate
-    accuracy, _ = surrogate.accuracy
-    commonest = surrogate.record.chances(surrogate.unseen).mean(axis=1).max()
-    if surrogate.record.skill < _CLEAR_SKILL and accuracy < commonest + _LEAST_LEAD:
+    if (
+        surrogate.record.skill < _CLEAR_SKILL
+        and surrogate.accuracy[0] < surrogate.class_shares.max() + _LEAST_LEAD
+    ):
         # Near chance, predictions can settle long before a pattern is found.
         most = min(default_limit(pool), len(pool.order) - int(pool.skipped.sum()))
         # A hunt that finds a rare class has shown skill that its close forecasts cannot.
@@ -72,13 +73,11 @@ def with_spot_checks(strategy: Strategy) -> Strategy:
         if not _can_judge(pool):
             return strategy(pool, n)
         (accuracy, error), had = pool.surrogate.accuracy, len(pool.labels)
-        n_thirds = (had + n) // _CHECK_EVERY - had // _CHECK_EVERY
-        n_halves = (had + n) // 2 - had // 2
+        n_thirds, n_halves = pool.turns(n, _CHECK_EVERY), pool.turns(n, every=2)
         if _lacks_second_class(pool) and n_halves:
             # Its few examples may be freaks, so the search must not stay near them.
             chosen = strategy(pool, n - n_halves) if n > n_halves else pool.order[:0]
-            spread = cover(pool, n)
-            return np.r_[chosen, spread[~np.isin(spread, chosen)]][:n]
+            return pool.filled(chosen, n, cover(pool, n))
         if not _is_proven(pool) and _latest_gain(pool) <= _LEAST_GAIN:
             # Only the proof is lacking. Some of it is sought where another class could hide.
             return pool.filled(remote(pool, n_thirds), n)

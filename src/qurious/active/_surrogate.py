@@ -120,6 +120,11 @@ class Surrogate:
         """The accuracy to expect on new rows, and its standard error."""
         return self.record.accuracy(self.unseen)
 
+    @property
+    def class_shares(self) -> NDArray:
+        """The share of the pool that each class is expected to have."""
+        return self.record.chances(self.unseen).mean(axis=1)
+
     def _decide(self) -> None:
         self.logits = self.processes.logits(self.processes.mean, self.processes.variance)
         shares = softmax(self.logits).mean(axis=1) * len(self.logits)

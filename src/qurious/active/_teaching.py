@@ -44,7 +44,7 @@ class Teacher:
         if pseudo is None and pool.traits.class_weight is None and pool.has_rare_class:
             weights = self._tilt() * (1.0 if weights is None else weights)
         relevance = pool.surrogate.relevance if pool.can_judge else None
-        if relevance is not self.relevance and not np.array_equal(relevance, self.relevance):  # type: ignore[arg-type]
+        if not np.array_equal(relevance, self.relevance):  # type: ignore[arg-type]
             model.weigh_columns(relevance)
         self.relevance = relevance
         model.update_pool(rows, y, weights, pseudo)
