@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-lowest test-bridges test-vision lint bench digits setup
+.PHONY: demo docs test test-lowest test-bridges test-vision lint bench digits setup
 
 demo: .venv/core
 	$(BIN)/qurious learn breast-cancer --out demo --force
+
+# Builds the manual in site/. It runs the tutorials, and any warning is an error.
+docs: .venv/docs
+	PATH="$(CURDIR)/$(BIN):$$PATH" sphinx-build --quiet --fail-on-warning --fresh-env docs site
 
 test: setup
 	$(BIN)/pytest -q -n auto
@@ -46,6 +50,10 @@ setup: .venv/installed
 
 .venv/installed: .venv/core
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+.venv/docs: .venv/core
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[docs]"
 	touch $@
 
 # Each dependency at the lower bound that pyproject.toml declares, and no extras.

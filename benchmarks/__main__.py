@@ -14,9 +14,10 @@ import psutil
 from rich.console import Console
 
 from benchmarks import suites
-from benchmarks._compare import case_table, checked, summary_table
+from benchmarks._compare import case_table, checked, summary
 from benchmarks._environments import REQUIREMENTS, interpreter
-from benchmarks._process import Caps, measure
+from benchmarks._pages import add_publish, publish
+from benchmarks._process import Caps, Outcome, measure
 from benchmarks.spec import Case
 
 
@@ -27,19 +28,25 @@ def main() -> int:
         return 0 if all(built) else 1
     cases = _chosen(arguments)
     if arguments.list:
-        for title, case in cases.items():
-            print(title, *dict.fromkeys(contender.name for contender in case.contenders))
+        for (suite, name), case in cases.items():
+            print(suite, name, *dict.fromkeys(contender.name for contender in case.contenders))
         return 0
 
     console = Console(markup=False, highlight=False, width=None if sys.stdout.isatty() else 140)
     caps = Caps(arguments.timeout, arguments.memory)
-    outcomes = {}
-    for title, case in cases.items():
+    outcomes, done = {}, {}
+    for (suite, name), case in cases.items():
+        title = f"{suite} {name}"
         outcomes[title] = checked(case, [measure(case, each, caps) for each in case.contenders])
         console.print(case_table(title, case, outcomes[title]))
         if arguments.json:  # after each case, so that a broken-off run keeps its figures
             arguments.json.write_text(json.dumps(outcomes, default=asdict))
-    console.print(summary_table(outcomes))
+        done.setdefault(suite, {})[name] = outcomes[title]
+        if arguments.publish:
+            _publish(suite, done[suite])
+    if not arguments.publish:
+        for suite, results in done.items():
+            _publish(suite, results)
     return int(
         any(
             run is runs[0] or run.failure.startswith("disagrees")
@@ -48,6 +55,17 @@ def main() -> int:
             if run.failure
         )
     )
+
+
+def _cases(suite: str) -> list[Case]:
+    return import_module(f"{suites.__name__}.{suite}").CASES
+
+
+def _publish(suite: str, results: dict[str, list[Outcome]]) -> None:
+    print(suite)
+    names, command = [case.name for case in _cases(suite)], f"make bench ARGS='{suite} --publish'"
+    shown = dict.fromkeys(name for case in _cases(suite) for name in case.shown)
+    publish("speed", suite, summary(results, shown), rows=names, command=command)
 
 
 def _parser() -> ArgumentParser:
@@ -62,15 +80,16 @@ def _parser() -> ArgumentParser:
     add("--json", type=Path, metavar="FILE", help="also write every run's figures here")
     add("--list", action="store_true", help="list the cases and their contenders")
     add("--install", action="store_true", help="only build every peer's environment")
+    add_publish(parser)
     return parser
 
 
-def _chosen(arguments: Namespace) -> dict[str, Case]:
+def _chosen(arguments: Namespace) -> dict[tuple[str, str], Case]:
     found = [module.name for module in pkgutil.iter_modules(suites.__path__)]
     cases = [
         (suite, case)
         for suite in _matching("suite", found, arguments.suites or None)
-        for case in import_module(f"{suites.__name__}.{suite}").CASES
+        for case in _cases(suite)
     ]
     names = _matching("case", {case.name for _, case in cases}, arguments.cases)
     everyone = {contender.name for _, case in cases for contender in case.contenders}
@@ -79,7 +98,7 @@ def _chosen(arguments: Namespace) -> dict[str, Case]:
     for suite, case in cases:
         if case.name in names:
             kept = [c for c in case.contenders if c.name in (case.contenders[0].name, *peers)]
-            chosen[f"{suite} {case.name}"] = replace(case, contenders=kept)
+            chosen[suite, case.name] = replace(case, contenders=kept)
     return chosen
 
 

@@ -1,11 +1,14 @@
 """Checks that contenders agree, and sets their figures side by side."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from rich.box import SIMPLE_HEAD
 from rich.table import Table
 
+from benchmarks._pages import number
 from benchmarks._process import Outcome
 from benchmarks.spec import Case
 
@@ -42,47 +45,50 @@ def case_table(title: str, case: Case, outcomes: list[Outcome]) -> Table:
     """Every run of one case."""
     ours, _ = _sides(outcomes)
     figures = ["ms", "Over ours", "First result, s", "Peak MiB", *case.shown]
-    table = _table(title, ["Contender", "Variant"], figures, "Failure")
+    table = Table("Contender", "Variant", title=title, title_justify="left", box=SIMPLE_HEAD)
+    for heading in figures:
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_column("Failure")
     for run in outcomes:
         cells = [
-            _number(1000 * run.seconds),
+            number(1000 * run.seconds),
             _ratio(run.seconds, ours.seconds) if ours else "",
-            _number(run.first_seconds),
-            _number(run.peak_bytes / 2**20),
-            *(str(run.results.get(name, "")) for name in case.shown),
+            number(run.first_seconds),
+            number(run.peak_bytes / 2**20),
+            *(_result(run, name) for name in case.shown),
         ]
         cells = [""] * len(cells) if run.failure else cells
         table.add_row(run.contender.name, run.contender.variant, *cells, run.failure)
     return table
 
 
-def summary_table(cases: dict[str, list[Outcome]]) -> Table:
+def summary(cases: dict[str, list[Outcome]], shown: Iterable[str] = ()) -> pd.DataFrame:
     """Ours against the fastest peer, a case a row. A ratio above 1 is in our favour."""
-    figures = ["Peer, ms", "Ours, ms", "Time ratio", "Memory ratio"]
-    table = _table("Fastest peer over ours", ["Case", "Fastest peer"], figures, "No result")
-    for title, outcomes in cases.items():
-        ours, peers = _sides(outcomes)
-        finished = {run.contender.name for run in [*peers, *([ours] if ours else [])]}
-        missing = sorted({run.contender.name for run in outcomes} - finished)
-        peer = peers[0] if peers else None
-        cells = [_number(1000 * run.seconds) if run else "" for run in (peer, ours)] + ["", ""]
-        if ours and peer:
-            cells[2:] = _ratio(peer.seconds, ours.seconds), _ratio(peer.peak_bytes, ours.peak_bytes)
-        table.add_row(title, peer.contender.name if peer else "", *cells, ", ".join(missing))
-    return table
+    return pd.DataFrame([_summary_row(title, runs, shown) for title, runs in cases.items()])
 
 
-def _table(title: str, names: list[str], figures: list[str], remark: str) -> Table:
-    table = Table(*names, title=title, title_justify="left", box=SIMPLE_HEAD)
-    for heading in figures:
-        table.add_column(heading, justify="right", no_wrap=True)
-    table.add_column(remark)
-    return table
+def _summary_row(title: str, outcomes: list[Outcome], shown: Iterable[str]) -> dict[str, object]:
+    ours, peers = _sides(outcomes)
+    peer = peers[0] if peers else None
+    both = [run for run in (ours, peer) if run]
+    finished = {run.contender.name for run in [*both, *peers]}
+    others = {run.contender.name for run in outcomes} - {run.contender.name for run in both}
+    return {
+        "Case": title,
+        "Ours, ms": ours and 1000 * ours.seconds,
+        "Fastest peer": peer and peer.contender.name,
+        "Its ms": peer and 1000 * peer.seconds,
+        "Ratio": ours and peer and _ratio(peer.seconds, ours.seconds),
+        "Peak MiB": " / ".join(number(run.peak_bytes / 2**20) for run in both),
+        **{name.capitalize(): " / ".join(_result(run, name) for run in both) for name in shown},
+        "Also run": ", ".join(n if n in finished else f"{n} (no result)" for n in sorted(others)),
+    }
 
 
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+def _result(run: Outcome, name: str) -> str:
+    value = run.results.get(name, "")
+    return number(value) if isinstance(value, int | float) else str(value)
 
 
 def _ratio(theirs: float, ours: float) -> str:
-    return f"{_number(theirs / ours)}x"
+    return f"{number(theirs / ours)}x"

@@ -81,7 +81,7 @@ def _run(
             env=variables,
             stdout=output,
             stderr=subprocess.STDOUT,
-            start_new_session=True,  # so that its children can be stopped with it
+            process_group=0,  # so that its children can be stopped with it
         )
     try:
         if failure := _watch(process, caps):

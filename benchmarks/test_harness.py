@@ -2,10 +2,11 @@
 
 import time
 
+import pandas as pd
 import pytest
-from rich.console import Console
 
-from benchmarks._compare import checked, summary_table
+from benchmarks import _pages
+from benchmarks._compare import checked, summary
 from benchmarks._process import Caps, Outcome, measure
 from benchmarks.spec import Case, Contender
 
@@ -38,6 +39,24 @@ def test_the_ratio_is_against_the_fastest_peer_that_agrees(wrong):
         return Outcome(Contender(name, ""), None, seconds, 0, 1, {"values": values})
 
     runs = [run("ours", 2), run("slow", 20), run("fast", 6), run("wrong", 1, wrong)]
-    console = Console(record=True, width=200)
-    console.print(summary_table({"case": checked(CASE, runs)}))
-    assert "case fast 6,000 2,000 3x 1x wrong" in " ".join(console.export_text().split())
+    row = summary({"case": checked(CASE, runs)}).iloc[0]
+    assert list(row[["Fastest peer", "Its ms", "Ratio"]]) == ["fast", 6000, "3x"]
+    assert row["Also run"] == "slow, wrong (no result)"
+
+
+def test_a_part_of_a_suite_replaces_only_its_own_rows(tmp_path, monkeypatch):
+    page = tmp_path / "page.md"
+    page.write_text("Before\n\n<!-- job -->\n<!-- /job -->\n\nAfter\n")
+    monkeypatch.setattr(_pages, "PAGES", tmp_path)
+
+    def publish(times, rows):
+        table = pd.Series(times, name="ms").rename_axis("Case").to_frame()
+        _pages.publish("page", "job", table, rows=rows)
+        return [line for line in page.read_text().splitlines() if line.startswith("| ")]
+
+    assert publish({"a": 1}, "abc") == []
+    monkeypatch.setattr("sys.argv", ["job", "--publish"])
+    publish({"a": 1, "b": 2, "c": 3}, "abc")
+    assert publish({"b": 1234.5}, "ab") == ["| Case | ms |", "| a | 1 |", "| b | 1,234 |"]
+    assert page.read_text().startswith("Before")
+    assert page.read_text().endswith("<!-- /job -->\n\nAfter\n")

@@ -1,13 +1,13 @@
 import runpy
 
 import pytest
-from test_docs import BRIDGES, EXAMPLE, ROOT, text
+from test_docs import BRIDGES, PAGES, ROOT, run_examples, text
 
 
-@pytest.mark.parametrize("name", BRIDGES)
-def test_the_manuals_examples_run(name):
-    page = ROOT / "docs" / f"{name}.md"
-    exec(compile("".join(EXAMPLE.findall(text(page))), str(page), "exec"), {})
+@pytest.mark.parametrize("page", [p for p in PAGES if BRIDGES.search(text(p))], ids=lambda p: p.name)
+def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_examples(page)
 
 
 def test_the_example_network_learns_the_digits():

@@ -12,7 +12,7 @@ from qurious.cli._terminal import say
 from qurious.errors import QuriousError
 
 
-def invoke(name: str, args: list[str]) -> None:
+def make_app(name: str) -> typer.Typer:
     command = getattr(import_module(f"qurious.cli._{name}"), name)
     app = typer.Typer(
         add_completion=False,
@@ -23,6 +23,11 @@ def invoke(name: str, args: list[str]) -> None:
     )
     for function in command if isinstance(command, list) else [command]:
         app.command()(_with_groups(function))
+    return app
+
+
+def invoke(name: str, args: list[str]) -> None:
+    app = make_app(name)
     try:
         app(args, prog_name=f"qurious {name}")
     except QuriousError as error:
