@@ -5,6 +5,16 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from numbers import Integral, Real
 
+__all__ = [
+    "BudgetExceededError",
+    "ConcentrationWarning",
+    "DamagedFileError",
+    "DeviceError",
+    "InputError",
+    "QuriousError",
+    "TooLargeError",
+]
+
 
 class QuriousError(Exception):
     """A stop whose message says all that the user needs."""

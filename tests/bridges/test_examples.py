@@ -4,7 +4,9 @@ import pytest
 from test_docs import BRIDGES, PAGES, ROOT, run_examples, text
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if BRIDGES.search(text(p))], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if BRIDGES.search(text(p))], ids=lambda p: p.name
+)
 def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_examples(page)

@@ -1,5 +1,7 @@
 """A circuit as a layer of a network, on any device."""
 
+from __future__ import annotations  # the manual is built with a mock of PyTorch
+
 from collections.abc import Sequence
 from math import pi, prod
 from typing import Any

@@ -1,0 +1,19 @@
+"""A Sphinx extension that writes the manual's reference from the docstrings and from --help."""
+
+from pathlib import Path
+
+from sphinx.application import Sphinx
+
+from tools.reference import api, commands
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("builder-inited", _write)
+    app.connect("autodoc-skip-member", api.is_inherited_from_a_library)
+    app.connect("autodoc-process-signature", api.shorten_types)
+
+
+def _write(app: Sphinx) -> None:
+    folder = Path(app.srcdir, "reference")
+    (folder / "commands.md").write_text(commands.page(), encoding="utf-8")
+    api.write_pages(folder / "api")
