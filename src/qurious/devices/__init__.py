@@ -6,10 +6,11 @@ from qurious._lazy import lazy_names
 from qurious.devices._base import Timing
 from qurious.devices._capabilities import Capabilities
 from qurious.devices._device import Device, Request
+from qurious.devices._emulator import Emulator, emulator
 from qurious.devices._journal import Journal, Receipt, journalled
 from qurious.devices._ledger import Budget, Ledger
 from qurious.devices._service import Handle, JobFailedError, ProviderError, Submission
-from qurious.devices._simulator import Emulator, Simulator, emulator
+from qurious.devices._simulator import Simulator
 from qurious.devices._size import CircuitSize
 from qurious.devices.mitigation import Calibration, Noise, calibrated
 from qurious.measurement import Cost, Estimates, Job, readout

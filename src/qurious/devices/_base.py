@@ -5,23 +5,24 @@ from __future__ import annotations
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import astuple, dataclass, fields
 from functools import cached_property, lru_cache
+from math import ceil
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from qurious.circuits import Circuit
+from qurious.circuits import Circuit, Observable, as_observables
 from qurious.devices._capabilities import Capabilities, Sampler
 from qurious.devices._jobs import DirectRunner, JobRunner
 from qurious.devices._ledger import Budget, Ledger
-from qurious.devices._packing import Packer
+from qurious.devices._packing import Packer, empty_job
 from qurious.devices._queue import QueueRunner
 from qurious.devices._service import Finished, Handle, JobFailedError, Service, Submission
 from qurious.devices._size import CircuitSize, LargestCircuit, light_cone_size
-from qurious.devices.mitigation import Calibration, Mitigator, Noise, calibrated, with_references
+from qurious.devices.mitigation import Mitigator, Noise, possible_sizes, with_references
 from qurious.errors import InputError, check_index
-from qurious.measurement import Cost, Estimates, Job, Outcomes
+from qurious.measurement import Cost, Estimates, Job, Outcomes, bases_of
 
 if TYPE_CHECKING:
     from qurious.devices._device import Device
@@ -143,15 +144,58 @@ class DeviceBase(ABC):
         """For each paid job that a thread is now waiting for, how to collect or cancel it."""
         return self._runner.advice if isinstance(self._runner, QueueRunner) else []
 
-    def quote(self, n_circuits: int, shots: int | None = None) -> Cost:
-        """The expected cost of `n_circuits` of `shots` each, in as few jobs as can hold them.
+    def quote(
+        self,
+        n_circuits: int,
+        shots: int | None = None,
+        *,
+        circuit: Circuit | None = None,
+        observables: Observable | Sequence[Observable] | None = None,
+    ) -> Cost:
+        """Return the most that a request is expected to cost, without running it.
 
-        It includes the reference circuits that mitigation may add, which share those shots.
-        Small circuits that a wide processor runs side by side cost less than this.
+        The quote includes the reference circuits that mitigation may add, and assumes as few jobs
+        as can hold the request.
+
+        Parameters
+        ----------
+        n_circuits
+            The number of rows, times the number of bases in which each is measured.
+        shots
+            The shots for each circuit. The default is the device's own.
+        circuit
+            The circuit that will be run. A wide processor runs several rows of a small circuit
+            side by side, and only a quote that knows the circuit can allow for that saving.
+        observables
+            What will be measured on `circuit`. The default is Z on all its qubits.
+
+        Returns
+        -------
+        Cost
+            The circuits, shots, device time and jobs.
+
+        Examples
+        --------
+        >>> from qurious.devices import Simulator, Timing
+        >>> Simulator(shots=500, timing=Timing(job_seconds=2, shot_seconds=0.001)).quote(10)
+        Cost(labels=0, circuits=10, shots=5000, device_seconds=7.0, jobs=1)
         """
-        if self.mitigation and self._noise:
-            return with_references(self._tariff, n_circuits, self._job_shots(shots), self._noise)
-        return self._tariff(n_circuits, self._job_shots(shots))
+        shots, noise = self._job_shots(shots), self._noise if self.mitigation else None
+        if circuit is not None and self.queued and n_circuits and not circuit.loads:
+            sizes = possible_sizes(n_circuits, shots, noise)
+            found = bases_of(circuit, as_observables(observables or "Z" * circuit.n_qubits))
+            costs = [
+                self._packer.price(
+                    [empty_job(basis, each, len(sizes) > 1) for basis in found],
+                    [ceil(n / len(found))] * len(found),
+                )
+                for n, each in sizes
+            ]
+            if all(costs):
+                return Cost(*map(max, zip(*map(astuple, filter(None, costs)), strict=True)))
+        if noise:
+            return with_references(self._tariff, n_circuits, shots, noise)
+        return self._tariff(n_circuits, shots)
 
     def times_affordable(self, cost: Cost) -> float:
         """How many times the budgets in force could still pay `cost`, to plan work that fits."""
@@ -163,7 +207,7 @@ class DeviceBase(ABC):
 
     def _quote(self, job: Job) -> Cost:
         """The most that `job` can cost. This is also the place to refuse it."""
-        return self._plain_quote(len(job.settings), job.shots)
+        return self._tariff(len(job.settings), job.shots)
 
     def _submit(self, submission: Submission, rng: Generator) -> Handle:
         """Put a submission in the queue, without waiting for it."""
@@ -179,7 +223,7 @@ class DeviceBase(ABC):
 
     def _quote_together(self, jobs: Sequence[Job]) -> Cost:
         """`_quote`, for the jobs of one submission."""
-        return self._plain_quote(sum(len(job.settings) for job in jobs), jobs[0].shots)
+        return self._tariff(sum(len(job.settings) for job in jobs), jobs[0].shots)
 
     def _size(self, circuit: Circuit, measured: tuple[int, ...]) -> CircuitSize:
         """The size of a job's circuit as the device runs it."""
@@ -234,18 +278,12 @@ class DeviceBase(ABC):
         return self._job_shots(None)
 
     def _tariff(self, n_circuits: int, shots: int) -> Cost:
+        """The price of circuits that run as they are, without mitigation or packing."""
         time = self.timing
         prices = shots, time.job_seconds, time.circuit_seconds, time.shot_seconds
         if n_circuits <= (size := self._job_size(shots)):
             return _price(n_circuits, *prices)
         return _price(size, *prices) * (n_circuits // size) + _price(n_circuits % size, *prices)
-
-    def _plain_quote(self, n_circuits: int, shots: int | None) -> Cost:
-        """`quote`, for circuits that run as they are."""
-        if not (self.mitigation and self._noise):
-            return self.quote(n_circuits, shots)
-        with calibrated(Calibration(enabled=False)):
-            return self.quote(n_circuits, shots)
 
     def _job_shots(self, shots: int | None) -> int:
         if self.shots is None:

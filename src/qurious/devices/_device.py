@@ -20,14 +20,14 @@ from qurious.circuits import (
     count_weights,
     expand_loads,
     synthesise_loads,
-    template,
 )
 from qurious.devices._base import DeviceBase, Generator
 from qurious.devices._capabilities import Exact, Sampler, Scan
 from qurious.devices._inputs import check_inputs
+from qurious.devices._packing import empty_job
 from qurious.devices._scans import Scans, plan_scans
 from qurious.errors import DeviceError, InputError
-from qurious.measurement import Cost, Estimates, Job, bases, bases_of, share_shots
+from qurious.measurement import Cost, Estimates, bases, bases_of, share_shots
 
 
 class Request(NamedTuple):
@@ -234,23 +234,13 @@ class Device(DeviceBase):
             for scan, run in zip(scans, runs, strict=True)
         ]
         if not self.queued:
-            quotes = (
-                self._plain_quote(n, run.shots or None) for n, run in zip(counts, runs, strict=True)
-            )
+            quotes = (self._tariff(n, run.shots) for n, run in zip(counts, runs, strict=True))
             self._ledger.check(sum(quotes, Cost()))
         elif not getattr(self._runner, "left", None):  # which it may have paid for already
-            self._ledger.check(self._queued_quote(scans, counts, runs[0].shots))
+            jobs = [empty_job(scan.basis, runs[0].shots, bool(self.mitigation)) for scan in scans]
+            packed = self._packer.price(jobs, counts)
+            self._ledger.check(packed or self._tariff(sum(counts), runs[0].shots))
         return each
-
-    def _queued_quote(self, scans: Sequence[Scan], counts: Sequence[int], shots: int) -> Cost:
-        """The cost of so many rows of each scan, side by side if they can be."""
-        jobs = [
-            Job(template(basis.circuit).circuit, X, basis.diagonals, shots, bool(self.mitigation))
-            for basis, X, *_ in scans
-        ]
-        if packing := self._packer.plan(jobs, counts):
-            return self._plain_quote(packing.n_circuits, packing.shots)
-        return self._plain_quote(sum(counts), shots)
 
     @cached_property
     def _worker(self) -> Exact | Sampler:

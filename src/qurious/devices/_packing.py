@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from qurious.circuits import Circuit, entangled_groups, feature, per_circuit, prune, template
 from qurious.devices._jobs import JobRunner
 from qurious.devices.mitigation import Noise
-from qurious.measurement import Cost, Estimates, Job
+from qurious.measurement import Basis, Cost, Estimates, Job
 
 # Nothing here may follow the daily calibration, or a resumed run would not find its jobs in its
 # journal. So errors are taken to be typical, and only the choice of qubits looks at the real ones.
@@ -54,13 +54,18 @@ class Packer:
     most_slots: int = 1
 
     def run(self, jobs: Sequence[Job], rng: Generator | None = None) -> list[Estimates]:
-        if not (plan := self.plan(jobs, [len(job.settings) for job in jobs])):
+        if not (plan := self._plan(jobs, [len(job.settings) for job in jobs])):
             return self.runner.run(jobs, rng)
         self.most_slots = max(self.most_slots, *plan.slots)
         sent = [_packed(job, n, plan.shots) for job, n in zip(jobs, plan.slots, strict=True)]
         return [*map(_unpacked, self.runner.run(sent, rng), jobs)]
 
-    def plan(self, jobs: Sequence[Job], n_rows: Sequence[int]) -> Packing | None:
+    def price(self, jobs: Sequence[Job], n_rows: Sequence[int]) -> Cost | None:
+        """The list price of jobs with so many rows, or None if they would not be packed."""
+        plan = self._plan(jobs, n_rows)
+        return self.tariff(plan.n_circuits, plan.shots) if plan else None
+
+    def _plan(self, jobs: Sequence[Job], n_rows: Sequence[int]) -> Packing | None:
         """How to pack jobs of equal shots with so many rows, or None to leave them as they are.
 
         It must save shots, and more time than it takes to load a job.
@@ -84,6 +89,12 @@ class Packer:
             return 1
         cone = _cone(job.circuit, job.observables)[0]
         return n_used // cone.n_qubits if _is_chains(cone) else 1
+
+
+def empty_job(basis: Basis, shots: int, corrects_readout: bool) -> Job:
+    """A job without rows, which is enough for `Packer.price`."""
+    circuit = template(basis.circuit).circuit
+    return Job(circuit, np.empty(0), basis.diagonals, shots, corrects_readout)
 
 
 @per_circuit

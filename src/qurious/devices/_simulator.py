@@ -6,11 +6,10 @@ from functools import cached_property, lru_cache
 from numpy.typing import ArrayLike, NDArray
 
 from qurious import engine
-from qurious.circuits import Circuit, prune
+from qurious.circuits import Circuit
 from qurious.devices._base import Generator
 from qurious.devices._capabilities import Capabilities, Exact
 from qurious.devices._device import Device
-from qurious.devices._inputs import check_width
 from qurious.devices._sampling import sample
 from qurious.devices.mitigation import Noise
 from qurious.errors import DeviceError, InputError, check_choice, check_index, check_number
@@ -111,54 +110,3 @@ class Simulator(Device):
             largest[0] = max(largest[0], float(error))
 
         return engine.Options(self.method, self.max_bond, record if self.truncate else None)
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Emulator(Simulator):
-    """A simulator that has only `n_qubits`, so models choose the circuits that they would there."""
-
-    n_qubits: int | None = None
-    queued: bool = False
-    expected_noise: Noise | None = None
-    packing_qubits: int = 0
-    job_limits: tuple[int, int] | None = None
-
-    @property
-    def max_qubits(self) -> int | None:
-        return self.n_qubits
-
-    @cached_property
-    def _noise(self) -> Noise | None:
-        """The imitated device's, so that the same reference circuits are sent."""
-        return self.expected_noise
-
-    @property
-    def _job_limits(self) -> tuple[int, int]:
-        return self.job_limits or super()._job_limits
-
-    def _packing_qubits(self) -> int:
-        return self.packing_qubits
-
-    def _run(self, job: Job, rng: Generator) -> Samples:
-        check_width("back end", self.n_qubits, prune(*job.on_gates)[0])
-        return super()._run(job, rng)
-
-
-def emulator(device: Device, *, noisy: bool = False) -> Device:
-    """A device that costs nothing to run, but has the same limits and quotes the same costs.
-
-    If `noisy`, it also has the device's noise where that is known, which makes it slower.
-    """
-    if noisy and (copy := device._noisy_copy()):
-        return copy
-    offline = device._noisy_copy() if device.paid else device  # so that nothing is contacted
-    return device._emulator() or Emulator(
-        shots=device.shots,
-        timing=device.timing,
-        n_qubits=device.max_qubits,
-        queued=device.queued,
-        mitigation=device.mitigation,
-        expected_noise=device._noise,
-        packing_qubits=offline._packing_qubits() if offline else 0,
-        job_limits=device._job_limits if device.queued else None,
-    )

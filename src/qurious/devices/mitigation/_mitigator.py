@@ -140,14 +140,19 @@ def with_references(
     price: Callable[[int, int], Cost], n_circuits: int, shots: int, noise: Noise
 ) -> Cost:
     """The most that a request can cost, given the `price` of circuits and shots as they are."""
-    plain, kept = price(n_circuits, shots), open_calibration()
-    if kept and not kept.enabled:
-        return plain
-    copies, n_references, each = divide_shots(n_circuits, shots, noise.shot_deviation)
-    shared = price(n_circuits * copies + n_references, each)
+    plain, *others = (price(*size) for size in possible_sizes(n_circuits, shots, noise)[:2])
+    shared = others[0] if others else plain
     seconds = max(plain.device_seconds, shared.device_seconds)
     jobs = min(shared.jobs, _most_jobs(plain))
     return replace(plain, circuits=shared.circuits, device_seconds=seconds, jobs=jobs)
+
+
+def possible_sizes(n_circuits: int, shots: int, noise: Noise | None) -> list[tuple[int, int]]:
+    """The circuits that a request may become and the shots of each, first without references."""
+    if noise is None or ((kept := open_calibration()) and not kept.enabled):
+        return [(n_circuits, shots)]
+    ways = (divide_shots(n_circuits, shots, noise.shot_deviation, s) for s in (1.0, _CHECK_SCALE))
+    return [(n_circuits, shots), *((n_circuits * copies + n, each) for copies, n, each in ways)]
 
 
 def _joined(job: Job, references: NDArray, sharing: Sharing) -> Job:

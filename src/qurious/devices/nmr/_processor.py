@@ -108,8 +108,8 @@ class NMRProcessor(Device):
         """The time from one scan to the next, unless a sequence and its decay take longer."""
         return _RECOVERY * max(spin.t1_seconds for spin in self.molecule.spins)
 
-    def quote(self, n_circuits: int, shots: int | None = None) -> Cost:
-        cost = super().quote(n_circuits, shots)
+    def _tariff(self, n_circuits: int, shots: int) -> Cost:
+        cost = super()._tariff(n_circuits, shots)
         return cost + Cost(device_seconds=cost.shots * self.scan_seconds)
 
     @cached_property
@@ -197,7 +197,7 @@ class NMRProcessor(Device):
         if not runs:
             return Cost(circuits=n_bindings, jobs=1)
         scans = sum(scans for scans, *_ in runs)
-        return self._plain_quote(n_bindings, scans) + Cost(device_seconds=n_bindings * overtime)
+        return self._tariff(n_bindings, scans) + Cost(device_seconds=n_bindings * overtime)
 
     @cached_property
     def _sample(self) -> IdealSample:

@@ -153,9 +153,9 @@ class PhotonicBench(Device):
         """How far the stages have turned, all together."""
         return self._rig.travel_deg
 
-    def quote(self, n_circuits: int, shots: int | None = None) -> Cost:
+    def _tariff(self, n_circuits: int, shots: int) -> Cost:
         """The shots, their exposure or pause, and one short move each. A route says more."""
-        total = n_circuits * self._shots(self._job_shots(shots), bool(self.beam_splitter))
+        total = n_circuits * self._shots(shots, bool(self.beam_splitter))
         seconds = max(total / self.rate_hz, n_circuits * self._motion.pause_seconds)
         seconds += n_circuits * self.motion.settle_seconds
         return Cost(0, n_circuits, total, seconds, int(n_circuits > 0))

@@ -1,7 +1,7 @@
 """Submit jobs to a Qiskit provider, with each circuit transpiled once."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, fields
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
@@ -132,7 +132,7 @@ class QiskitDevice(Device):
 
     def _tariff(self, n_circuits: int, shots: int) -> Cost:
         """Plans go by this, so it allows for shots that are rounded up, and for a long delay."""
-        backend, sampler = self._billed._backend_at_hand, self._billed.backend
+        backend, sampler = self._backend_at_hand, self.backend
         repeats, each = split_shots(shots, backend)
         cost = super()._tariff(n_circuits * repeats, twirled_shots(each, sampler))
         delay = extra_delay_seconds(backend, sampler) if self.timing == IBM_TIMING else 0.0
@@ -140,9 +140,6 @@ class QiskitDevice(Device):
 
     def _quote_together(self, jobs: Sequence[Job]) -> Cost:
         self._require_budget()
-        return self._billed._list_price(jobs)
-
-    def _list_price(self, jobs: Sequence[Job]) -> Cost:
         repeats, each = split_shots(jobs[0].shots, self._backend)
         return self._price(jobs, [repeats * twirled_shots(each, self._target)] * len(jobs))
 
@@ -167,7 +164,7 @@ class QiskitDevice(Device):
             return Finished(outcomes, submission.quote)
         pubs = [pub for job in jobs for pub in self._native(*job.on_gates).pubs(job, self._backend)]
         try:
-            running = provider_of(self._target).send(pubs, submission, rng)
+            running = provider_of(self._runs_on).send(pubs, submission, rng)
         except Exception as error:  # each provider has its own, with no common base
             kind = JobFailedError if is_refusal(error) else ProviderError
             raise kind(f"The {self.description} did not accept a job: {error}") from error
@@ -199,8 +196,6 @@ class QiskitDevice(Device):
     def _misreads(self, job: Job) -> dict[int, list[float]]:
         """The published read-out errors of each qubit that the job measures."""
         errors = correctable(self._native(*job.on_gates).readout_errors)
-        if twirls_readout(self._target):
-            errors = errors.mean(axis=1, keepdims=True).repeat(2, axis=1)
         qubits = map(int, job.on_gates[1])
         return dict(zip(qubits, errors.tolist(), strict=True)) if errors.any() else {}
 
@@ -215,21 +210,16 @@ class QiskitDevice(Device):
         return self.retries
 
     def _size(self, circuit: Circuit, measured: tuple[int, ...]) -> CircuitSize:
-        return self._billed._native(circuit, measured).size
+        return self._native(circuit, measured).size
 
     def _noisy_copy(self) -> Device | None:
-        if (backend := offline_copy(self.backend)) is None:
+        if (fake := offline_copy(self.backend)) is None:
             return None
-        copy = replace(self, backend=backend, budget=None, packing=self._packs)
-        # It corrects what this device would. A name's limits and options are those of its copy.
-        billed = copy if self._backend_at_hand is None else self
-        vars(copy).update(_noise=self._noise, _billed=billed)
-        return copy
-
-    @cached_property
-    def _billed(self) -> "QiskitDevice":
-        """The device whose limits, options and prices apply: itself, unless it is a noisy copy."""
-        return self
+        settings = {field.name: getattr(self, field.name) for field in fields(QiskitDevice)}
+        # A name is not looked up, so its qubits and limits are those of the fake.
+        changes = {"backend": fake} if isinstance(self.backend, str) else {}
+        settings |= changes | {"budget": None, "packing": self._packs}
+        return OfflineCopy(**settings, fake=fake, noise=self._noise)
 
     @property
     def _packs(self) -> bool:
@@ -245,12 +235,12 @@ class QiskitDevice(Device):
     def _job_size(self, shots: int) -> int:
         if shots > self.max_executions:
             raise InputError(f"shots must be at most {self.max_executions:,}, but was {shots:,}.")
-        repeats, each = split_shots(shots, self._billed._backend_at_hand)
-        return max(1, super()._job_size(twirled_shots(each, self._billed.backend)) // repeats)
+        repeats, each = split_shots(shots, self._backend_at_hand)
+        return max(1, super()._job_size(twirled_shots(each, self.backend)) // repeats)
 
     @property
     def _job_limits(self) -> tuple[int, int]:
-        own = getattr(self._billed._backend_at_hand, "max_circuits", None)
+        own = getattr(self._backend_at_hand, "max_circuits", None)
         return min(self.max_circuits, own or self.max_circuits), self.max_executions
 
     def _native(self, circuit: Circuit, qubits: tuple[int, ...]) -> Native:
@@ -260,6 +250,8 @@ class QiskitDevice(Device):
         """The circuit as it is sent, and the seconds of each of its shots."""
         options = self.layout, self.optimization_level, self.description
         native = transpile(circuit, qubits, self._backend, *options)
+        if twirls_readout(self._target):
+            native.readout_errors[:] = native.readout_errors.mean(axis=1, keepdims=True)
         if self.timing != IBM_TIMING or self._backend is None:
             return native, self.timing.shot_seconds
         return native, shot_seconds(native.circuit, self._backend, self._target)
@@ -267,6 +259,11 @@ class QiskitDevice(Device):
     @cached_property
     def _target(self) -> Any:
         return find(self.backend) if isinstance(self.backend, str) else self.backend
+
+    @cached_property
+    def _runs_on(self) -> Any:
+        """What jobs are sent to."""
+        return self._target
 
     @cached_property
     def _backend(self) -> Any:
@@ -280,7 +277,7 @@ class QiskitDevice(Device):
     @cached_property
     def _is_plain_fake(self) -> bool:
         """Remembered, since a fake back end keeps a noise model once Aer has run a job for it."""
-        return is_plain_fake(self._target)
+        return is_plain_fake(self._runs_on)
 
     @cached_property
     def _rehearsals(self) -> Rehearsals:
@@ -289,3 +286,29 @@ class QiskitDevice(Device):
     @cached_property
     def _transpiled(self) -> Callable[[Circuit, tuple[int, ...]], tuple[Native, float]]:
         return lru_cache(maxsize=256)(self._transpile)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class OfflineCopy(QiskitDevice):
+    """Transpiles and prices jobs for `backend`, but sends them to `fake`, a back end or a name.
+
+    `noise` is what the real device expects, so that mitigation sends the same circuits.
+    """
+
+    fake: Any
+    noise: Noise | None
+    paid = False
+
+    @property
+    def description(self) -> str:
+        return f"Qiskit simulator {name_of(self.fake)}"
+
+    @cached_property
+    def _noise(self) -> Noise | None:
+        return self.noise
+
+    @cached_property
+    def _runs_on(self) -> Any:
+        if isinstance(self.backend, str):
+            return self._target
+        return find(self.fake) if isinstance(self.fake, str) else self.fake
