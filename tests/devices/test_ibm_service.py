@@ -399,3 +399,17 @@ def test_the_noisy_copy_is_billed_as_the_sampler_would_be(tmp_path):
     assert (copy.cost, copy.largest_circuit) == (device.cost, device.largest_circuit)
     assert (device.cost.shots, device.cost.jobs) == server.bill[1::2]
     assert copy.max_qubits == device.max_qubits == 5
+
+
+@pytest.mark.parametrize(("then", "n_jobs"), [(200, 1), (300, 2)], ids=["collected", "given up"])
+def test_another_plan_does_not_abandon_a_waiting_job_unless_it_insists(ibm, tmp_path, then, n_jobs):
+    def go(shots):
+        with RunFile(tmp_path / "run.sqlite") as file, journalled(journal := Measurements(file)):
+            device_on(ibm[0], shots=shots).measure(TURN, "Z", X)
+            return journal.waiting
+
+    with interrupt(ibm[1]):
+        go(200)
+    with pytest.raises(DeviceError, match=r"in the queue \(job000\)"):
+        go(300)
+    assert (go(then), len(ibm[1].jobs)) == ({}, n_jobs)

@@ -7,7 +7,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 from qurious import Budget, Circuit, KernelClassifier, Simulator, feature, weight
-from qurious.devices import Emulator, QiskitDevice, Timing, emulator
+from qurious.devices import Calibration, Emulator, Noise, QiskitDevice, Timing, calibrated, emulator
 from qurious.errors import BudgetExceededError
 
 X = np.random.default_rng(0).uniform(0, np.pi, (301, 2))
@@ -97,3 +97,15 @@ def test_a_model_gains_without_knowing():
     packed.fit(rows, labels), alone.fit(rows, labels)
     assert packed.cost_.device_seconds < alone.cost_.device_seconds / 2
     assert packed.set_params(device=Simulator(shots=1024)).score(rows, labels) > 0.93
+
+
+@pytest.mark.parametrize("noise", [None, Noise(0.01, 0.02)])
+@pytest.mark.parametrize("n_rows", [3, 40, 301])
+def test_a_quote_that_knows_the_circuit_is_a_close_bound(noise, n_rows):
+    device = wide(shots=400, mitigation="auto", expected_noise=noise)
+    names = [*NAMES, "IXI"]
+    quote = device.quote(2 * n_rows, circuit=CIRCUIT, observables=names)
+    with calibrated(Calibration()):
+        cost = device.measure(CIRCUIT, names, X[:n_rows], [0]).cost
+    assert cost.shots <= quote.shots < 1.2 * cost.shots
+    assert cost.device_seconds <= quote.device_seconds < 1.2 * cost.device_seconds

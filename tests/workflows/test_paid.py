@@ -2,6 +2,7 @@
 
 import signal
 from dataclasses import astuple
+from functools import partial
 from threading import Event, main_thread
 from unittest.mock import patch
 
@@ -12,10 +13,10 @@ from pages import printed
 from qiskit_ibm_runtime import Batch
 from sklearn.datasets import load_iris
 
-from qurious import Budget
+from qurious import Budget, Simulator
 from qurious.cli import main
-from qurious.devices import Emulator, QiskitDevice
-from qurious.errors import DeviceError, InputError, QuriousError, TooLargeError
+from qurious.devices import QiskitDevice
+from qurious.errors import BudgetExceededError, DeviceError, QuriousError, TooLargeError
 from qurious.workflows import learn, predict, rehearse
 from qurious.workflows.labelling import Labelling
 from qurious.workflows.studies import Study
@@ -192,13 +193,43 @@ def test_ocr_takes_a_limit_and_collects_the_job_that_it_left(ibm, tmp_path, caps
     assert (capsys.readouterr().out, len(ibm[1].jobs)) == ("69\n", 2)
 
 
-def test_a_circuit_that_only_the_processor_can_run_is_never_paid_for_in_vain(ibm, tmp_path):
+def test_a_circuit_that_only_the_processor_can_run_is_priced_and_run_without_control(ibm, tmp_path):
     backend, server = ibm
     settings = {"model": "projected", "feature_map": "zz", "n_qubits": 4, "max_labels": 12}
     device = QiskitDevice(backend, budget=Budget(jobs=4))
-    with patch.object(Emulator, "_run", side_effect=TooLargeError("It needs a bond of 4,096.")):
-        with pytest.raises(InputError, match="--strategy random"):
-            learn("iris", device=device, out=tmp_path / "run", **settings)
+    go = partial(learn, "iris", device=device, out=tmp_path / "run", **settings)
+    with patch.object(Simulator, "_run", side_effect=TooLargeError("It needs a bond of 4,096.")):
+        with pytest.raises(BudgetExceededError, match="too low"):
+            go(budget=Budget(device_seconds=4))
         assert server.jobs == []
-        result = learn("iris", device=device, out=tmp_path / "run", strategy="random", **settings)
+        forecast, result = rehearse("iris", device="ibm_nowhere", **settings), go()
     assert result.active.accuracy > 0.5
+    assert "random" not in result.to_dict()
+    assert astuple(result.total_cost)[1:] == server.bill
+    assert "Random selection is left out" in result.report_path.read_text()
+    assert forecast.accuracy is None
+    assert (forecast.learning + forecast.scoring).shots == pytest.approx(server.bill[1], rel=0.05)
+
+
+def test_higher_limits_wait_until_the_job_in_the_queue_has_been_used(ibm, tmp_path):
+    def go(seconds, max_labels):
+        limits = {"budget": Budget(device_seconds=seconds), "max_labels": max_labels}
+        return learn("iris", device=QiskitDevice(ibm[0]), out=tmp_path, resume=True, **limits)
+
+    with interrupt(ibm[1]):
+        go(30, 6)
+    result = go(200, 8)
+    assert (len(result.active.queried), result.lost_cost.jobs, len(ibm[1].jobs)) == (6, 0, 2)
+    assert "resume once more" in result.notes[0]
+    assert len(go(200, 8).active.queried) == 8
+
+
+def test_a_dry_run_under_limits_trains_once():
+    def heard(stage, learner):
+        learners.add(learner)
+
+    learners = set()
+    for budget in Budget(jobs=3), Budget(device_seconds=120):
+        learners.clear()
+        rehearse("iris", device="ibm_nowhere", max_labels=4, budget=budget, on_round=heard)
+        assert len(learners) == 1

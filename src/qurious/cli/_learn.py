@@ -151,11 +151,14 @@ def _forecast(forecast: "workflows.Forecast") -> str:
     ]
     (n_qubits, depth), main = forecast.largest_circuit, forecast.metric.main
     caveat = "" if forecast.has_noise else ", without the device's noise, which is not known"
+    score = "not known, since the circuit is too large to simulate"
+    if forecast.accuracy is not None:
+        score = main.shown(forecast.accuracy) + caveat
     lines = [
         f"Expected on the {forecast.device}, from a dry run on the {forecast.emulator}:\n",
         aligned(table) + "\n",
         *[f"Largest circuit: width {n_qubits:,}, two-qubit depth {depth:,}"] * bool(n_qubits),
-        f"{main.heading} on the held-out rows: {main.shown(forecast.accuracy)}{caveat}",
+        f"{main.heading} on the held-out rows: {score}",
         *(f"Note: {text}" for text in forecast.notes),
         "Nothing was spent or written.",
     ]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.devices import Budget, Cost, Ledger, Receipt
-from qurious.errors import BudgetExceededError, DamagedFileError
+from qurious.errors import BudgetExceededError, DamagedFileError, DeviceError
 from qurious.store._run_file import RunFile
 
 # Waiting for the disk takes longer than a simulated job, so a power cut may undo this much work.
@@ -20,6 +20,7 @@ _SYNC_SECONDS = 0.1
 _QUEUED = b"queued "
 # A failed job that gets another try has this before its key, and its own number after it.
 _RETRIED = b"retried "
+_KEY_BYTES = 24
 
 
 class Measurements:
@@ -33,6 +34,7 @@ class Measurements:
         self.file, self._budget = file, budget
         self._synced = monotonic()
         self._used, self._used_rows = Cost(), set[int]()
+        self._asked_for = set[int]()  # the rows that this process has begun, or found waiting
 
     @property
     def spent(self) -> Cost:
@@ -47,6 +49,13 @@ class Measurements:
         """The part of `spent` that this journal has neither recalled nor seen to its end."""
         lost = self.spent - self._used
         return replace(lost, device_seconds=round(lost.device_seconds, 6) + 0.0)
+
+    @property
+    def waiting(self) -> dict[int, Receipt]:
+        """The paid jobs that were sent to a queue and have not been collected, by their numbers."""
+        with self.file.decoding():
+            rows = self._find(_QUEUED, _QUEUED + b"\xff" * _KEY_BYTES)
+            return {number: Receipt(*json.loads(receipt)) for number, receipt, _ in rows}
 
     def recall(self, key: bytes) -> tuple[NDArray, Cost] | None:
         for number, answer, cost in self._find(key):
@@ -80,12 +89,16 @@ class Measurements:
     def begin(self, quote: Cost, key: bytes, receipt: Receipt | None) -> int:
         if receipt is None:  # a queue has checked all of a request's jobs together
             self.spare_seconds(quote)
+        else:
+            self._refuse_to_abandon(key)
         held = (_QUEUED + key, json.dumps(receipt)) if receipt else (None, None)
-        return self.file.write(
+        number = self.file.write(
             "INSERT INTO batches (key, answer, circuits, shots, seconds) VALUES (?, ?, ?, ?, ?)",
             *(*held, *_amounts(quote)),
             sync=receipt is not None,
         )
+        self._asked_for.add(number)
+        return number
 
     def hold(self, number: int, receipt: Receipt) -> None:
         if receipt.id:
@@ -94,6 +107,7 @@ class Measurements:
 
     def pending(self, key: bytes) -> tuple[int, Receipt] | None:
         for number, receipt, _ in self._find(_QUEUED + key):
+            self._asked_for.add(number)
             with self.file.decoding():
                 return number, Receipt(*json.loads(receipt))
         return None
@@ -122,6 +136,23 @@ class Measurements:
                 self._use(number, cost)
                 total += cost
         return total
+
+    def _refuse_to_abandon(self, key: bytes) -> None:
+        """A run that retraces its steps meets its waiting jobs before it needs a new one.
+
+        If it does not, its plan has changed. That is refused once, and then taken to be meant.
+        """
+        left = {n: receipt for n, receipt in self.waiting.items() if n not in self._asked_for}
+        if left and self.file.fact("refused") != key.hex():
+            self.file.note("refused", key.hex())
+            names = ", ".join(receipt.id or receipt.tag for receipt in left.values())
+            raise DeviceError(
+                f"An earlier try left paid work in the queue ({names}), but this one needs other "
+                "circuits or shots, so nothing is sent. To collect that work, use the settings "
+                "and limits that sent it. To give it up and pay again, repeat this try."
+            )
+        for number in left:
+            self.file.write("UPDATE batches SET key = NULL WHERE id = ?", number)
 
     def _use(self, number: int, cost: Cost) -> None:
         if number not in self._used_rows:

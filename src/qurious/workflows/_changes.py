@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
@@ -16,7 +15,8 @@ from qurious.data import Dataset
 # Where an instrument is plugged in may change when it is repaired, and shapes no measurement.
 _WIRING = ("port", "address", "host", "timeout")
 _IMAGE_KINDS = {"image": "characters", "photo": "photos"}  # by their names in a fingerprint
-_IBM_TIMING = re.compile(r"(?<=job_seconds=2.0, )circuit_seconds=0.0(05)?,")
+# How the first release wrote down the default timing of IBM's back ends, and how it is written now.
+_IBM_TIMINGS = "=2.0, circuit_seconds=0.0, ", "=2.0, circuit_seconds=0.005, "
 
 
 def plain_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -40,8 +40,7 @@ def changed_settings(then: Mapping[str, Any], now: Mapping[str, Any]) -> dict[st
 
 
 def _comparable(value: Any) -> Any:
-    """The first release quoted IBM's back ends with no time for a circuit, and wrote that down."""
-    return _IBM_TIMING.sub("", value) if isinstance(value, str) else value
+    return value.replace(*_IBM_TIMINGS) if isinstance(value, str) else value
 
 
 def fingerprint(dataset: Dataset) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Train with active learning, and set the result beside its controls."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -12,7 +12,7 @@ from qurious.active import STRATEGIES, ActiveLearner
 from qurious.circuits import States
 from qurious.data import Dataset
 from qurious.devices import Device, Ledger, emulator, journalled
-from qurious.errors import InputError, check_choice
+from qurious.errors import InputError, TooLargeError, check_choice
 from qurious.store import Measurements, RunFile, check_storable, save, write_atomically
 from qurious.workflows._baseline import baseline_predictions
 from qurious.workflows._changes import plain_settings
@@ -24,7 +24,7 @@ from qurious.workflows._output import MODEL_FILE, REPORT_FILE, REVISION, is_whol
 from qurious.workflows._quantum import observables_note
 from qurious.workflows._record import Record, keep
 from qurious.workflows._result import ACTIVE, RANDOM, LearnResult, listed
-from qurious.workflows._resume import Trainings, begin
+from qurious.workflows._resume import Trainings, as_planned, begin
 from qurious.workflows._run import Run
 from qurious.workflows._settings import Settings
 from qurious.workflows._shares import is_costly, shares
@@ -52,6 +52,7 @@ def compare(
             on_note(text)
 
     check_choice("strategy", settings.strategy, STRATEGIES)
+    settings = as_planned(file, settings, note) if resume else settings
     device = settings.make_device()
     check_storable(device, "device")
     if is_costly(device) and device.budget is None:
@@ -88,7 +89,7 @@ def compare(
         model_path=file.path.with_name(MODEL_FILE),
         report_path=file.path.with_name(REPORT_FILE),
         resumed_circuits=resumed_circuits,
-        control_emulated=_spares(device, record.active),
+        control_emulated=record.has_control and _spares(device, record.active),
     )
     return _write(file, result, on_note)
 
@@ -124,7 +125,8 @@ def _train(
             recording.close()
             device = emulator(device)
         if settings.strategy != "random":
-            with Ledger(apart=True):
+            # A circuit may be too large for anything but the device. There is then no control.
+            with Ledger(apart=True), suppress(TooLargeError):
                 random = settings.train(
                     data,
                     device,
@@ -186,11 +188,13 @@ def _caveats(record: Record, device: Device) -> Iterator[str]:
             f"The circuit was trained on a classical simulation ({model.simulated_circuits_:,} "
             "circuits), corrected from measurements on the device. Its predictions are measured."
         )
-    if _spares(device, active) and active.learner.strategy != "random":
+    if not record.has_control:
+        yield "Random selection is left out, since only the device can run this circuit."
+    elif _spares(device, active) and active.learner.strategy != "random":
         yield f"Random selection ran on the {emulator(device).description}, not on the device."
     if isinstance(data.X, States) and not device.exact:
         yield "The linear model was given the exact observables that the learner measured."
-    if active.n_pseudo_labels:
+    if active.n_pseudo_labels and record.has_control:
         # In the first release, the control never had them.
         control = "had them too" if record.random.n_pseudo_labels else "had none"
         yield (

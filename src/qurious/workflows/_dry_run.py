@@ -2,35 +2,51 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from qurious.active import ActiveLearner
-from qurious.devices import CircuitSize, Cost, Device, Emulator, emulator
+from qurious.devices import CircuitSize, Cost, Device, Emulator
 from qurious.report import Metric
 from qurious.workflows._settings import Settings
-from qurious.workflows._shares import shares
+from qurious.workflows._shares import rehearsal, shares
 from qurious.workflows._split import Split
 
 
 class Forecast(NamedTuple):
-    """What learning, and one scoring of the held-out rows, cost on an `emulator` of `device`.
+    """What a run of `learn` would cost and achieve, as `rehearse` found on an emulator.
 
-    `accuracy` is that scoring's result, in the main statistic of `metric`. Without `has_noise`, the
-    emulator lacks the device's.
+    Attributes
+    ----------
+    device, emulator
+        The descriptions of the real device, and of the one that ran the circuits.
+    learning, scoring
+        The cost of learning, and of scoring the held-out rows once.
+    accuracy
+        The held-out score, which is R^2 for a numeric target. It is None if the circuit is too
+        large to simulate, so that only the costs could be found.
+    has_noise
+        Whether the emulator had the device's noise.
+    largest_circuit
+        The width and the two-qubit depth of the largest circuit that was run.
+    notes
+        Anything else to know before paying.
+    metric
+        The names and the formats of the scores.
     """
 
     device: str
     emulator: str
     learning: Cost
     scoring: Cost
-    accuracy: float
+    accuracy: float | None
     has_noise: bool
     largest_circuit: CircuitSize
     notes: tuple[str, ...]
     metric: Metric
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the forecast as plain data, as `--dry-run --json` prints it."""
         return {
             "dry_run": True,
             "device": self.device,
@@ -47,20 +63,23 @@ class Forecast(NamedTuple):
 def forecast(
     data: Split, settings: Settings, on_round: Callable[[str, ActiveLearner], object]
 ) -> Forecast:
-    real = settings.make_device()
-    device = emulator(real, noisy=True)
-    limits = shares(data, settings, real)._asdict()
-    callback = partial(on_round, "Dry run")
-    result = settings.train(data, device, curve=False, callback=callback, **limits)
+    real, callback = settings.make_device(), partial(on_round, "Dry run")
+    # The run that tries out the limits is usually the one to report.
+    rehearse = cache(partial(rehearsal, data, settings, real, noisy=True, callback=callback))
+    result, device = rehearse(shares(data, settings, real, rehearse))
+    is_blank = isinstance(device, Emulator) and device.blank
     return Forecast(
         real.description,
         device.description,
         result.cost,
         result.scoring_cost,
-        result.accuracy,
+        None if is_blank else result.accuracy,
         has_noise=not (real.noisy and isinstance(device, Emulator)),
         largest_circuit=device.largest_circuit,
-        notes=(*narrower_than_asked(settings, device), *_remarks(result.learner.model_, device)),
+        notes=(
+            *narrower_than_asked(settings, device),
+            *_remarks(None if is_blank else result.learner.model_, device),
+        ),
         metric=data.metric,
     )
 

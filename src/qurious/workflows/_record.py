@@ -31,6 +31,11 @@ class Record:
     lost_cost: Cost
     diagram: Diagram | None = field(default=None, kw_only=True)
 
+    @property
+    def has_control(self) -> bool:
+        """Whether random selection was run. If not, `random` only repeats `active`."""
+        return self.random.learner.strategy == "random"
+
 
 def keep(file: RunFile, settings: dict[str, Any], record: Record) -> None:
     data = record.data

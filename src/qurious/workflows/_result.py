@@ -74,9 +74,10 @@ class LearnResult(Record, ABC):
             return score(name, predictions, Cost(labels=n))
 
         kind, (with_same, with_all) = self.metric.baseline, self.logistic
+        control = {"random": score(RANDOM, self.random.predictions, self.random.cost)}
         return {
             "active": score(ACTIVE, self.active.predictions, self.active.cost),
-            "random": score(RANDOM, self.random.predictions, self.random.cost),
+            **(control if self.has_control else {}),
             f"{kind}_same_labels": linear("the same", with_same, len(self.active.queried)),
             f"{kind}_all_labels": linear("all", with_all, len(self.data.labelled_pool)),
         }
@@ -105,7 +106,8 @@ class LearnResult(Record, ABC):
     def spending(self) -> dict[str, Cost]:
         """Everything that the device ran, by what it was for. Scoring is apart from training."""
         runs = {ACTIVE: self.active}
-        if not self.control_emulated and self.active.learner.strategy != "random":
+        is_apart = self.active.learner.strategy != self.random.learner.strategy
+        if is_apart and not self.control_emulated:
             runs[RANDOM] = self.random
         parts = {}
         for name, run in runs.items():
@@ -151,8 +153,9 @@ class LearnResult(Record, ABC):
             for key, (_, main, cost, second) in self.scores.items()
         }
         learner = self.active.learner
-        scores["random"]["scoring_cost"] = asdict(self.random.scoring_cost)
-        scores["random"]["emulated"] = self.control_emulated
+        if self.has_control:
+            scores["random"]["scoring_cost"] = asdict(self.random.scoring_cost)
+            scores["random"]["emulated"] = self.control_emulated
         return {
             "warnings": self.warnings,
             **scores.pop("active"),
@@ -185,20 +188,21 @@ class LearnResult(Record, ABC):
         # Matplotlib is slow to import.
         from qurious.report import Line, cost_figure, phase_diagram, render_page
 
-        active, random, *linear = self.scores.values()
+        *curves, with_same, with_all = self.scores.values()
+        linear, runs = [with_same, with_all], [(ACTIVE, self.active), (RANDOM, self.random)]
         references, figures = {name: main for name, main, *_ in linear}, {}
-        costs = [cost for cost, spent in asdict(active.cost + random.cost).items() if spent]
+        costs = [cost for cost, spent in asdict(curves[0].cost + curves[-1].cost).items() if spent]
         for cost in ["labels"] if self.active.previewed else costs:
             lines = [
                 Line(name, [getattr(each, cost) for each in run.costs], run.accuracies)
-                for name, run in [(ACTIVE, self.active), (RANDOM, self.random)]
+                for name, run in runs[: len(curves)]
             ]
             figures[cost] = cost_figure(cost, lines, references, metric=self.metric)
         return render_page(
             "learn.html",
             title=self.name,
             result=self,
-            curves=[active, random],
+            curves=curves,
             references=linear,
             costs=costs,
             figures=figures,

@@ -1,6 +1,7 @@
 """Decide whether `learn` starts afresh, goes on, or only reports, so that no work is lost."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import fields, replace
 from math import inf
 from typing import Any
 
@@ -9,9 +10,10 @@ from qurious.data import Dataset
 from qurious.devices import Budget
 from qurious.errors import DamagedFileError, InputError
 from qurious.store import Measurements, RunFile, kept_result
-from qurious.workflows._changes import changed_data, changed_settings, fingerprint
+from qurious.workflows._changes import changed_data, changed_settings, fingerprint, plain_settings
 from qurious.workflows._output import MODEL_FILE, RESULT, REVISION, is_whole
 from qurious.workflows._record import Record, restore
+from qurious.workflows._settings import Settings
 
 
 def begin(
@@ -55,6 +57,26 @@ def begin(
         if not _holds(file, **{name: value}):
             file.note(name, value)
     return None
+
+
+def as_planned(file: RunFile, settings: Settings, on_note: Callable[[str], object]) -> Settings:
+    """The settings to resume with. While a paid job waits, raised limits are put back.
+
+    Limits shape the jobs, so under others the run would have no use for that one.
+    """
+    if not Measurements(file).waiting:
+        return settings
+    then, now = file.fact("settings"), plain_settings(settings.recorded())
+    limits = [name for name in changed_settings(then, now) if name.startswith("max_")]
+    if not (limits and all(_is_raised(name, then, now, 0) for name in limits)):
+        return settings
+    on_note(
+        "A job that is paid for is still in the queue, so the run first finishes under the limits "
+        "that it had. To go on with the higher ones, resume once more."
+    )
+    old = {field.name: then.get(f"max_{field.name}") for field in fields(Budget)}
+    budget = settings.budget and Budget(**old | {"labels": then.get("max_labels_in_budget")})
+    return replace(settings, budget=budget, max_labels=old["labels"])
 
 
 class Trainings:

@@ -20,7 +20,7 @@ from qurious.devices._sampling import draw_shots
 from qurious.devices.qiskit._errors import published_error
 from qurious.devices.qiskit._native import Native
 from qurious.engine import Channel, Depolarizing, NoisyCircuit, Relaxation, Supports
-from qurious.errors import DeviceError
+from qurious.errors import DeviceError, TooLargeError
 from qurious.measurement import Counts
 
 MOST_EXACT_QUBITS = 8  # their density matrix takes a few milliseconds; each more, four times that
@@ -46,7 +46,7 @@ _GATES: dict[str, Callable[..., list[_Step]]] = {
 }
 
 
-class CannotRehearseError(DeviceError):
+class CannotRehearseError(DeviceError, TooLargeError):
     """A circuit has an instruction that the rehearsal does not know, or is too entangled."""
 
 
