@@ -5,6 +5,7 @@ from qurious.circuits._circuit import Circuit, per_circuit
 from qurious.circuits._export import MOST_DENSE_QUBITS, to_qasm, to_qiskit
 from qurious.circuits._gates import Gate
 from qurious.circuits._import import from_qiskit
+from qurious.circuits._inversion import Inversion, InversionCircuit, OverlapTest
 from qurious.circuits._library import (
     amplitude_encoding,
     angle_encoding,
@@ -55,8 +56,11 @@ __all__ = [
     "Circuit",
     "Gate",
     "InputOffsets",
+    "Inversion",
+    "InversionCircuit",
     "Observable",
     "Observables",
+    "OverlapTest",
     "PauliSum",
     "QuantumRows",
     "Shadows",

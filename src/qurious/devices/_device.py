@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from qurious import engine
 from qurious.circuits import (
     Circuit,
     InputOffsets,
@@ -27,7 +28,7 @@ from qurious.devices._inputs import check_inputs
 from qurious.devices._packing import empty_job
 from qurious.devices._scans import Scans, plan_scans
 from qurious.errors import DeviceError, InputError
-from qurious.measurement import Cost, Estimates, bases, bases_of, share_shots
+from qurious.measurement import Basis, Cost, Estimates, bases, bases_of, share_shots
 
 
 class Request(NamedTuple):
@@ -70,6 +71,8 @@ class Device(DeviceBase):
         """
         X, w = check_inputs(circuit, X, w)
         observables, adjoint = as_observables(observables), self.capabilities.adjoint
+        if adjoint and engine.runs_in_stages(circuit, observables, X, adjoint.options):
+            return adjoint.estimates(Basis(circuit, (circuit.observable,), [0]), X, w)
         # Training calls this at every step, and a plan takes longer than a small exact circuit.
         if adjoint and not circuit.loads and PauliSum not in map(type, observables):
             basis, *others = bases_of(circuit, observables)

@@ -10,6 +10,7 @@ from qurious.engine._expectations import (
     seconds_of_expectations,
 )
 from qurious.engine._fidelities import fidelities, seconds_of_fidelities
+from qurious.engine._inversion import runs_in_stages
 from qurious.engine._memory import require_memory, require_qubits, row_chunks
 from qurious.engine._noisy import NoisyCircuit, Supports
 from qurious.engine._options import DEFAULTS, MAX_BOND, METHOD_NAMES, Options
@@ -43,6 +44,7 @@ __all__ = [
     "require_memory",
     "require_qubits",
     "row_chunks",
+    "runs_in_stages",
     "sampling",
     "seconds_of_expectations",
     "seconds_of_fidelities",

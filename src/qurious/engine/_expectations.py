@@ -12,6 +12,7 @@ from qurious.circuits import (
     polynomial_form,
 )
 from qurious.engine._choice import Simulation, best, cheapest
+from qurious.engine._inversion import runs_in_stages, staged_expectations
 from qurious.engine._kernels import GRADIENT, JACOBIAN, VALUES
 from qurious.engine._methods import LEAST_QUBITS, METHODS, Request, are_diagonal
 from qurious.engine._options import DEFAULTS, Options
@@ -36,6 +37,8 @@ def expectations(
 
     The observables are diagonal, unless `is_quicker_at_once` has passed them.
     """
+    if runs_in_stages(circuit, observables, X, options):
+        return staged_expectations(circuit, X)
     if not circuit.is_polynomial:
         form = polynomial_form(circuit)
         return expectations(form.circuit, observables, *form.inputs(X, w), options)

@@ -102,6 +102,38 @@ def test_the_whole_circuit_on_the_slow_twin():
     assert_allclose(found, textbook(X, y, np.ones(3), system.gamma, query), rtol=0.03)
 
 
+@pytest.mark.parametrize(
+    ("n_rows", "width", "options"),
+    [
+        (2, 1, {}),
+        (9, 2, {"n_clock_qubits": 2}),
+        (12, 40, {"n_clock_qubits": 5}),
+        (33, 33, {"scale": False}),
+        (70, 3, {"gamma": 3.0}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:The clock is too coarse")
+def test_the_stages_give_what_the_gates_do(n_rows, width, options):
+    rng = np.random.default_rng(n_rows)
+    X, weights = rng.normal(size=(n_rows + 5, width)), rng.uniform(0.2, 3, n_rows)
+    X[:, -1] = X[:, 0]  # so that the kernel has less than full rank
+    by_stage, by_gate = (
+        model(device=Simulator(method=method), **options).fit(
+            X[:n_rows], np.arange(n_rows) % 2, weights
+        )
+        for method in ("auto", "state_vector")
+    )
+    assert by_stage.success_probability_ == pytest.approx(by_gate.success_probability_, abs=1e-11)
+    assert_allclose(by_stage.decision_function(X), by_gate.decision_function(X), atol=1e-10)
+    assert by_stage.device.cost == by_gate.device.cost
+    (system,) = by_stage.systems_
+    staged, plain = (
+        Simulator().measure(circuit, [system.observable], system.features(by_stage.scaler_(X)))
+        for circuit in (system.staged_circuit(), system.circuit)
+    )
+    assert_allclose([staged.joint, staged.kept], [plain.joint, plain.kept], atol=1e-11)
+
+
 def test_the_order_of_rows_does_not_matter_to_the_circuit():
     X, X_test, y, _ = split(CANCER)
     values = []

@@ -243,7 +243,7 @@ class HHLClassifier(QuantumClassifier):
             if device.capabilities.sampler:
                 shots = affordable_shots(device, 1, shots, _BUDGET_SHARE)
             circuit = self.systems_[pair].flag_circuit()
-            requests.append((Request(circuit, ["1".rjust(circuit.n_qubits, "I")]), shots))
+            requests.append((Request(circuit, [circuit.observable]), shots))
         found = measure_together(device, requests, self._generator())
         for pair, estimates in zip(pairs, found, strict=True):
             self.success_probabilities_[pair] = estimates.values[0, 0]

@@ -1,7 +1,7 @@
 """Measure the decision value of each pair of classes, with more shots where it is uncertain."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, starmap
+from itertools import combinations, pairwise, starmap
 from math import ceil, log
 from operator import itemgetter
 from typing import NamedTuple
@@ -36,11 +36,10 @@ def shot_schedule(system: PairSystem, precision: float, shots: int | None) -> li
     """The shots of each round. Together they give a typical row an error of `precision`."""
     if shots is not None:
         return [shots]
-    length = np.average((system.features(system.rows) ** 2).sum(axis=1), weights=system.weights)
-    most = REFERENCE_SHARE * length / (system.gain * precision) ** 2
+    most = REFERENCE_SHARE * system.mean_square_length / (system.gain * precision) ** 2
     n_more = max(0, ceil(log((_FIRST_ERROR / precision) ** 2, GROWTH) - 1e-9))
-    totals = most / float(GROWTH) ** np.arange(n_more, -1, -1)
-    return [ceil(more) for more in np.diff(totals, prepend=0)]
+    totals = [most / GROWTH**k for k in range(n_more, -1, -1)]
+    return [ceil(after - before) for before, after in pairwise([0, *totals])]
 
 
 def class_scores(decisions: NDArray, n_classes: int) -> NDArray:
@@ -123,23 +122,24 @@ class DecisionValues:
     ) -> Iterator[tuple[NDArray, int]]:
         """Measure each (rows, pair, shots), and yield its rows and pair once they are recorded."""
 
+        lengths = []
+
         def request(rows: NDArray, pair: int, shots: int) -> tuple[Request, int]:
             system = plan.systems[pair]
-            return Request(
-                system.circuit, [system.observable], system.features(self.X[rows])
-            ), shots
+            staged, features = system.staged_circuit(), system.features(self.X[rows])
+            lengths.append(np.sqrt(np.einsum("ij,ij->i", features, features)))
+            # A sampler needs the gates, and what it works out from them stays with `circuit`.
+            circuit = system.circuit if plan.device.capabilities.sampler else staged
+            return Request(circuit, [staged.observable], features), shots
 
         with few_threads(max((len(system.rows) for system in plan.systems), default=0)):
             answers = measure_together(plan.device, starmap(request, reads), rng)
             for (rows, pair, shots), found in zip(reads, answers, strict=True):
-                self._add(plan.systems[pair], rows, pair, shots, found)
+                self._add(rows, pair, shots, found, lengths.pop(0) / plan.systems[pair].gain)
                 yield rows, pair
 
-    def _add(
-        self, system: PairSystem, rows: NDArray, pair: int, shots: int, found: Estimates
-    ) -> None:
-        features = system.features(self.X[rows])
-        scale = np.linalg.norm(features, axis=1) / system.gain
+    def _add(self, rows: NDArray, pair: int, shots: int, found: Estimates, scale: NDArray) -> None:
+        """`scale` turns each row's joint weight into its decision value."""
         total = self.shots[rows, pair] = self.shots[rows, pair] + shots
         change = found.joint[:, 0] * scale - self.values[rows, pair]
         self.values[rows, pair] += change * (shots / total)

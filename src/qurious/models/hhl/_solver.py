@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import nnls
 
-from qurious.circuits import Circuit
+from qurious.circuits import Circuit, Inversion
 from qurious.errors import InputError, check_index
 from qurious.models.hhl._parts import phase_estimation, prepare, rotations
 
@@ -61,6 +61,11 @@ class EigenvalueClock:
     def estimation(self, matrix: NDArray) -> Circuit:
         """Phase estimation: the clock, then the matrix's register."""
         return phase_estimation(matrix, prepare(_window(self.n_qubits)), self.step)
+
+    def inversion(self, vector: NDArray, eigenvectors: NDArray, eigenvalues: NDArray) -> Inversion:
+        """`estimation` and `rotation` as stages. All other vectors have the last eigenvalue."""
+        constants = _window(self.n_qubits), _amplitudes(self.n_qubits, self.ticks)
+        return Inversion(vector, eigenvectors, eigenvalues / self.step, *constants)
 
     def rotation(self, flag: int, test: int | None = None) -> Circuit:
         """Turn the qubit `flag` to 1, which is success, by an amount that the clock sets.
@@ -125,6 +130,7 @@ def _constant(ticks: float) -> float:
     return min(0.85 * ticks, ticks - 0.375)
 
 
+@lru_cache(maxsize=16)
 def _window(n_qubits: int) -> NDArray:
     """Harrow, Hassidim and Lloyd's sine window, under which readings stray far less."""
     size = 2**n_qubits
@@ -140,6 +146,7 @@ def _rotation(n_qubits: int, ticks: float, flag: int, test: int | None) -> Circu
     return Circuit(test + 1).then(turns, places, {test: 1}).then(Circuit(1).x(0), [flag], {test: 0})
 
 
+@lru_cache(maxsize=16)
 def _amplitudes(n_qubits: int, ticks: float) -> NDArray:
     """The flag's amplitude for each reading. It depends on the clock alone, and on no data.
 

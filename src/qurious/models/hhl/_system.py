@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.circuits import Circuit
+from qurious.circuits import Circuit, Inversion, InversionCircuit, OverlapTest
 from qurious.models.hhl._parts import oracle, prepare, qubits_for
 from qurious.models.hhl._solver import EigenvalueClock, invert, widest_ratio
 
@@ -20,6 +20,10 @@ _CONDITION = 17.0
 # The share of runs on the Hadamard test's reference branch. These are nearly all the runs that
 # pass, and so nearly all the noise: a tenth takes 44% fewer shots than a half.
 REFERENCE_SHARE = 0.1
+
+# The eigenvectors of [[0, sqrt 2], [sqrt 2, 1]], as columns, for its eigenvalues -1 and 2.
+_OFFSET_VECTORS = np.array([[np.sqrt(2), 1], [-1, np.sqrt(2)]]) / np.sqrt(3)
+_ROUNDING = 1e-13  # of the kernel's largest eigenvalue; a smaller one is 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +45,17 @@ class PairSystem:
         rows: NDArray, signs: NDArray, weights: NDArray, gamma: float | None, n_clock: int | None
     ) -> PairSystem:
         """Choose whichever of gamma and the clock is None, from the norm of the kernel alone."""
-        centred = np.sqrt(weights)[:, None] * (rows - np.average(rows, 0, weights))
-        norm = float(np.linalg.norm(centred, 2)) ** 2
+        spectrum = _kernel_spectrum(rows, weights)
+        norm = float(spectrum[0].max(initial=0))
         if norm <= 1e-24 * (weights @ rows**2).sum():  # the rows are all the same
             norm = 0.0
         if gamma is None:
             condition = min(_CONDITION, widest_ratio(n_clock)) if n_clock else _CONDITION
             gamma = max(condition - 1, 1) / (norm or 1.0)
         clock = EigenvalueClock.fit(1 / gamma, 1 / gamma + max(norm, 1 / gamma), n_clock)
-        return PairSystem(rows, signs, weights, float(gamma), clock)
+        system = PairSystem(rows, signs, weights, float(gamma), clock)
+        vars(system)["_spectrum"] = spectrum  # which is most of the work, so it is kept
+        return system
 
     @property
     def matrix(self) -> NDArray:
@@ -64,7 +70,7 @@ class PairSystem:
 
     @property
     def right_side(self) -> NDArray:
-        return np.r_[0, np.sqrt(self.weights) * self.signs]
+        return np.concatenate([[0], np.sqrt(self.weights) * self.signs])
 
     def queries(self, X: NDArray) -> NDArray:
         """(n_rows, len(matrix)): times the solution, these give the rows' decision values."""
@@ -75,8 +81,8 @@ class PairSystem:
 
         That pull is its leverage, which depends on the rows alone and not on their labels.
         """
-        vectors, sizes, _ = np.linalg.svd(self._table[1:, 1:], full_matrices=False)
-        fitted = sizes**2 / (sizes**2 + 1 / self.gamma)
+        eigenvalues, vectors = self._spectrum
+        fitted = eigenvalues / (eigenvalues + 1 / self.gamma)
         leverage = self.weights / self.weights.sum() + vectors**2 @ fitted
         places = {row.tobytes(): place for place, row in enumerate(self.rows)}
         found = np.array([places.get(row.tobytes(), -1) for row in X])
@@ -85,19 +91,27 @@ class PairSystem:
 
     def features(self, X: NDArray) -> NDArray:
         """What `circuit` takes for each row: an entry for the offset, then the centred row."""
-        offset = self._table[0, 0] / np.sqrt(self.weights.sum())
-        return np.column_stack([np.full(len(X), offset), X - self._centre])
+        features = np.empty((len(X), self._table.shape[1]))
+        features[:, 0] = self._table[0, 0] / np.sqrt(self.weights.sum())
+        np.subtract(X, self._centre, out=features[:, 1:])
+        return features
 
-    @property
+    @cached_property
     def gain(self) -> float:
         """The weight of `observable`, jointly with passing, is gain * decision / |features|."""
         interference = 2 * np.sqrt(REFERENCE_SHARE * (1 - REFERENCE_SHARE))
         sizes = np.linalg.norm(self.right_side) * np.linalg.norm(self._table)
         return float(interference * self.clock.constant / sizes)
 
+    @cached_property
+    def mean_square_length(self) -> float:
+        """That of the training rows' `features`, by their weights."""
+        return float(np.vdot(self._table, self._table) / self.weights.sum())
+
     @property
     def observable(self) -> str:
-        return "Z".rjust(self.circuit.n_qubits, "I")
+        """Z on the test qubit of `circuit`."""
+        return self.staged_circuit().observable
 
     @cached_property
     def circuit(self) -> Circuit:
@@ -125,15 +139,43 @@ class PairSystem:
         query = Circuit(len(data)).load(range(len(data)), range(width))
         return circuit.then(query, data, {test: 0}).h(test)
 
-    def flag_circuit(self) -> Circuit:
+    def staged_circuit(self) -> InversionCircuit:
+        """`circuit`, in the form that the exact simulator runs stage by stage."""
+        n_qubits = self._n_solver_qubits + qubits_for(self._table.shape[1]) + 1
+        overlap = OverlapTest(self._table, REFERENCE_SHARE)
+        return InversionCircuit(n_qubits, self._inversion, overlap, lambda: self.circuit)
+
+    def flag_circuit(self) -> InversionCircuit:
         """The solver as far as its rotation. The last qubit is 1 if the inversion succeeds."""
+        return InversionCircuit(self._n_solver_qubits, self._inversion, None, self._flag_gates)
+
+    def _flag_gates(self) -> Circuit:
         m, flag = self.clock.n_qubits, self._estimation.n_qubits
         circuit = Circuit(flag + 1).then(prepare(self.right_side), range(m, flag))
         return circuit.then(self._estimation).then(self.clock.rotation(flag))
 
+    @property
+    def _n_solver_qubits(self) -> int:
+        return self.clock.n_qubits + qubits_for(len(self._table)) + 1
+
+    @cached_property
+    def _inversion(self) -> Inversion:
+        """The offset row mixes with the roots of the weights, to which the kernel is blind."""
+        values, vectors = self._spectrum
+        whole = np.zeros((len(vectors) + 1, len(values) + 2))
+        whole[0, :2], whole[1:, 2:] = _OFFSET_VECTORS[0], vectors
+        whole[1:, :2] = np.sqrt(self.weights / self.weights.sum())[:, None] * _OFFSET_VECTORS[1]
+        ridge = 1 / self.gamma
+        eigenvalues = np.concatenate([[-ridge, 2 * ridge], values + ridge, [ridge]])
+        return self.clock.inversion(self.right_side, whole, eigenvalues)
+
+    @cached_property
+    def _spectrum(self) -> tuple[NDArray, NDArray]:
+        return _kernel_spectrum(self.rows, self.weights)
+
     @cached_property
     def _centre(self) -> NDArray:
-        return np.average(self.rows, 0, self.weights)
+        return _mean(self.rows, self.weights)
 
     @cached_property
     def _table(self) -> NDArray:
@@ -141,7 +183,7 @@ class PairSystem:
 
         The offset's factor is shared between here and the query so as to give the most signal.
         """
-        table = np.zeros(np.add(self.rows.shape, 1))
+        table = np.zeros((len(self.rows) + 1, self.rows.shape[1] + 1))
         table[0, 0] = np.sqrt(np.sqrt(2) / self.gamma)
         table[1:, 1:] = np.sqrt(self.weights)[:, None] * (self.rows - self._centre)
         return table
@@ -152,3 +194,17 @@ class PairSystem:
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def _mean(rows: NDArray, weights: NDArray) -> NDArray:
+    return weights @ rows / weights.sum()
+
+
+def _kernel_spectrum(rows: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
+    """The eigenvalues of the centred, weighted kernel that are not 0, and their eigenvectors."""
+    centred = np.sqrt(weights)[:, None] * (rows - _mean(rows, weights))
+    is_tall = len(rows) > rows.shape[1]
+    values, vectors = np.linalg.eigh(centred.T @ centred if is_tall else centred @ centred.T)
+    kept = values > _ROUNDING * values[-1]
+    values, vectors = values[kept], vectors[:, kept]
+    return values, centred @ (vectors / np.sqrt(values)) if is_tall else vectors
