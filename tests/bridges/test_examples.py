@@ -2,6 +2,7 @@ import runpy
 
 import pytest
 from test_docs import BRIDGES, PAGES, ROOT, run_examples, text
+from test_reference import NEED_BRIDGES, WITH_EXAMPLES, run_doctests
 
 
 @pytest.mark.parametrize(
@@ -10,6 +11,11 @@ from test_docs import BRIDGES, PAGES, ROOT, run_examples, text
 def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_examples(page)
+
+
+@pytest.mark.parametrize("module", [m for m in WITH_EXAMPLES if m.startswith(NEED_BRIDGES)])
+def test_the_references_examples_run(module):
+    run_doctests(module)
 
 
 def test_the_example_network_learns_the_digits():

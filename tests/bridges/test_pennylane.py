@@ -238,3 +238,21 @@ def test_its_classical_shadows_keep_their_wires_axes_and_signs():
     for bases, bits in map(shadows.snapshots, range(2)):
         for qubit, axis, bit in (0, 2, 1), (1, 0, 0), (2, 1, 1):  # -Z, +X and -Y
             assert set(bits[bases[:, qubit] == axis, qubit]) == {bit}
+
+
+@pytest.mark.parametrize("math", [np, qml.math])
+@pytest.mark.parametrize("part", ["real", "imag"])
+def test_the_parts_of_a_complex_row(math, part):
+    @qml.qnode(qml.device("default.qubit", wires=2))
+    def theirs(x):
+        qml.AngleEmbedding(getattr(math, part)((2 + 3j) * x), wires=range(2))
+        return qml.expval(qml.Z(1))
+
+    found = Simulator().expectation(from_pennylane(theirs, 2), "IZ", [[0.7, 0.4]])
+    assert_allclose(found, theirs(np.array([0.7, 0.4])))
+
+
+@pytest.mark.parametrize("close", [np.allclose, np.isclose, qml.math.allclose])
+def test_a_branch_on_closeness_is_refused(close):
+    with pytest.raises(InputError, match="may not compare"):
+        from_pennylane(lambda x: qml.X(0) if close(x[0], 0) else qml.Y(0), 1)

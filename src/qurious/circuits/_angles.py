@@ -75,17 +75,28 @@ def _method(function: str) -> Callable[[Angle], Angle]:
         with np.errstate(all="ignore"):
             return Angle.of(float(FUNCTIONS[function].value(np.array(constant))))
 
-    method.__doc__ = f"The {function} of this angle."
+    method.__doc__ = f"Return the {function} of this angle."
     return method
 
 
 @dataclass(frozen=True)
 class Angle:
-    """A sum of terms, each (coefficient, weights multiplied, features and calls multiplied).
+    """A gate's angle, as an expression of features, weights and numbers.
 
-    Build one from `feature`, `weight` and numbers, with `+`, `-`, `*`, `/`, `**`, `abs` and the
-    methods `sin` to `sqrt`. NumPy's functions of the same names call them:
-    `weight(0) * np.arccos(feature(0))` is a Chebyshev map.
+    Build one from `feature` and `weight` with `+`, `-`, `*`, `/`, `**` and `abs`, and with the
+    methods `sin` to `sqrt`, which NumPy's functions of the same names also call. A row that is
+    outside a function's domain raises an `InputError` that names it when the circuit runs.
+
+    Parameters
+    ----------
+    terms
+        The terms of the sum. Each is a coefficient, the indices of the weights that it multiplies,
+        and its other factors: indices of features, and functions of angles.
+
+    Examples
+    --------
+    >>> weight(0) * np.arccos(feature(0)) + 0.5
+    0.5+w0*arccos(x0)
     """
 
     terms: tuple[Term, ...] = ()
@@ -104,7 +115,7 @@ class Angle:
 
     @staticmethod
     def sum(parts: Iterable[Angle | float]) -> Angle:
-        """Add many angles in linear time, where the built-in `sum` takes quadratic time."""
+        """Return the sum of many angles, in linear time where the built-in `sum` is quadratic."""
         return _collect(term for part in parts for term in Angle.of(part).terms)
 
     @property
@@ -134,7 +145,7 @@ class Angle:
     def substitute(
         self, weights: Callable[[int], Angle], features: Callable[[int], Angle]
     ) -> Angle:
-        """The same expression with `weights(j)` for each weight j, and likewise for features."""
+        """Return it with `weights(j)` for each weight j, and `features(i)` for each feature i."""
 
         def replaced(factor: int | Call) -> Angle:
             if isinstance(factor, Call):
@@ -210,12 +221,44 @@ class Angle:
 
 
 def feature(index: int) -> Angle:
-    """Column `index` of the row."""
+    """Stand for one column of the row in a gate's angle.
+
+    Parameters
+    ----------
+    index
+        The column, counted from 0.
+
+    Returns
+    -------
+    Angle
+        An expression that takes each row's value when the circuit runs.
+
+    Examples
+    --------
+    >>> 2 * feature(0) - feature(1)
+    2*x0-x1
+    """
     return Angle(((1.0, (), (check_index("A feature's index", index),)),))
 
 
 def weight(index: int) -> Angle:
-    """Entry `index` of the weight vector."""
+    """Stand for one trainable weight in a gate's angle, or in an observable's coefficient.
+
+    Parameters
+    ----------
+    index
+        Its place in the vector of weights, counted from 0. Many gates may share one weight.
+
+    Returns
+    -------
+    Angle
+        An expression that takes the weight's value when the circuit runs.
+
+    Examples
+    --------
+    >>> weight(0) + weight(1) * feature(0)
+    w0+w1*x0
+    """
     return Angle(((1.0, (check_index("A weight's index", index),), ()),))
 
 

@@ -18,7 +18,9 @@ from qurious.circuits._synthesis import by_gray_code
 from qurious.circuits._transforms import defer
 from qurious.errors import InputError
 
-MOST_DENSE_QUBITS = 10  # such a matrix takes 16 MiB, and each further qubit four times as much
+#: The widest gate that is made a dense matrix. That takes 16 MiB, and each further qubit 4 times
+#: as much.
+MOST_DENSE_QUBITS = 10
 # The functions that Qiskit's parameters have no method for.
 _SPELT_OUT: dict[str, Callable[[Any], Any]] = {
     "reciprocal": lambda t: t**-1,  # Qiskit would print 1 / (-a * b) as 1/-a*b
@@ -29,9 +31,25 @@ _SPELT_OUT: dict[str, Callable[[Any], Any]] = {
 
 
 def to_qiskit(circuit: Circuit) -> Any:
-    """A `QuantumCircuit` whose parameters, w0... and x0..., are padded to sort by index.
+    """Convert a circuit for Qiskit, with its features and weights still free.
 
-    Post-selected qubits are measured last, into registers named keep0 and keep1.
+    Parameters
+    ----------
+    circuit
+        Any circuit that does not load amplitudes, since their gates depend on the row.
+
+    Returns
+    -------
+    qiskit.QuantumCircuit
+        Its parameters are w0... and x0..., padded with zeros so that they sort by index.
+        Post-selected qubits are measured last, into registers named keep0 and keep1, which
+        `from_qiskit` reads back.
+
+    Examples
+    --------
+    >>> from qurious.circuits import vqc
+    >>> [parameter.name for parameter in to_qiskit(vqc()).parameters]
+    ['w0', 'x0']
     """
     qiskit = import_extra("qiskit", "qiskit")
 
@@ -81,7 +99,28 @@ def to_qiskit(circuit: Circuit) -> Any:
 
 
 def to_qasm(circuit: Circuit) -> str:
-    """OpenQASM 3 text in standard gates, with the features and weights as inputs."""
+    """Write a circuit in OpenQASM 3.
+
+    Parameters
+    ----------
+    circuit
+        Any circuit that `to_qiskit` takes.
+
+    Returns
+    -------
+    str
+        A program in standard gates, with the features and the weights as its inputs.
+
+    Examples
+    --------
+    >>> from qurious import feature
+    >>> print(to_qasm(Circuit(1).ry(0, feature(0))))
+    OPENQASM 3.0;
+    include "stdgates.inc";
+    input float[64] x0;
+    qubit[1] q;
+    ry(x0) q[0];
+    """
     qiskit = import_extra("qiskit", "qiskit")
     standard = [name for name in QISKIT_GATES if name != "rzz"]
     plain = qiskit.transpile(to_qiskit(circuit), basis_gates=standard, optimization_level=0)

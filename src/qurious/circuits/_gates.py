@@ -35,7 +35,7 @@ INVERSES = {"s": "sdg", "sdg": "s", "t": "tdg", "tdg": "t", "load": "unload", "u
 class Gate:
     """One step of a circuit. It acts on `qubits` where each control (qubit, value) holds.
 
-    A "unitary" keeps its complex128 matrix in `entries`, row by row. A "load" takes |0...0> to
+    A "unitary" keeps its complex128 matrix in `entries`, row by row. A "load" takes `|0...0>` to
     the normalised columns `features` of the row, and an "unload" undoes it.
     """
 

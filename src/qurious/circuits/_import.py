@@ -12,18 +12,47 @@ from qurious.errors import InputError
 
 
 def from_qiskit(circuit: Any, features: Iterable[Any] | None = None) -> Circuit:
-    """Convert a `QuantumCircuit`, with its parameters still free.
+    """Convert a Qiskit circuit, with its parameters still free.
 
-    `features` lists the parameters, or their names, that take a row's columns. By default they are
-    those named x, input, feature or data, with an index: x[i] or xi takes column i. Then w[j] or wj
-    is weight j, and the others follow in order of name, with numbers compared as numbers.
+    Parameters
+    ----------
+    circuit
+        A `QuantumCircuit`. It may be transpiled.
+    features
+        The parameters, or their names, that take a row's columns. By default they are those named
+        x, input, feature or data, in any case: x[i] or xi takes column i. Of the rest, w[j] or wj
+        is weight j, and the others follow in order of name, with θ[2] before θ[10].
 
-    Qubit k is Qiskit's qubit k or, in a transpiled circuit, the place where the original qubit k
-    ends; the ancillas that it uses come last. A gate is expanded by its own definition, whatever
-    its name, and a loop of fixed length is unrolled. Final measurements are dropped.
+    Returns
+    -------
+    Circuit
+        The same circuit up to a global phase. Qubit k is Qiskit's qubit k or, in a transpiled
+        circuit, the place where the original qubit k ends. Idle ancillas are dropped, and those
+        that routing used come last.
 
-    Raises `InputError` for a gate after a measurement, a reset of a qubit in use, or a branch.
-    Warns if a Pauli evolution has to be approximated.
+    Raises
+    ------
+    InputError
+        For a branch, a `while` loop, a gate after a measurement, a reset of a qubit in use, or a
+        `HamiltonianGate` of a free time.
+
+    Notes
+    -----
+    A gate is expanded by its own definition, whatever its name. Loops of fixed length are unrolled,
+    up to 100,000 repeats. Final measurements, barriers and delays are dropped.
+
+    A `PauliEvolutionGate` is expanded by its `synthesis`, as Qiskit's transpiler would do. If its
+    terms do not commute, that differs from the exact exponential, and a warning says so.
+
+    An angle may be any real expression but `sign`. Write `-a / (b * c)` for `a / (-b * c)`, which
+    Qiskit prints ambiguously and so is refused.
+
+    Examples
+    --------
+    >>> from qiskit.circuit.library import real_amplitudes, zz_feature_map
+    >>> circuit = from_qiskit(zz_feature_map(2).compose(real_amplitudes(2)))
+    >>> circuit.n_features, circuit.n_weights
+    (2, 8)
     """
     if not isinstance(circuit, import_extra("qiskit", "qiskit").QuantumCircuit):
         raise InputError(f"circuit must be a QuantumCircuit, not a {type(circuit).__name__}.")

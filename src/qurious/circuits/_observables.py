@@ -72,8 +72,10 @@ class PauliSum:
         return f"PauliSum({dict(self.terms)})"
 
 
-# What a user may give. `Any` stands for Qiskit's operators.
+#: A string of I, X, Y, Z, 0 and 1 with qubit 0 leftmost, a dictionary from such strings to their
+#: coefficients, or a Qiskit operator in Qiskit's order.
 Observable: TypeAlias = str | Mapping[str, complex | Angle] | PauliSum | Any
+#: Observables as `as_observables` returns them.
 Observables: TypeAlias = tuple[str | PauliSum, ...]
 
 

@@ -33,7 +33,10 @@ class InputOffsets(NamedTuple):
     def of(
         circuit: Circuit, X: NDArray, w: NDArray, *, exact: bool, frozen: bool
     ) -> "InputOffsets":
-        """`exact` is the device's. If `frozen`, the gates' own weights need no derivatives."""
+        """Return the circuit, rows and weights with offsets of zero added to the features.
+
+        `exact` is the device's. If `frozen`, the gates' own weights need no derivatives.
+        """
         if X.dtype.kind == "c":
             raise InputError("Derivatives by the rows need real rows, but they were complex.")
         if circuit.loads and not exact:

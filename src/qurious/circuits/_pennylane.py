@@ -16,7 +16,7 @@ from qurious.circuits._circuit import Circuit
 from qurious.circuits._export import MOST_DENSE_QUBITS
 from qurious.circuits._gates import Gate
 from qurious.circuits._observables import PauliSum
-from qurious.circuits._tracer import Tracer
+from qurious.circuits._tracer import Tracer, Tracers
 from qurious.errors import InputError, check_choice, check_index
 
 Shapes = Mapping[str, int | Sequence[int]]
@@ -42,18 +42,45 @@ _MOST_PROBABILITY_WIRES = 12  # each outcome becomes an observable of its own
 def from_pennylane(
     function: Callable, n_features: int = 0, weight_shapes: Shapes | None = None, **arguments: Any
 ) -> Circuit:
-    """Convert a QNode, a quantum function or a template, with its inputs and weights still free.
+    """Convert a PennyLane circuit, with its inputs and weights still free.
 
-    `weight_shapes` names the trainable arguments and gives their shapes, as for PennyLane's
-    `TorchLayer`. They become the weights in that order, each flattened row by row. The first other
-    argument is given a row of `n_features`. `arguments`, such as a template's `wires`, are passed
-    on as they are.
+    Parameters
+    ----------
+    function
+        A QNode, a quantum function, or the class of a template.
+    n_features
+        The length of the row that is given to the first argument which is not a weight.
+    weight_shapes
+        The names and shapes of the trainable arguments, as for PennyLane's `TorchLayer`. They
+        become the weights in that order, each flattened row by row.
+    **arguments
+        Passed on as they are, as a template's `wires` must be.
 
-    Qubit k is the k-th wire of a QNode's device. Where none are listed it is wire k or, if the
-    labels are not numbers, the k-th wire used. `observables_from_pennylane` gives what is measured.
+    Returns
+    -------
+    Circuit
+        The same circuit up to a global phase. Qubit k is the k-th wire of a QNode's device. Where
+        none are listed it is wire k or, if the labels are not numbers, the k-th wire used.
 
-    The function runs once, on symbols. They allow arithmetic and the NumPy functions that `Angle`
-    has. Raises `InputError` if it needs their values, and for noise or a branch on a measurement.
+    Raises
+    ------
+    InputError
+        If the function compares an input or a weight, as `BasisEmbedding` does, or calls PyTorch.
+        Also for noise, resets, gates that depend on a measurement, and `qml.evolve` of terms that
+        do not commute: `TrotterProduct` says how to expand that.
+
+    Notes
+    -----
+    The function runs once, on symbols, which allow arithmetic and the functions that `Angle` has.
+    Each gate is expanded by PennyLane's own decomposition, after the QNode's transforms.
+    `qml.measure(wire, postselect=...)` becomes post-selection. `AmplitudeEmbedding` and `StatePrep`
+    take columns of the row as they are, and the row is always normalised.
+
+    Examples
+    --------
+    >>> import pennylane as qml
+    >>> from_pennylane(qml.AngleEmbedding, n_features=3, wires=range(3))
+    <Circuit: 3 qubits, 3 gates, 3 features, 0 weights>
     """
     tape, places = _trace(function, n_features, weight_shapes or {}, arguments)
     qml, gates = import_extra("pennylane", "pennylane"), list[Gate]()
@@ -71,10 +98,29 @@ def from_pennylane(
 def observables_from_pennylane(
     function: Callable, n_features: int = 0, weight_shapes: Shapes | None = None, **arguments: Any
 ) -> list[str | PauliSum]:
-    """What the function returns, as observables for the circuit that `from_pennylane` gives.
+    """Convert what a PennyLane function measures, for the circuit that `from_pennylane` gives.
 
-    `expval` gives one observable, and `probs` a projector for each outcome. Raises `InputError` for
-    other measurements, which are not expectations.
+    Parameters
+    ----------
+    function, n_features, weight_shapes, **arguments
+        The same as were given to `from_pennylane`.
+
+    Returns
+    -------
+    list
+        One observable for each `expval`, and a projector for each outcome of `probs`, in
+        PennyLane's order. Coefficients may be weights.
+
+    Raises
+    ------
+    InputError
+        For other measurements, which are not expectation values.
+
+    Examples
+    --------
+    >>> import pennylane as qml
+    >>> observables_from_pennylane(lambda: qml.expval(qml.Z(0) @ qml.X(1)))
+    ['ZX']
     """
     tape, places = _trace(function, n_features, weight_shapes or {}, arguments)
     qml = import_extra("pennylane", "pennylane")
@@ -102,7 +148,8 @@ def _trace(
 ) -> tuple[Any, Places]:
     """The tape that the function writes when given symbols, and each wire's qubit."""
     qml = import_extra("pennylane", "pennylane")
-    import_extra("autoray", "pennylane").register_backend(Tracer, "numpy")
+    for kind in Tracer, Tracers:
+        import_extra("autoray", "pennylane").register_backend(kind, "numpy")
     is_qnode = isinstance(function, qml.QNode)
     if not callable(function):
         raise InputError(
@@ -137,7 +184,7 @@ def _trace(
 
 
 def _symbols(angles: list[Angle], shape: tuple[int, ...]) -> Any:
-    return np.array([Tracer(angle) for angle in angles], object).reshape(shape)[()]
+    return np.array([Tracer(angle) for angle in angles], object).view(Tracers).reshape(shape)[()]
 
 
 def _gates(

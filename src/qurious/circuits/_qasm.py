@@ -15,12 +15,31 @@ _VERSION_2 = re.compile(r"^\s*OPENQASM\s+2", re.MULTILINE)
 
 
 def from_qasm(text: str, features: Iterable[str] | None = None) -> Circuit:
-    """Convert OpenQASM 2 or 3 text, as `from_qiskit` converts a circuit.
+    """Convert an OpenQASM 2 or 3 program, by the rules of `from_qiskit`.
 
-    A transpiled program, on physical qubits such as $5, does not state its layout. If it measures
-    them, the qubit that gives bit k is qubit k. Otherwise $k is.
+    Parameters
+    ----------
+    text
+        The program itself, and not a file's name.
+    features
+        The names of the inputs that take a row's columns. The default is as for `from_qiskit`.
 
-    Raises `InputError` for a text that cannot be read, with the line at fault.
+    Returns
+    -------
+    Circuit
+        The same circuit up to a global phase. A program on physical qubits, such as $5, does not
+        state its layout. If it measures them, the qubit that gives bit k is qubit k. Otherwise
+        $k is.
+
+    Raises
+    ------
+    InputError
+        If the text cannot be read. The message gives the line at fault.
+
+    Examples
+    --------
+    >>> from_qasm('OPENQASM 3; include "stdgates.inc"; input float x0; qubit q; ry(x0) q;')
+    <Circuit: 1 qubits, 1 gates, 1 features, 0 weights>
     """
     if not isinstance(text, str) or ";" not in text:
         raise InputError(

@@ -19,7 +19,7 @@ _MOST_BRANCHES = 128  # every rotation's angle is a sum over them all
 def synthesise_loads(circuit: Circuit, X: NDArray) -> tuple[Circuit, NDArray]:
     """Return a circuit that makes the same states up to a global phase, and the rows it takes.
 
-    Only a load that has no controls, and acts on qubits that are still |0>, is replaced.
+    Only a load that has no controls, and acts on qubits that are still `|0>`, is replaced.
     """
     if not (circuit.loads and (loads := _fresh_loads(circuit))):
         return circuit, X

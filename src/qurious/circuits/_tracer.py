@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from numbers import Complex
+from traceback import walk_stack
 from typing import Any, NoReturn
 
 import numpy as np
@@ -94,6 +96,8 @@ class Tracer:
             return function(
                 *(np.asarray(a) if isinstance(a, Tracer) else a for a in args), **kwargs
             )
+        if not _is_pennylane_asking():
+            self._refuse()
         first, second = map(Tracer.of, args[:2])
         # A row's norm passes for 1, since `Circuit.load` normalises the row in any case.
         is_norm = second.re.constant == 1 and [c.function for c in first.re.calls] == ["sqrt"]
@@ -101,3 +105,17 @@ class Tracer:
 
     def __repr__(self) -> str:
         return f"({self.re})+({self.im})j" if self.im.terms else repr(self.re)
+
+
+class Tracers(np.ndarray):
+    """An array of tracers. NumPy would take any array of objects to be real."""
+
+    real = property(np.frompyfunc(np.real, 1, 1))  # type: ignore[assignment]
+    imag = property(np.frompyfunc(np.imag, 1, 1))  # type: ignore[assignment]
+
+
+def _is_pennylane_asking() -> bool:
+    """Whether a comparison is one of PennyLane's checks or short cuts, and not a user's branch."""
+    callers = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe()))
+    between = (__name__, "autoray", "numpy", "pennylane.math")
+    return next(name for name in callers if not name.startswith(between)).startswith("pennylane")

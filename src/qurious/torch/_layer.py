@@ -18,26 +18,42 @@ from qurious.measurement import bases_of
 
 
 class QuantumLayer(torch.nn.Module):
-    """output[..., k] = <observables[k]>, after `circuit` has read input[..., :] as its row.
+    """A circuit as a layer of a PyTorch network.
 
-    Gradients by the weights and the input come from the adjoint method on the exact simulator, and
-    from parameter shifts elsewhere. Only those that are needed are measured. Every circuit is
-    charged to `device.cost` and to any open `Ledger`, and counts against their budgets.
+    The circuit reads the input's last axis as its row, unscaled, and the output holds each
+    observable's expectation value. Gradients by the weights and by the input come from the adjoint
+    method on the exact simulator, and from parameter shifts elsewhere. Only those that are needed
+    are measured. Every circuit counts against the budgets of the device and of any open `Ledger`.
 
     Parameters
     ----------
-    circuit : a `Circuit`; `from_qiskit` and `from_pennylane` make one
-    observables : a string, a weighted sum or a `SparsePauliOp`, or a list of those
-    device : where circuits run; None is the exact simulator
-    initial_weights : None draws them evenly from 0 to 2 pi, with PyTorch's generator
-    dtype : that of the weights; None is PyTorch's default. Circuits always run in float64.
+    circuit
+        The circuit. `from_qiskit` and `from_pennylane` convert one that you already have.
+    observables
+        A string such as "ZI", a weighted sum, a `SparsePauliOp`, or a list of those.
+    device
+        Where circuits run. The default is the exact simulator.
+    initial_weights
+        The starting weights. By default PyTorch's generator draws them evenly from 0 to 2 pi.
+    dtype
+        The type of the weights. Circuits always run on the CPU in float64, and the results are
+        converted.
 
     Attributes
     ----------
-    weight : the one parameter, whose entry j is `weight(j)`
+    weight
+        The one parameter, and all that `state_dict` holds. Entry j is `weight(j)`.
 
-    Raises `InputError` for an input of the wrong width, and `QuriousError` for second derivatives.
+    Raises
+    ------
+    InputError
+        If the input has the wrong width.
+    QuriousError
+        If second derivatives are asked for.
 
+    Examples
+    --------
+    >>> from qurious import feature, weight
     >>> layer = QuantumLayer(Circuit(1).ry(0, weight(0) * feature(0)), ["Z", "X"])
     >>> layer(torch.zeros(5, 1)).shape
     torch.Size([5, 2])
@@ -83,7 +99,7 @@ class QuantumLayer(torch.nn.Module):
         torch.nn.init.uniform_(self.weight, 0, 2 * pi)
 
     def forward(self, input: Tensor) -> Tensor:
-        """From (..., n_features) to (..., n_observables)."""
+        """Return (..., n_observables) expectation values for (..., n_features) inputs."""
         if not isinstance(input, Tensor):
             raise InputError(
                 f"The input must be a tensor, but it was a {type(input).__name__}. "
@@ -100,6 +116,7 @@ class QuantumLayer(torch.nn.Module):
         return values.reshape(*shape[:-1], len(self.observables))
 
     def extra_repr(self) -> str:
+        """Return the text that PyTorch prints for this layer."""
         return f"{self.circuit!r}, {len(self.observables)} observables, {self.device.description}"
 
 
