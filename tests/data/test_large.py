@@ -6,10 +6,10 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from qurious.data import load_dataset, read_table, write_csv
+from qurious.data import Table, load_dataset, read_table, write_csv
 from qurious.errors import InputError
 
 N = 12_000
@@ -65,7 +65,7 @@ def test_the_kind_of_a_long_text_column(save, cell, note):
     st.lists(st.text('ab1,"\n é\u00a0', max_size=3), min_size=1, max_size=8),
     st.sampled_from(["\n", "\r\n"]),
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC]),
-    st.sampled_from([1, 25, 30]),
+    st.sampled_from([1, 45, 50]),
 )
 def test_cells_are_what_the_csv_module_wrote(tmp_path_factory, cells, end, quoting, n_before):
     cells, out = ["a"] * n_before + cells, io.StringIO()
@@ -76,6 +76,36 @@ def test_cells_are_what_the_csv_module_wrote(tmp_path_factory, cells, end, quoti
     table = read_table(path, delimiter=",", header=True)
     assert table.text("note").tolist() == [cell.strip() for cell in cells]
     assert np.diff(table.lines).tolist() == [1 + cell.count("\n") for cell in cells[:-1]]
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    st.lists(st.text('aaa;" \u00e9\u00a0\u2003', max_size=4), min_size=1, max_size=2),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from([";", "\t"]),
+)
+def test_lines_that_no_program_wrote_are_split_as_by_the_csv_module(
+    tmp_path_factory, cells, end, delimiter
+):
+    lines = ["x", *["a"] * 50, *cells]
+    lines = [f"{delimiter.join(['1', cell, '2'])}{end}" for cell in lines]
+    rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+    assume([len(row) for row in rows] == [3] * len(lines) and rows[-1][2] == "2")
+    path = tmp_path_factory.getbasetemp() / "lines.csv"
+    path.write_bytes("".join(lines).encode())
+    table = read_table(path, delimiter=delimiter, header=True)
+    assert table.text("x").tolist() == [row[1].strip() for row in rows[1:]]
+
+
+@pytest.mark.parametrize("dtype", ["f8", ">f4", "i2"])
+def test_an_array_gives_the_text_that_its_values_give_one_by_one(dtype):
+    sizes = 10.0 ** (np.arange(N) % 27 - 8)
+    odd = [1.5, 2, 1.577, -999.999, 1000.125, 1e-4, -0.0, np.nan, np.inf]
+    values = np.concatenate([VALUES * sizes, (VALUES * 300).round(3), odd])
+    values = (VALUES * 300 if dtype == "i2" else values).astype(dtype)
+    table = Table.of("t", {"array": values, "list": values.tolist()})
+    assert table.text("array").tolist() == table.text("list").tolist()
+    np.testing.assert_array_equal(table.numbers("array"), values)
 
 
 def test_a_table_is_written_the_same_in_parts(save):

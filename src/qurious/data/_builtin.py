@@ -36,5 +36,5 @@ def built_in(name: str) -> Table:
 def _tabulate(
     name: str, columns: Sequence[str], X: np.ndarray, y: np.ndarray, label: str = "label"
 ) -> Table:
-    features = dict(zip(map(str, columns), X.T.tolist(), strict=True))
-    return Table.of(name, features | {label: y.tolist()}, label=label)
+    features = dict(zip(map(str, columns), X.T, strict=True))
+    return Table.of(name, features | {label: y}, label=label)

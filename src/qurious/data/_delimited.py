@@ -1,4 +1,4 @@
-"""Delimited text as a grid. The `csv` module splits it."""
+"""Delimited text as a grid. The `csv` module splits whatever `split_even` leaves."""
 
 import csv
 import io
@@ -11,6 +11,7 @@ from contextlib import suppress
 from itertools import accumulate, chain, islice
 from typing import Any
 
+from qurious.data._even import split_even
 from qurious.data._grid import Block, Grid
 from qurious.data._numbers import is_number
 from qurious.errors import InputError
@@ -21,7 +22,7 @@ _END = "\0"  # follows the last line, where only an open quotation mark can join
 _LINE_END = re.compile(r"\r\n?|\n")
 _QUOTED_LINE = re.compile(r'"((?:[^"]|"")*)"[,;\s]*')
 # A block's cells should stay in the processor's cache, but each column of it costs a call.
-_BLOCK_CELLS, _MIN_BLOCK_ROWS = 2_500, 50
+_BLOCK_CELLS, _MIN_BLOCK_ROWS = 30_000, 50
 
 
 def decode(name: str, raw: bytes, encoding: str | None, notes: list[str]) -> bytes:
@@ -61,7 +62,7 @@ def read_delimited(
     delimiter = delimiter or _choose_delimiter(head, quote)
     if delimiter not in (",", _ONE_COLUMN):
         notes.append(f"Cells are separated by {_DELIMITERS.get(delimiter, repr(delimiter))}.")
-    return Grid(name, _blocks(name, _reader(chain(head, lines), delimiter, quote)), delimiter)
+    return Grid(name, _blocks(name, chain(head, lines), delimiter, quote), delimiter)
 
 
 def _reader(lines: Iterable[str], delimiter: str, quote: str) -> Any:
@@ -113,26 +114,37 @@ def _choose_delimiter(head: list[str], quote: str) -> str:
     return " " if best == _ONE_COLUMN and score(" ") > 3.5 else best
 
 
-def _blocks(name: str, reader: Any) -> Iterator[Block]:
-    """The rows. A stray quotation mark would silently swallow some, so it raises."""
-    n_rows, is_last = _MIN_BLOCK_ROWS, False
-    while not is_last:
-        first, rows = reader.line_num + 1, list[list[str]]()
-        with suppress(csv.Error):  # which leaves the block short
-            rows.extend(islice(reader, n_rows))
-        lines: Sequence[int] = range(first, first + len(rows) + 1)
-        is_last, broken = rows[-1:] == [[_END]], []
-        if reader.line_num >= lines[-1]:  # some row takes several lines
-            heights = (len(_LINE_END.split(",".join(row))) for row in rows)
-            lines = list(accumulate(heights, initial=first))
-            broken = [at for at, row in enumerate(rows) if _swallows_rows(row, reader.dialect)]
-        if broken or (len(rows) < n_rows and not is_last):
-            raise InputError(
-                f"{name}, row {lines[broken[0] if broken else -1]}: a quotation mark is not "
-                f"closed, or a cell is over {csv.field_size_limit():,} characters. Repair that row."
-            )
-        yield lines, rows[:-1] if is_last else rows
-        n_rows = max(_MIN_BLOCK_ROWS, _BLOCK_CELLS // max(len(rows[-1]), 10))
+def _blocks(name: str, source: Iterator[str], delimiter: str, quote: str) -> Iterator[Block]:
+    """The rows in the lines of `source`."""
+    first, n_lines = 1, _MIN_BLOCK_ROWS
+    while lines := list(islice(source, n_lines)):
+        if block := split_even(lines, first, delimiter, quote):
+            first += len(lines)
+        else:  # a cell may run on past these lines
+            reader = _reader(chain(lines, source), delimiter, quote)
+            block = _read_rows(name, reader, first, len(lines))
+            first += reader.line_num
+        yield block
+        n_lines = max(_MIN_BLOCK_ROWS, _BLOCK_CELLS // max(len(block.columns), 10))
+
+
+def _read_rows(name: str, reader: Any, first: int, n_rows: int) -> Block:
+    """The rows from line `first`. A stray quotation mark would swallow some, so it raises."""
+    rows = list[list[str]]()
+    with suppress(csv.Error):  # which leaves the block short
+        rows.extend(islice(reader, n_rows))
+    lines: Sequence[int] = range(first, first + len(rows) + 1)
+    is_last, broken = rows[-1:] == [[_END]], []
+    if reader.line_num > len(rows):  # some row takes several lines
+        heights = (len(_LINE_END.split(",".join(row))) for row in rows)
+        lines = list(accumulate(heights, initial=first))
+        broken = [at for at, row in enumerate(rows) if _swallows_rows(row, reader.dialect)]
+    if broken or (len(rows) < n_rows and not is_last):
+        raise InputError(
+            f"{name}, row {lines[broken[0] if broken else -1]}: a quotation mark is not "
+            f"closed, or a cell is over {csv.field_size_limit():,} characters. Repair that row."
+        )
+    return Block.of(name, lines, rows[:-1] if is_last else rows)
 
 
 def _swallows_rows(row: list[str], dialect: csv.Dialect) -> bool:

@@ -2,16 +2,15 @@
 
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from decimal import Decimal
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
-from arro3.core import DataType
+from arro3.core import ChunkedArray, DataType
 from arro3.core import Table as ArrowTable
 from arro3.io import read_parquet
 
@@ -70,8 +69,17 @@ def _read_parquet(name: str, content: bytes) -> Table:
         if rows and None not in rows and len(set(map(len, rows))) == 1:
             columns |= _flattened(title, np.array(rows))
         else:
-            columns[title] = data[title]
+            columns[title] = _values(data[title])
     return _table(name, columns, data.num_rows)
+
+
+def _values(column: ChunkedArray) -> Iterable[object]:
+    """Numbers as an array. Python's own values are large, so those are made only on use."""
+    if DataType.is_floating(kind := column.type) and column.null_count:
+        return np.array(column.to_pylist(), float)
+    if (DataType.is_floating(kind) or DataType.is_integer(kind)) and not column.null_count:
+        return column.to_numpy()
+    return (value for chunk in column.chunks for value in chunk.to_pylist())
 
 
 def load_arrays(name: str, source: BytesIO | Path) -> np.ndarray | dict[str, np.ndarray]:
@@ -143,7 +151,10 @@ def _read_arff(name: str, text: str) -> Table:
     except (arff.ArffException, ValueError) as error:
         raise InputError(f"{name} cannot be read as ARFF. {error}") from None
     kinds, rows = dict(content["attributes"]), content["data"]
-    columns = dict(zip(kinds, zip(*rows, strict=True), strict=False))
+    columns = {
+        title: np.array(cells, float) if kinds[title] == "NUMERIC" else cells
+        for title, cells in zip(kinds, zip(*rows, strict=True), strict=False)
+    }
     *features, label = kinds
     # Words are found to be categories anyway, but the nominal values 1, 2 and 3 are not.
     coded = [t for t in features if all(is_number(str(value)) for value in kinds[t])]
@@ -171,15 +182,5 @@ def _read_libsvm(name: str, text: bytes) -> Table:
 def _table(name: str, columns: Mapping[str, Any], n_rows: int, **fields: Any) -> Table:
     if not (n_rows and columns):
         raise InputError(f"{name} has no rows of data.")
-    table = Table.of(name, {title: _values(cells) for title, cells in columns.items()}, **fields)
+    table = Table.of(name, columns, **fields)
     return replace(table, lines=np.arange(n_rows) + 1)
-
-
-def _values(cells: Any) -> Iterator[object]:
-    """A column as Python's own values, made only when its turn comes, since they are large."""
-    if isinstance(cells, np.ndarray):
-        cells = (cells.astype(str) if cells.dtype.kind == "M" else cells).tolist()
-    for value in cells.to_pylist() if hasattr(cells, "to_pylist") else cells:
-        if isinstance(value, bytes):
-            value = value.decode(errors="backslashreplace")
-        yield float(value) if isinstance(value, Decimal) else value

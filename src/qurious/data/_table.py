@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time
 from functools import cached_property
 from hashlib import sha256
 from typing import Any, Self
@@ -15,7 +14,8 @@ import pandas as pd
 
 from qurious.data._dates import date_order, days
 from qurious.data._numbers import cell_marks
-from qurious.data._text import Text, pack
+from qurious.data._text import Text
+from qurious.data._values import pack_values
 from qurious.data._words import counted, listed, quoted, spelling_key
 from qurious.errors import InputError, did_you_mean
 
@@ -27,7 +27,6 @@ _ADDED_COLUMNS = (
     ("prediction", "deviation"),
     ("prediction", "deviation", "warning"),
 )
-_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +54,7 @@ class Table:
     @classmethod
     def of(cls, name: str, columns: Mapping[str, Iterable[object]], **fields: Any) -> Self:
         """The table that a file with these names and values would give."""
-        texts = {title: Text(pack([*map(cell_text, cells)])) for title, cells in columns.items()}
+        texts = {title: Text(pack_values(cells)) for title, cells in columns.items()}
         return cls(name, texts, np.arange(len(next(iter(texts.values())))) + 2, **fields)
 
     @property
@@ -177,18 +176,6 @@ class Table:
     def _by_folded_name(self) -> dict[str, str]:
         uses = Counter(map(_folded, self.columns))
         return {key: name for name in self.columns if uses[key := _folded(name)] == 1}
-
-
-def cell_text(value: object) -> str:
-    """A typed value as text that reads back as that value in any dialect."""
-    if value is None or value != value:
-        return ""
-    if isinstance(value, float):
-        text = repr(value).removesuffix(".0")
-        return text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    return str(value).replace("\0", "")
 
 
 def _folded(name: str) -> str:

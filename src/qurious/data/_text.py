@@ -1,7 +1,6 @@
 """A column's cells, packed as UTF-8 with a NUL after each.
 
 As Python strings, short cells take ten times the memory, and most are only read as numbers.
-docs/tables.md gives what this saves.
 """
 
 import re
@@ -32,6 +31,17 @@ def pack(cells: Sequence[str]) -> bytes:
     if joined.split(maxsplit=1) != [joined]:  # there is white space somewhere
         joined = "\0".join(map(str.strip, cells))
     return joined.encode(errors="replace") + b"\0"
+
+
+def gather(data: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> bytes:
+    """These stretches of the bytes in `data`, packed. Each must be followed by another byte."""
+    sizes = lengths.ravel() + 1
+    ends = sizes.cumsum()
+    steps = np.ones(ends[-1], np.intp)  # from each byte that is taken to the next
+    steps[ends - sizes] = starts.ravel() - np.append(0, (starts + lengths).ravel()[:-1])
+    packed = data.take(steps.cumsum(out=steps))
+    packed[ends - 1] = 0
+    return packed.tobytes()
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from qurious.data._grid import MAX_BYTES, MAX_CELLS, Grid, check_size
-from qurious.data._table import cell_text
+from qurious.data._grid import MAX_BYTES, MAX_CELLS, Block, Grid, check_size
+from qurious.data._values import cell_text
 from qurious.data._words import quoted
 from qurious.errors import InputError, TooLargeError, check_choice
 
@@ -45,9 +45,12 @@ def read_workbook(name: str, raw: bytes, sheet: str | None, notes: list[str]) ->
         if first >= top and 0 <= column - left < page.width:
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
-    parts = range(0, len(rows), _BLOCK_ROWS)
-    cells = ([[*map(cell_text, row)] for row in rows[at : at + _BLOCK_ROWS]] for at in parts)
-    return Grid(name, zip((count(top + 1 + at) for at in parts), cells, strict=True), None)
+
+    def block(at: int) -> Block:
+        cells = [[*map(cell_text, row)] for row in rows[at : at + _BLOCK_ROWS]]
+        return Block.of(name, count(top + 1 + at), cells)
+
+    return Grid(name, map(block, range(0, len(rows), _BLOCK_ROWS)), None)
 
 
 def _check_extent(name: str, raw: bytes) -> None:

@@ -1,13 +1,13 @@
 """CSV that is safe to open in a spreadsheet."""
 
-import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import pandas as pd
 
@@ -15,36 +15,61 @@ _HARMLESS = re.compile(r"[-+]?[\d.,]*([eE][-+]?\d+)?")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Where the list separator is a semicolon or a tab, a spreadsheet starts a new cell there too.
 _FORMULA = re.compile(r'(?<![^;\t\n])(?=([^\S\t\n]|")*[-+=@\uff0b\uff0d\uff1d\uff20])')
+_SPECIAL = re.compile(r'[,"\n]')
 _DIGITS = b"0123456789."
 
 
 def write_csv(
     frames: pd.DataFrame | Iterable[pd.DataFrame], file: str | PathLike[str] | TextIO
 ) -> None:
-    """Write a frame, whole or in parts, without its index.
+    """Write a table as UTF-8 CSV that is safe to open in a spreadsheet.
 
-    An apostrophe keeps text from running as a formula.
+    Text that a spreadsheet would run as a formula gets an apostrophe before it, in cells and
+    headers alike, and control characters are spelt out. Numbers, negative ones too, are unchanged.
+    `read_table` drops the apostrophe again from classes, categories and names.
+
+    Parameters
+    ----------
+    frames
+        A DataFrame, or its parts in order, such as `Table.frames` gives. The index is left out.
+    file
+        A path, or a file that is open for text.
+
+    Examples
+    --------
+    >>> import sys
+    >>> import pandas as pd
+    >>> from qurious.data import write_csv
+    >>> write_csv(pd.DataFrame({"x": [-1.5], "remark": ["=1+1"]}), sys.stdout)
+    x,remark
+    -1.5,'=1+1
     """
     if isinstance(file, str | PathLike):
         with Path(file).expanduser().open("w", encoding="utf-8", newline="") as opened:
             write_csv(frames, opened)
         return
-    writer = csv.writer(file, lineterminator="\n")
     for number, frame in enumerate([frames] if isinstance(frames, pd.DataFrame) else frames):
-        if number == 0:
-            writer.writerow([_inert(str(name)) for name in frame.columns])
-        writer.writerows(zip(*(_cells(column) for _, column in frame.items()), strict=True))
+        header = [[_cell(str(name)) for name in frame.columns]] if number == 0 else []
+        rows = chain(header, zip(*(_cells(column) for _, column in frame.items()), strict=True))
+        # This takes a fifth of the time of the csv module. A blank line would be no row.
+        file.write("".join([(line or '""') + "\n" for line in map(",".join, rows)]))
 
 
-def _cells(column: pd.Series) -> list[object]:
+def _cells(column: pd.Series) -> list[str]:
     # As Python's floats, shorter ones would print digits that they never had.
     cells = list(column.to_numpy()) if column.dtype == "float32" else column.tolist()
     with suppress(TypeError):  # if all are plain numbers as text, one look clears them
         joined = "\0".join(["", *cells]).encode(errors="replace")
         if joined.replace(b"\0-", b"\0").translate(None, _DIGITS) == bytes(len(cells)):
             return cells
+    written: Callable[[Any], str] = str if column.dtype.kind in "iuf" else _cell
     pairs = zip(cells, column.isna().tolist(), strict=True)
-    return ["" if gap else _inert(cell) if isinstance(cell, str) else cell for cell, gap in pairs]
+    return ["" if gap else written(cell) for cell, gap in pairs]
+
+
+def _cell(value: object) -> str:
+    text = _inert(value) if isinstance(value, str) else str(value)
+    return '"' + text.replace('"', '""') + '"' if _SPECIAL.search(text) else text
 
 
 @lru_cache(10_000)
