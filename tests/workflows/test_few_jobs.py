@@ -1,7 +1,7 @@
 """Whole commands on a device with a queue, or under a limit on jobs."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -35,7 +35,7 @@ def in_a_folder_of_its_own(tmp_path, monkeypatch):
 )
 def test_learn_sends_few_jobs_and_accounts_for_each(data, model, most):
     result = learn(data, model=model, device=(device := queue()))
-    assert result.total_cost == device.cost
+    assert replace(result.total_cost, labels=0) == device.cost
     assert device.cost.jobs <= most
     with RunFile(result.model_path.with_name("run.sqlite")) as file:
         assert Measurements(file).spent == device.cost  # and none of the emulator's jobs
@@ -58,7 +58,7 @@ def test_a_run_that_goes_on_to_more_labels_measures_only_the_new_rows():
 
 def test_the_terminal_the_report_and_json_give_scoring_apart_from_training(capsys):
     result = learn("iris", device=(device := Simulator(shots=100)), max_labels=5)
-    assert result.total_cost == device.cost
+    assert replace(result.total_cost, labels=0) == device.cost
     scoring, found = result.active.scoring_cost, result.to_dict()
     assert found["total_cost"]["shots"] == sum(
         run[part]["shots"] for run in (found, found["random"]) for part in ("cost", "scoring_cost")

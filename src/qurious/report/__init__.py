@@ -10,15 +10,11 @@ from qurious.report._verdict import Verdict
 
 if TYPE_CHECKING:
     from qurious.report._bootstrap import Interval, bootstrap
+    from qurious.report._charts import cost_chart, residual_charts
     from qurious.report._diagram import phase_diagram
+    from qurious.report._lines import Line
     from qurious.report._page import render_page
-    from qurious.report._plots import (
-        Line,
-        cost_figure,
-        curve_figure,
-        figure_bytes,
-        residual_figures,
-    )
+    from qurious.report._plots import cost_figure, curve_figure, figure_bytes
 
 __all__ = [
     "ACCURACY",
@@ -30,12 +26,13 @@ __all__ = [
     "Residuals",
     "Verdict",
     "bootstrap",
+    "cost_chart",
     "cost_figure",
     "curve_figure",
     "figure_bytes",
     "phase_diagram",
     "render_page",
-    "residual_figures",
+    "residual_charts",
     "wilson_interval",
 ]
 

@@ -11,7 +11,8 @@ from matplotlib.patches import Patch
 from numpy.typing import ArrayLike, NDArray
 
 from qurious.errors import InputError
-from qurious.report._plots import INK, blank_axes, drawable, line_pen
+from qurious.report._lines import INK, drawable, line_pen
+from qurious.report._plots import blank_axes
 
 _SURE = 0.8  # the band is where no class has this probability
 _CELLS, _NEIGHBOURS = 120, 12  # along each side, and the points that a cell is averaged from

@@ -6,10 +6,10 @@ from importlib.metadata import version
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
 
 from qurious.report._bootstrap import LEAST_SEEDS
-from qurious.report._plots import COST_LABELS, figure_bytes, line_pen, reference_pen
+from qurious.report._charts import Chart
+from qurious.report._lines import COST_LABELS, INK, MOST_MARKED, RULE, line_pen, reference_pen
 
 
 def render_page(template: str, **context: Any) -> str:
@@ -41,5 +41,13 @@ def _amount(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def _image_url(figure: Figure) -> str:
-    return f"data:image/svg+xml;base64,{b64encode(figure_bytes(figure)).decode()}"
+def _image_url(figure: Any) -> str:
+    """A `Chart` or a Matplotlib figure, as the address of an image."""
+    if isinstance(figure, Chart):
+        style = {"ink": INK, "rule": RULE, "most_marked": MOST_MARKED, "zip": zip}
+        image = render_page("chart.svg", **figure._asdict(), **style).encode()
+    else:
+        from qurious.report._plots import figure_bytes
+
+        image = figure_bytes(figure)
+    return f"data:image/svg+xml;base64,{b64encode(image).decode()}"

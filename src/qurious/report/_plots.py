@@ -1,75 +1,41 @@
-"""Curve plots, in one style for every report."""
+"""Curve plots as Matplotlib figures."""
 
-import re
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from io import BytesIO
 from math import ceil
-from textwrap import fill, shorten
-from typing import Any, NamedTuple
+from textwrap import fill
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter
-from numpy.typing import ArrayLike
 
-from qurious.devices import Cost
-from qurious.report._metrics import ACCURACY, R2, Metric
+from qurious.report._lines import (
+    COST_LABELS,
+    INK,
+    MOST_MARKED,
+    RULE,
+    Line,
+    Pen,
+    drawable,
+    is_logarithmic,
+    line_pen,
+    lowest_shown,
+    reference_pen,
+)
+from qurious.report._metrics import ACCURACY, Metric
 from qurious.report._overlaps import show_overlaps
-from qurious.report._residuals import Residuals
 
-COST_LABELS = {field.name: field.name.replace("_", " ").capitalize() for field in fields(Cost)}
-INK, RULE = "#4a5261", "#e3e6ec"
-_COLOURS = ("#4338ca", "#d97706", "#0d9488", "#db2777", "#0284c7", "#65a30d", "#92400e")
-_DASHES = ((), (5, 2), (1, 2), (5, 2, 1, 2))
 # A legend with more entries would cover the curves.
 _MOST_INSIDE = 3
-_LONGEST_NAME = 40  # characters, which fit along an axis
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _UNDATED: dict[str, dict[str, Any]] = {
     "svg": {"Date": None, "Creator": None},
     "pdf": {"CreationDate": None},
 }
-
-
-@dataclass(frozen=True)
-class Line:
-    """A named series, with an optional band from `low` to `high` at each `x`.
-
-    With no `pen`, it takes that of its place in the plot. With `steps`, each value holds until
-    the next.
-    """
-
-    name: str
-    x: ArrayLike
-    y: ArrayLike
-    low: ArrayLike | None = None
-    high: ArrayLike | None = None
-    pen: "Pen | None" = None
-    steps: bool = False
-
-
-class Pen(NamedTuple):
-    """How a line is drawn, in a plot and in a page's legend alike."""
-
-    colour: str
-    dashes: tuple[int, ...]
-    width: float
-
-
-def line_pen(index: int) -> Pen:
-    """The pen of a plot's line. The first is the main one; dashes begin when colours run out."""
-    lap, colour = divmod(index, len(_COLOURS))
-    return Pen(_COLOURS[colour], _DASHES[lap % len(_DASHES)], 1.5 if index else 2.4)
-
-
-def reference_pen(index: int) -> Pen:
-    """The pen of a horizontal reference."""
-    lap, dashes = divmod(index, len(_DASHES) - 1)
-    return Pen(_COLOURS[-lap % len(_COLOURS)] if lap else INK, _DASHES[1 + dashes], 1.2)
 
 
 def blank_axes(
@@ -105,7 +71,7 @@ def curve_figure(
     figure, axes = blank_axes(x_label, y_label)
     for index, line in enumerate(lines):
         pen = line.pen or line_pen(index)
-        marker = "o" if np.size(line.x) <= 20 else ""
+        marker = "o" if np.size(line.x) <= MOST_MARKED else ""
         style = _style(pen)
         style["drawstyle"] = "steps-post" if line.steps else "default"
         axes.plot(line.x, line.y, marker=marker, ms=4, zorder=3 if index else 4, **style)
@@ -152,35 +118,11 @@ def cost_figure(
     # Where nearly all is spent at once, a close-up would make 104 and 105 circuits look far apart.
     if left > right / 2:
         axes.set_xlim(0, 1.05 * right)
-    if metric is R2:  # it has no floor, and its first few values would flatten all the rest
-        ends = [np.ravel(line.y)[-1] for line in lines if np.size(line.y)]
-        floor = min([0, *ends, *references.values()])
-        scores = np.concatenate([list(references.values()), *(np.ravel(line.y) for line in lines)])
-        if scores.min() < floor:
-            margin = 0.05 * (scores.max() - floor) or 0.05
-            axes.set_ylim(floor - margin, scores.max() + margin)
+    scores = np.concatenate([list(references.values()), *(np.ravel(line.y) for line in lines)])
+    if (scores < (floor := lowest_shown(lines, references))).any():
+        margin = 0.05 * (scores.max() - floor) or 0.05
+        axes.set_ylim(floor - margin, scores.max() + margin)
     return figure
-
-
-def residual_figures(residuals: Residuals, name: str) -> dict[str, Figure]:
-    """Plots of the rows, by their descriptions. `name` is that of the target."""
-    truth, predictions = residuals.truth, residuals.predictions
-    name = shorten(name, _LONGEST_NAME, placeholder="...") or "value"
-    plots = {
-        "Predictions against true values": (truth, predictions, f"True {name}", "Predicted", 1),
-        "Errors against predictions": (
-            predictions, truth - predictions, f"Predicted {name}", "True less predicted", 0,
-        ),
-    }  # fmt: skip
-    figures = {}
-    for description, (x, y, x_label, y_label, slope) in plots.items():
-        figures[description], axes = blank_axes(x_label, y_label)
-        opacity = float(np.clip(100 / len(x), 0.2, 0.7))
-        axes.plot(x, y, "o", ms=4, mew=0, color=_COLOURS[0], alpha=opacity)
-        axes.axline((x[0], slope * x[0]), slope=slope, **_style(reference_pen(0)))
-        for axis in axes.xaxis, axes.yaxis:
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    return figures
 
 
 def figure_bytes(figure: Figure, form: str = "svg") -> bytes:
@@ -213,18 +155,13 @@ def _add_legend(figure: Figure, names: Sequence[str]) -> None:
         text.set(text=name, parse_math=False, usetex=False)
 
 
-def drawable(text: str) -> str:
-    """Spell out control characters, with which an SVG file would not open."""
-    return _NOT_XML.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
 def _style(pen: Pen) -> dict[str, Any]:
     dashes = (0, pen.dashes) if pen.dashes else "-"
     return {"color": pen.colour, "linewidth": pen.width, "linestyle": dashes}
 
 
 def _scale_x(axes: Axes, x: np.ndarray) -> None:
-    if x.size and x.min() > 0 and x.max() > 200 * x.min():
+    if is_logarithmic(x):
         axes.set_xscale("log")
         axes.xaxis.set_minor_formatter(NullFormatter())
     else:

@@ -1,5 +1,6 @@
 """The classical yardstick."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,8 @@ def baseline_predictions(data: Split, rows: NDArray[np.intp], class_weight: Any 
     guesses = np.zeros(len(data.held_out), dtype=int)
     if len(classes) > 1:
         X, weights = scaled_features(data), compute_sample_weight(class_weight, data.y[rows])
-        model = baseline_model(data).fit(X[rows], codes, sample_weight=weights)
+        with warnings.catch_warnings():  # few labels of many classes are no numeric target
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            model = baseline_model(data).fit(X[rows], codes, sample_weight=weights)
         guesses = model.predict(X[data.held_out])
     return classes[guesses]

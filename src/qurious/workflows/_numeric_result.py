@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from qurious.devices import Cost
-from qurious.report import Residuals
+from qurious.report import Residuals, residual_charts
 from qurious.workflows._result import LearnResult, listed
 
 _GOOD_R2 = 0.9  # above it, even the worst rows are not far off
@@ -50,6 +50,4 @@ class NumericResult(LearnResult):
         return {"mae": self.residuals.mae}
 
     def _figures(self) -> dict[str, Any]:
-        from qurious.report import residual_figures  # Matplotlib is slow to import
-
-        return residual_figures(self.residuals, self.label)
+        return residual_charts(self.residuals, self.label)

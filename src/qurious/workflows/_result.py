@@ -2,18 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
+from qurious import report
 from qurious.circuits import Circuit
 from qurious.devices import Cost
-from qurious.models import KernelModel, VariationalModel
+from qurious.models import KernelModel
 from qurious.models.kernel import Diagnosis
-from qurious.report import Metric
+from qurious.report import Line, Metric, cost_chart
 from qurious.workflows._record import Record
 
 ACTIVE, RANDOM = "Active learning", "Random selection"
@@ -112,7 +113,7 @@ class LearnResult(Record, ABC):
         parts = {}
         for name, run in runs.items():
             n = 1 if run.previewed else len(run.accuracies)
-            parts[f"{name}: training"] = replace(run.cost, labels=0)
+            parts[f"{name}: training"] = run.cost
             parts[f"{name}: scoring {'once' if n == 1 else f'{n:,} times'}"] = run.scoring_cost
         return parts | ({"Lost": self.lost_cost} if self.lost_cost.circuits else {})
 
@@ -185,9 +186,6 @@ class LearnResult(Record, ABC):
 
     def to_html(self) -> str:
         """The result as one self-contained page."""
-        # Matplotlib is slow to import.
-        from qurious.report import Line, cost_figure, phase_diagram, render_page
-
         *curves, with_same, with_all = self.scores.values()
         linear, runs = [with_same, with_all], [(ACTIVE, self.active), (RANDOM, self.random)]
         references, figures = {name: main for name, main, *_ in linear}, {}
@@ -197,8 +195,8 @@ class LearnResult(Record, ABC):
                 Line(name, [getattr(each, cost) for each in run.costs], run.accuracies)
                 for name, run in runs[: len(curves)]
             ]
-            figures[cost] = cost_figure(cost, lines, references, metric=self.metric)
-        return render_page(
+            figures[cost] = cost_chart(cost, lines, references, self.metric)
+        return report.render_page(
             "learn.html",
             title=self.name,
             result=self,
@@ -207,7 +205,7 @@ class LearnResult(Record, ABC):
             costs=costs,
             figures=figures,
             details=self._figures(),
-            diagram=self.diagram and phase_diagram(self.active.learner, *self.diagram),
+            diagram=self.diagram and report.phase_diagram(self.active.learner, *self.diagram),
             drawing=_drawing(self.active.learner.model_),
         )
 
@@ -231,7 +229,7 @@ def listed(names: list[Any]) -> str:
 
 
 def _drawing(model: Any) -> str | None:
-    if isinstance(model, VariationalModel):
+    if hasattr(model, "weights_"):  # variational; importing its class would slow every run
         return _drawn(model.circuit_)
     if not isinstance(model, KernelModel) or hasattr(model, "reader_"):
         return None
