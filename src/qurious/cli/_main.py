@@ -3,6 +3,7 @@
 import atexit
 import gc
 import sys
+from functools import cache
 
 # Each is the function of that name in `_NAME.py`, whose signature Typer turns into options,
 # or a list of such functions, which are its sub-commands.
@@ -33,9 +34,19 @@ def main(args: list[str] | None = None) -> None:
         sys.exit(130)
 
 
+@cache
 def _collect_rarely() -> None:
     """The libraries make a million lasting objects. Walking them would take a third of a job."""
+    n_modules = 0
+
+    def spare_imports(*_: object) -> None:
+        nonlocal n_modules
+        if n_modules < len(sys.modules):
+            n_modules = len(sys.modules)
+            gc.freeze()
+
     gc.set_threshold(50_000)
+    gc.callbacks.append(spare_imports)
     atexit.register(gc.freeze)
 
 

@@ -1,10 +1,12 @@
 """One way in for every source of rows and labels."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,21 +20,11 @@ from qurious.data._synthetic import spin_chain
 from qurious.data._table import Table
 from qurious.data._targets import cut, holds_quantity, read_numbers
 from qurious.data._words import counted, listed, quoted
-from qurious.data.images import (
-    Character,
-    ColourFeatures,
-    GlyphFeatures,
-    Listing,
-    NetworkFeatures,
-    PhotoFeatures,
-    Photos,
-    is_images,
-    list_images,
-    read_characters,
-    read_photos,
-    share_of_photos,
-)
+from qurious.data.images import Listing, is_images, list_images
 from qurious.errors import InputError, check_choice, did_you_mean
+
+if TYPE_CHECKING:  # these load Pillow, so they are imported only where there are images
+    from qurious.data.images import Character, GlyphFeatures, NetworkFeatures, PhotoFeatures, Photos
 
 _MANY_CLASSES = 10  # more numbers than the digits may well be meant as a quantity
 # Of a folder's images: with this share like photographs, a user should hear of the other choice.
@@ -90,6 +82,8 @@ class Dataset:
         if self.photos:
             return self.photos.X.copy(), self.photos.extractor
         if self.characters:
+            from qurious.data.images import GlyphFeatures
+
             glyphs = [character.glyph for character in self.characters]
             rows = np.arange(len(self))[slice(None) if fit_rows is None else np.asarray(fit_rows)]
             extractor = GlyphFeatures.fit([glyphs[row] for row in rows])
@@ -202,6 +196,14 @@ def load_images(
     network: str | PathLike[str] | NetworkFeatures | None = None,
 ) -> Dataset:
     """The data set of the images in `listing`. The options are those of `load_dataset`."""
+    from qurious.data.images import (
+        ColourFeatures,
+        NetworkFeatures,
+        read_characters,
+        read_photos,
+        share_of_photos,
+    )
+
     if images is not None:
         check_choice("images", images, ("characters", "photos"))
     if network and images == "characters":

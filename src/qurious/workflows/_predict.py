@@ -50,15 +50,15 @@ def _image_options(
     preprocessor: Any, source: str | os.PathLike[str], network: str | os.PathLike[str] | None
 ) -> dict[str, Any]:
     """The options for `load_dataset` that read images as a model's training images were read."""
-    from qurious.data.images import ColourFeatures, NetworkFeatures, is_images
+    from qurious.data import images
 
-    if network and not isinstance(preprocessor, NetworkFeatures):
-        raise InputError("The model was trained without a network, so leave --network out.")
-    if not is_images(source):
+    if not (network or images.is_images(source)):
         return {}
-    if isinstance(preprocessor, NetworkFeatures):
+    if isinstance(preprocessor, images.NetworkFeatures):
         return {"network": preprocessor.moved_to(network) if network else preprocessor}
-    return {"images": "photos" if isinstance(preprocessor, ColourFeatures) else "characters"}
+    if network:
+        raise InputError("The model was trained without a network, so leave --network out.")
+    return {"images": "photos" if isinstance(preprocessor, images.ColourFeatures) else "characters"}
 
 
 def load_predictor(

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from sklearn.base import is_regressor
 
 from qurious.data import Column, Dataset, Preprocessor, Table
-from qurious.data.images import GlyphFeatures, PhotoFeatures
 from qurious.devices import Budget, Cost, Ledger
 from qurious.errors import InputError
 from qurious.models import KernelRegressor
@@ -143,6 +142,8 @@ def _inputs(dataset: Dataset) -> Iterator[pd.DataFrame]:
 
 
 def _features(dataset: Dataset, model: Any, preprocessor: Any) -> Any:
+    from qurious.data.images import GlyphFeatures, PhotoFeatures  # slow, and most rows are a table
+
     if isinstance(preprocessor, GlyphFeatures | PhotoFeatures) != dataset.of_images:
         trained = "was not trained" if dataset.of_images else "was trained"
         raise InputError(

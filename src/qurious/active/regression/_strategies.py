@@ -5,7 +5,6 @@ from functools import wraps
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.ensemble import ExtraTreesRegressor
 
 from qurious._blas import few_threads
 from qurious.active._geometry import squared_distances
@@ -82,6 +81,8 @@ def diverse(pool: RegressionPool, n: int) -> Rows:
 @_after_first_label
 def committee(pool: RegressionPool, n: int) -> Rows:
     """Where random trees disagree most. This costs no quantum measurement."""
+    from sklearn.ensemble import ExtraTreesRegressor  # slow, and no other strategy needs it
+
     rows = pool.candidates[: max(_CONSIDERED, n)]
     forest = ExtraTreesRegressor(_N_TREES, random_state=pool.seed)
     forest.fit(pool.features[pool.rows], (pool.y - pool.y[0]) / (pool.y.std() or 1))

@@ -8,10 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from qurious.data._words import counted, listed
-from qurious.data.images._page import Character, read_character
 from qurious.errors import InputError, TooLargeError
+
+if TYPE_CHECKING:
+    from qurious.data.images._page import Character
 
 MAX_IMAGES = 500_000
 _SUFFIXES = frozenset(
@@ -65,6 +68,8 @@ def list_images(folder: str | PathLike[str]) -> Listing:
 
 def read_characters(listing: Listing) -> tuple[list[Character], list[str], list[str]]:
     """The character in each usable image, their classes, and notes on what was left out."""
+    from qurious.data.images._page import read_character  # slow, and tables come past here too
+
     characters, labels, problems = [], [], []
     for path, label in zip(listing.paths, listing.labels, strict=True):
         try:
