@@ -78,6 +78,7 @@ class Gate:
 
     @property
     def post_selects(self) -> bool:
+        """Whether it discards some runs."""
         return self.name in PROJECTORS
 
     def matrix(self, angle: float | None = None) -> NDArray[np.complex128]:
@@ -97,6 +98,7 @@ class Gate:
         return np.cos(t / 2) * np.eye(len(generator)) - 1j * np.sin(t / 2) * generator
 
     def inverse(self) -> Gate:
+        """Return the gate that undoes it. Raises `InputError` if it post-selects."""
         if self.post_selects:
             raise InputError("A circuit with post-selection has no inverse.")
         if self.name == "unitary":
