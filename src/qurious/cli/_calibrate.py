@@ -52,7 +52,7 @@ def calibrate(
     show(result.to_dict() if as_json else _describe(result))
 
 
-def _describe(result: "photonic.Calibration") -> str:
+def _describe(result: "photonic.BenchCalibration") -> str:
     cost, zeros = result.cost, result.zeros or []
     width = max((len(zero.plate.name) for zero in zeros), default=0)
     found = [

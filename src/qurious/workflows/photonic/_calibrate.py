@@ -38,7 +38,7 @@ Progress = Callable[[int, int], object]
 
 
 @dataclass(frozen=True)
-class Calibration:
+class BenchCalibration:
     """What gave the counts, what they cost, what was found, and the files that hold it."""
 
     device: str
@@ -89,7 +89,7 @@ def calibrate(
     seed: int = 0,
     force: bool = False,
     on_progress: Progress = lambda done, total: None,
-) -> Calibration:
+) -> BenchCalibration:
     """Sweep `plate` of "photonic" (the twin) or of a bench file; if `short`, find every zero.
 
     Zeros are saved beside the bench file, where `PhotonicBench.from_toml` finds them.
@@ -115,7 +115,7 @@ def _find_and_save_zeros(
     shots: int | None,
     force: bool,
     on_progress: Progress,
-) -> Calibration:
+) -> BenchCalibration:
     texts = {}
     if name == "photonic":  # it has no file to keep zeros beside, so it gets one
         name = str(folder / "bench.toml")
@@ -127,7 +127,7 @@ def _find_and_save_zeros(
         check_output(path, force)
     with Ledger() as ledger:
         zeros = find_zeros(bench, shots=shots, progress=on_progress)
-    result = Calibration(bench.description, ledger.cost, bench.travel_deg, paths, zeros=zeros)
+    result = BenchCalibration(bench.description, ledger.cost, bench.travel_deg, paths, zeros=zeros)
     texts[saved] = zeros_text({zero.plate.name: zero.zero_deg for zero in zeros})
     texts[report] = _page("Zeros of the plates", result, {})
     for path, text in texts.items():
@@ -143,7 +143,7 @@ def _sweep(
     shots: int | None,
     force: bool,
     on_progress: Progress,
-) -> Calibration:
+) -> BenchCalibration:
     if steps > _MOST_STEPS:
         raise TooLargeError(f"steps must be at most {_MOST_STEPS:,}, but it was {steps:,}.")
     turnable = [p for p in bench.plates if p.kind == "half" and p.fixed_deg is None]
@@ -175,13 +175,15 @@ def _sweep(
             write_atomically(table, sweep.to_csv(index=False, float_format="%.9g"))
     if sweep["infidelity"].isna().all():
         raise DeviceError("No step of the sweep had a coincidence. Give more shots.")
-    result = Calibration(bench.description, ledger.cost, bench.travel_deg, [table, report], sweep)
+    result = BenchCalibration(
+        bench.description, ledger.cost, bench.travel_deg, [table, report], sweep
+    )
     page = _page(f"Sweep of the plate {name!r}", result, sweep_figures(sweep))
     write_atomically(report, page)
     return result
 
 
-def _page(title: str, result: Calibration, figures: dict[str, Any]) -> str:
+def _page(title: str, result: BenchCalibration, figures: dict[str, Any]) -> str:
     return render_page("photonic_calibration.html", title=title, result=result, figures=figures)
 
 
