@@ -6,6 +6,7 @@ channel, so its size is the nutation frequency.
 
 from collections.abc import Sequence
 from functools import cache, reduce
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,9 +34,16 @@ class SplitStep:
         self._half = np.exp(-0.5j * step * molecule.coupling_energies)
 
     def propagator(self, rf_hz: NDArray) -> NDArray:
-        product = np.diag(self._half)
-        _kernels.forward(self._fields(rf_hz), *self._spins, self._half**2, product)
-        return self._half.conj()[:, None] * product
+        return self.path(rf_hz, [len(rf_hz)])[0]
+
+    def path(self, rf_hz: NDArray, stops: Sequence[int]) -> NDArray:
+        """The propagator after each of these rising numbers of slices."""
+        fields, whole, product = self._fields(rf_hz), self._half**2, np.diag(self._half)
+        found = np.empty((len(stops), *product.shape), complex)
+        for k, (start, stop) in enumerate(pairwise([0, *(self._substeps * n for n in stops)])):
+            _kernels.forward(fields[start:stop], *self._spins, whole, product)
+            found[k] = product
+        return self._half.conj()[:, None] * found
 
     def slopes(self, rf_hz: NDArray, propagator: NDArray, adjoint: NDArray) -> NDArray:
         """d/dx + i d/dy of Re tr(adjoint^H propagator), for each entry of `rf_hz`."""

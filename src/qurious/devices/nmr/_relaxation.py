@@ -36,12 +36,12 @@ def pulse_channel(molecule: Molecule, pulse: Pulse, rf_scale: float) -> NDArray:
     channel, exact to first order in the pulse's length over T2.
     """
     step, d = SplitStep(molecule, pulse.slice_seconds, FINE), 2**molecule.n_spins
-    propagator, middles = np.eye(d, dtype=complex), []
-    for part in np.array_split(rf_scale * pulse.rf_hz, min(_SAMPLES, len(pulse.rf_hz))):
-        middle = step.propagator(part[: len(part) // 2]) @ propagator
-        propagator = step.propagator(part[len(part) // 2 :]) @ middle
-        middles.append((len(part) * pulse.slice_seconds) ** 0.25 * middle)
-    rates, path = pauli_rates(molecule), np.array(middles)
+    parts = np.array_split(pulse.rf_hz, min(_SAMPLES, len(pulse.rf_hz)))
+    sizes = np.array([len(part) for part in parts])
+    stops = [*(sizes.cumsum() - sizes + sizes // 2).tolist(), len(pulse.rf_hz)]
+    *middles, propagator = step.path(rf_scale * pulse.rf_hz, stops)
+    rates = pauli_rates(molecule)
+    path = (sizes[:, None, None] * pulse.slice_seconds) ** 0.25 * middles
     operators = (np.sqrt(rates)[..., None, None] * paulis(molecule.n_spins)).reshape(-1, d)
     jumps = path.conj().swapaxes(1, 2)[:, None] @ (operators @ path).reshape(len(path), -1, d, d)
     generator = _jump_sum(jumps.real + jumps.imag, d) - rates.sum() * pulse.seconds * np.eye(d * d)
