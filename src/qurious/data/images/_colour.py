@@ -14,7 +14,7 @@ from scipy import ndimage
 _SIDE = 64  # pixels; the photograph is squeezed into this square
 _MIDDLE = (slice(_SIDE // 4, 3 * _SIDE // 4),) * 2  # where the subject usually is
 _N_HUES, _N_DIRECTIONS = 12, 8
-_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+_QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 # A pixel's neighbours in order round it, as (row, column) in a block of 3 by 3.
 _RING = ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0))
 _GRAIN = 0.005  # just over one grey level: a smaller step is rounding and not texture
@@ -27,7 +27,7 @@ class ColourFeatures:
     This is the preprocessor of a model that was trained on photographs without a network.
     """
 
-    side: ClassVar[int] = 4 * _SIDE  # to which a picture may be reduced before `transform`
+    side: ClassVar[int] = 2 * _SIDE  # to which a picture may be reduced before `transform`
     notes: ClassVar[tuple[str, ...]] = (
         "The images are taken for photographs, and described by colour and texture. A pretrained "
         "network knows objects far better: add --network dinov2-small. If each image is a written "
@@ -57,8 +57,8 @@ def _colours(ycc: NDArray, hsv: NDArray) -> NDArray:
     """How much there is of each hue, and the spread of brightness, tint and saturation."""
     hue, saturation, value = hsv
     hues = (_round_bins(hue, _N_HUES) * saturation * value).mean(axis=(1, 2))
-    spreads = np.quantile([*ycc, saturation], _QUANTILES, axis=(1, 2))
-    return np.append(np.sqrt(hues), spreads)
+    ordered = np.sort(np.reshape([*ycc, saturation], (4, -1)))  # far quicker than `quantile`
+    return np.append(np.sqrt(hues), ordered[:, (_QUANTILES * hue.size).astype(int)].T)
 
 
 def _edges(brightness: NDArray) -> NDArray:
@@ -92,4 +92,5 @@ def _round_bins(turns: NDArray, n_bins: int) -> NDArray:
 def _pooled(planes: NDArray, n_cells: int) -> NDArray:
     """Each plane's means on a grid of `n_cells` by `n_cells`."""
     cell = _SIDE // n_cells
-    return planes.reshape(-1, n_cells, cell, n_cells, cell).mean(axis=(2, 4))
+    means = np.eye(n_cells, dtype=np.float32).repeat(cell, axis=1) / cell
+    return means @ planes @ means.T

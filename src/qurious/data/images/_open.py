@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
@@ -43,9 +44,7 @@ def open_photo(path: str | PathLike[str], side: int) -> Image.Image:
     path = Path(path).expanduser()
     with _explained(path), _opened(path) as image:
         image.draft(None, (side, side))  # a JPEG decodes several times faster at a smaller size
-        photo = _colour(_upright(image))
-    photo.thumbnail((side, side))
-    return photo
+        return _colour(_upright(image), side)
 
 
 @contextmanager
@@ -88,25 +87,30 @@ def _upright(image: Image.Image) -> Image.Image:
     return ImageOps.exif_transpose(image)
 
 
-def _colour(image: Image.Image) -> Image.Image:
+def _colour(image: Image.Image, side: int) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         levels = _deep_levels(image)
         white = next((white for white in _WHITES if white >= levels.max()), levels.max())
-        return Image.fromarray(np.rint(levels * (255 / white)).astype(np.uint8)).convert("RGB")
+        image = Image.fromarray(np.rint(levels * (255 / white)).astype(np.uint8))
     profile = image.info.get("icc_profile")
     if image.has_transparency_data:
         image = image.convert("RGBA")
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
-    if profile:
-        with suppress(ImageCms.PyCMSError):  # viewers also pass over a profile that does not fit
-            inks = image if image.mode == "CMYK" else image.convert("RGB")
-            srgb = ImageCms.createProfile("sRGB")
-            image = (
-                ImageCms.profileToProfile(inks, BytesIO(profile), srgb, outputMode="RGB") or inks
-            )
-    photo = image.convert("RGB")
+    image = image if image.mode == "CMYK" else image.convert("RGB")
+    image.thumbnail((side, side))
+    to_srgb = profile and _to_srgb(profile, image.mode)
+    photo = to_srgb.apply(image) if to_srgb else image.convert("RGB")
     photo.info = {}  # a copy that is saved must not be turned or corrected again
     return photo
+
+
+@lru_cache(maxsize=16)
+def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """A folder's photographs share a few profiles, and each takes milliseconds to prepare."""
+    with suppress(ImageCms.PyCMSError):  # viewers also pass over a profile that does not fit
+        srgb, shared = ImageCms.createProfile("sRGB"), ImageCms.Flags.NOCACHE  # safe for threads
+        return ImageCms.buildTransform(BytesIO(profile), srgb, mode, "RGB", flags=shared)
+    return None
 
 
 def _deep_levels(image: Image.Image) -> NDArray[np.float32]:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+import warnings
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from hashlib import blake2b
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +21,9 @@ from qurious.data.images._open import open_photo
 from qurious.errors import InputError
 
 PhotoFeatures = ColourFeatures | NetworkFeatures
+
+_MOST_THREADS = 8  # each holds a whole decoded picture
+_BATCH = 64  # reduced pictures that wait to be described
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +44,22 @@ def read_photos(listing: Listing, extractor: PhotoFeatures) -> tuple[Photos, lis
     digests: dict[Path, str] = {}
     problems = []
 
+    def decode(path: Path) -> tuple[Image.Image, str]:
+        return open_photo(path, extractor.side), sha256(path.read_bytes()).hexdigest()
+
     def pictures() -> Iterator[Image.Image]:
-        for path in listing.paths:
-            try:
-                yield open_photo(path, extractor.side)
-                digests[path] = blake2b(path.read_bytes()).hexdigest()
-            except InputError as error:
-                problems.append(str(error))
+        for start in range(0, len(listing.paths), _BATCH):
+            threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+            # Each thread silences warnings too, but threads may restore the filters out of turn.
+            with warnings.catch_warnings(action="ignore"), threads:
+                jobs = {p: threads.submit(decode, p) for p in listing.paths[start : start + _BATCH]}
+            for path, job in jobs.items():
+                try:
+                    picture, digests[path] = job.result()
+                except InputError as error:
+                    problems.append(str(error))
+                else:
+                    yield picture
 
     X = extractor.transform(pictures())
     notes = left_out(listing, problems)
