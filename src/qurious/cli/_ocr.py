@@ -61,9 +61,7 @@ def ocr(
     if n_pages and as_json:
         show(reading.to_dict())
     elif n_pages:
-        if model == "paper":
-            note("the paper's reader takes every letter and digit for a 6 or a 9.")
-        elif reading.model == "paper":
+        if model is None and reading.model == "paper":
             note("this device has too few qubits for ten digits, so only 6 and 9 are read.")
         if n_unknown:
             note(f"? stands for a mark that is none of the model's classes ({n_unknown:,} in all).")

@@ -71,3 +71,11 @@ def test_a_picture_reads_back_as_its_character(cut, tmp_path):
     for character in cut(handwritten(ROWS[:1])[0]):
         character.picture.save(tmp_path / "one.png")
         assert read_character(tmp_path / "one.png").glyph.shape == character.glyph.shape
+
+
+@pytest.mark.parametrize("letter", "aes")
+def test_a_bold_letter_is_no_blot(tmp_path, letter):
+    page = ImageOps.expand(printed(letter, 40, "DejaVuSans-Bold.ttf"), 30, 255)
+    page.save(tmp_path / "one.png")
+    box = page.point(lambda level: level < 160).getbbox()
+    np.testing.assert_allclose(read_character(tmp_path / "one.png").box, box, atol=1)

@@ -139,3 +139,24 @@ def test_the_circuits_decide_and_the_seed_fixes_their_shots(tmp_path):
     assert first.text == "3141592"
     assert first.pages[0].confidences == again.pages[0].confidences != other.pages[0].confidences
     assert read_images(path, shots=1).text != first.text
+
+
+def test_a_lone_letter_is_no_digit(read):
+    texts = {"250 l": "250 ?", "12 O 345": "12 ? 345", "I 10 200": "? 10 200", "O": "?", "0": "0"}
+    assert read(*(printed(text, 48, "STIXGeneral.ttf") for text in texts)) == list(texts.values())
+
+
+@pytest.mark.parametrize("font", ["DejaVuSans.ttf", "STIXGeneral.ttf"])
+def test_short_numbers_stay_apart(read, font):
+    text = "100 0 11 1\n4 7 2 58\n1101181"
+    assert read(printed(text, 48, font)) == [text]
+
+
+def test_touching_digits_are_cut_where_they_read_best(read):
+    pairs = "98 03 96 85 60 42 28 35"
+    page = printed(pairs, 48, "DejaVuSans-Bold.ttf", tracking=-7)
+    assert read(page)[0].replace(" ", "") == pairs.replace(" ", "")
+
+
+def test_wide_letters_are_not_cut_into_digits(read):
+    assert set(read(printed("HMNUWKBD"))[0]) == {"?"}

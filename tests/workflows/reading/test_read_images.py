@@ -37,12 +37,13 @@ def test_two_printed_glyphs_read_99_percent_of_the_sixes_and_nines(read):
     [found] = reading.pages
     assert list(map(len, found.lines)) == [40] * 25
     assert np.mean(np.array(found.labels) == list("".join(truth))) >= 0.99
-    assert reading.cost.circuits == 2 + 1000
+    known = [k for k, label in enumerate(found.labels) if label]
+    assert reading.cost.circuits == 2 + len(known)
 
     training = np.array([[0.987, 0.159], [0.354, 0.935]])
     alpha = np.linalg.solve(training @ training.T / 2 + np.eye(2) / 2, [1, -1])
     classical = paper_vectors([c.glyph for c in found.characters]) @ training.T @ alpha
-    assert np.where(classical > 0, "6", "9").tolist() == list(found.labels)
+    assert np.where(classical > 0, "6", "9")[known].tolist() == [found.labels[k] for k in known]
 
 
 @pytest.mark.parametrize("font", ["STIXGeneral.ttf", "DejaVuSans-Bold.ttf", "DejaVuSerif.ttf"])
@@ -57,6 +58,11 @@ def test_a_face_of_even_weight_is_read(read, size):
     page = Image.new("L", (4 * size, 2 * size), 255)
     ImageDraw.Draw(page).text((10, 10), "6996", font_size=size)
     assert read(page, "paper").text == "6996"
+
+
+def test_the_papers_reader_calls_other_marks_unknown(read):
+    reading = read(printed("3169 x96"), "paper")
+    assert (reading.text, reading.cost.circuits) == ("??69 ?96", 2 + 4)
 
 
 def test_shots_are_spent_and_seeded(read):
@@ -103,6 +109,14 @@ def test_a_class_may_be_punctuation(read, tmp_path):
     glyphs = [c.glyph for c in read(printed("6-9-69")).pages[0].characters]
     model = train(tmp_path / "m.qurious", glyphs, list("6-9-69"))
     assert read(printed("-69 9-6"), model).text == "-69 9-6"
+
+
+def test_many_examples_make_other_handwriting_less_familiar():
+    X, y = mnist()
+    features = GlyphFeatures.fit(X[np.isin(y, [3, 5, 7, 8]) & (np.arange(len(y)) % 500 < 100)])
+    own, others = (X[numbers_of(digits, 200)] for digits in ([3, 5, 7, 8], [0, 1, 2, 4, 6, 9]))
+    assert features.is_familiar(features.transform(own)).mean() > 0.98
+    assert features.is_familiar(features.transform(others)).mean() < 0.45
 
 
 def test_a_rare_class_of_a_large_folder_is_familiar():

@@ -7,13 +7,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.data.images._pieces import Piece, level, usual_height
+from qurious.data.images._pieces import Piece, usual_height
 from qurious.data.images._punctuation import is_small, stands_apart
 
 _FRAGMENT = 0.55  # of the line's height; small letters are taller than this
 _MOST_PIXELS = 10_000  # a larger piece is sampled, or a picture's many dots would take minutes
-# In the widths of a line's type: no figure is wider than the first, and a pair is over the second.
-_ONE_OF_TYPE, _TWO_OF_TYPE = 1.45, 1.85
 
 
 def join_strokes(line: list[Piece]) -> tuple[list[Piece], list[Piece]]:
@@ -73,25 +71,6 @@ def add_dots(
     return [Piece.join(pieces) for pieces in parts], strays
 
 
-def split_touching(line: list[Piece], widest: float, pen: float) -> list[Piece]:
-    """Cut pieces that are wider than `widest` times their height, at their thinnest columns."""
-    height = usual_height(line, 0.85)  # that of the capitals, beside which an m is not wide
-    limits = np.array([widest * max(piece.height, height) for piece in line])
-    widths = np.array([piece.width for piece in line])
-    is_doubtful = widths.max() > min(limits.min(), _TWO_OF_TYPE * np.median(widths) - 1)
-    if is_doubtful and (width := _type_width(line, height, pen)):
-        # An extended face is wider than any alphabet's usual one, and a condensed pair is not.
-        limits = limits.clip(_ONE_OF_TYPE * width, _TWO_OF_TYPE * width if widest < 1.2 else None)
-    else:
-        single = widths[(widths <= limits) & (widths > 0.4 * height)]
-        width = float(np.median(single)) if len(single) > 2 else 0.72 * height
-    return [
-        part
-        for piece, is_wide in zip(line, widths > limits, strict=True)
-        for part in (_cut(piece, width, pen) if is_wide else [piece])
-    ]
-
-
 def find_spaces(line: list[Piece]) -> list[bool]:
     """Whether a space comes before each character: a gap far wider than the line's usual one."""
     if len(line) < 3:
@@ -99,15 +78,32 @@ def find_spaces(line: list[Piece]) -> list[bool]:
     height, gaps = usual_height(line), _gaps(line)
     gap = np.quantile(gaps, 0.5, method="lower")
     spaces = gaps > max(2 * gap, gap + 0.25 * height)
-    if not spaces.any():
-        return [False] * len(line)
     # A narrow 1 among evenly set digits leaves wide gaps, but does not change the pitch. Type
     # has it in the middle of its place, and a display at the right.
-    if all(piece.height > 0.8 * height or is_small(piece, height) for piece in line):
+    if spaces.any() and all(p.height > 0.8 * height or is_small(p, height) for p in line):
         spaces &= ~_keeps_pitch([piece.middle for piece in line], 0.08)
+    if not (spaces := spaces | _spaces_in_figures(line, height)).any():
+        return [False] * len(line)
     is_one = [p.width < 0.35 * height and p.height > 0.65 * height for p in line[1:]]
     spaces &= ~(_keeps_pitch([piece.right for piece in line], 0.03) & is_one)
     return [False, *spaces.tolist()]
+
+
+def _spaces_in_figures(line: list[Piece], height: float) -> NDArray[np.bool_]:
+    """The spaces in a line of printed digits, whose other gaps are all alike. Other lines get none.
+
+    Such a space may be narrow, and as common as the other gaps.
+    """
+    tops, bottoms, widths = np.transpose([(p.top, p.bottom, p.width) for p in line])
+    broad = widths[widths > 0.7 * widths.max()]
+    if max(np.ptp(tops), np.ptp(bottoms)) > 0.05 * height + 1 or broad.std() > 0.1 * broad.mean():
+        return np.zeros(len(line) - 1, bool)
+    # Most faces give a 1 the room of any digit, so it has a margin on each side.
+    margins = (np.median(broad) - widths) / 2
+    gaps = _gaps(line)
+    clear = gaps - margins[:-1] - margins[1:]
+    usual = np.quantile(np.where(clear > 0, clear, gaps), 0.25, method="lower")
+    return clear > usual + 0.22 * height
 
 
 def _keeps_pitch(places: list[float], tolerance: float) -> NDArray[np.bool_]:
@@ -115,23 +111,6 @@ def _keeps_pitch(places: list[float], tolerance: float) -> NDArray[np.bool_]:
     steps = np.diff(places)
     pitch = np.quantile(steps, 0.5, method="lower")
     return (steps <= 1.2 * pitch) & (np.median(abs(steps - pitch)) <= tolerance * pitch + 0.5)
-
-
-def _type_width(line: list[Piece], height: float, pen: float) -> float:
-    """The width that most of a printed line's broad characters share, or else 0."""
-
-    def is_broad(piece: Piece) -> bool:
-        """False of a 1, which is narrow at its waist, whatever its serifs."""
-        x, y = level(piece.rows, piece.columns, piece.tilt)
-        waist = x[abs(y - (piece.top + piece.bottom) / 2) < 0.2 * piece.height]
-        return len(waist) > 0 and waist.max() - waist.min() + 1 > max(0.7 * piece.width, 1.8 * pen)
-
-    widths = np.array([p.width for p in line if p.height > 0.65 * height and is_broad(p)])
-    if len(widths) < 3:
-        return 0.0
-    width = float(np.quantile(widths, 0.4, method="lower"))
-    n_alike = np.count_nonzero(abs(widths - width) <= 0.08 * width + 0.5)
-    return width if n_alike >= max(3, 0.6 * len(widths)) and width < 1.4 * height else 0.0
 
 
 def _centre(piece: Piece) -> tuple[float, float]:
@@ -191,26 +170,3 @@ def _belongs(dot: Piece, character: Piece, pen: float, dirty: bool) -> bool:
     else:
         reach = 0.5 * height if is_stem else 0 if dirty else 0.3 * height
     return _distance(dot, character) <= reach
-
-
-def _cut(piece: Piece, width: float, pen: float) -> list[Piece]:
-    """Cut about every `width`, but only through a neck of two strokes or less."""
-    x = (level(piece.rows, piece.columns, piece.tilt)[0] - piece.left).astype(int)
-    profile = np.bincount(x)
-    cuts = [0]
-    n_left = max(2, round(piece.width / width))
-    while n_left > 1:
-        step = (len(profile) - cuts[-1]) / n_left
-        columns = np.arange(cuts[-1] + max(1, int(0.5 * step)), cuts[-1] + int(1.5 * step))
-        if not len(columns):
-            break
-        costs = profile[columns] / pen + 3 * abs(columns - cuts[-1] - step) / step
-        cuts.append(int(columns[costs.argmin()]))
-        n_left = min(n_left - 1, round((len(profile) - cuts[-1]) / width))
-    necks = [cut for cut in cuts[1:] if profile[cut] <= 2.5 * pen]
-    order = np.argsort(x, kind="stable")
-    members = np.split(order, np.searchsorted(x[order], necks))
-    parts = [Piece.of(piece.rows[m], piece.columns[m], piece.tilt) for m in members if len(m)]
-    # A dash is wide too, and is all neck. A sprawling 6 would lose a low loop or a tail.
-    lowest = min(part.height for part in parts)
-    return parts if lowest > max(2.5 * pen, 0.65 * piece.height) else [piece]

@@ -21,7 +21,8 @@ def join_parts(labels: NDArray, rows: NDArray, columns: NDArray) -> NDArray[np.i
     `labels` numbers the connected pieces of a page from 1, and the pixels are all those in one.
     """
     owners = labels[rows, columns] - 1
-    areas = np.bincount(owners)
+    if len(areas := np.bincount(owners)) == 1:
+        return owners
 
     def means(values: NDArray) -> NDArray:
         return np.bincount(owners, values) / areas

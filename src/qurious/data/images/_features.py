@@ -20,6 +20,7 @@ _N_EXEMPLARS = 1000  # enough to stand for an alphabet, in 400 kB of a model fil
 # since some classes vary more than others. The least leaves room for the same character in another
 # face, and beyond the most nearly every mark is of another kind.
 _BASE_RADIUS, _PER_SPACING, _LEAST_RADIUS, _MOST_RADIUS = 0.27, 0.8, 0.4, 0.6
+_DEVIATIONS = 3.5  # past the mean miss, a mark is unknown; under 1% of the alphabet's own then are
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,7 @@ class GlyphFeatures:
         widest = 1.1 * float(np.quantile([*aspects[aspects < 2], 1.0], 0.99).clip(1))
         X = cls().transform(glyphs)
         sample = X[:: len(X) // _N_EXEMPLARS + 1]
-        spacings = np.sort(_distances(sample, sample))[:, 1:3].sum(axis=1) / 2
-        radii = (_BASE_RADIUS + _PER_SPACING * spacings).clip(_LEAST_RADIUS, _MOST_RADIUS)
+        radii = _radii(sample)
         # The sample may have left out a rare class.
         missed = X[~cls(exemplars=sample, radii=radii).is_familiar(X)]
         exemplars = np.vstack([sample, missed]).astype(np.float16)
@@ -93,6 +93,19 @@ def slant(glyph: NDArray[np.uint8]) -> float:
     return -_moments(glyph.astype(np.float32))[2]
 
 
+def _radii(exemplars: NDArray) -> NDArray:
+    """Many exemplars cover more than their alphabet, so the radii shrink while they still cover it.
+
+    That is judged by how far each exemplar misses the others' radii, which is mostly below 0.
+    """
+    distances = _distances(exemplars, exemplars)
+    np.fill_diagonal(distances, 2)  # the farthest that two rows can be
+    spacings = np.sort(distances)[:, :2].mean(axis=1)
+    radii = (_BASE_RADIUS + _PER_SPACING * spacings).clip(_LEAST_RADIUS, _MOST_RADIUS)
+    misses = (distances - radii).min(axis=1)
+    return (radii + min(0, misses.mean() + _DEVIATIONS * misses.std())).clip(_LEAST_RADIUS)
+
+
 def _distances(first: NDArray, second: NDArray) -> NDArray:
     """Between rows of unit length."""
     return np.sqrt(np.maximum(2 - 2 * first @ second.T, 0))
@@ -113,7 +126,8 @@ def _moments(ink: NDArray) -> tuple[float, float, float, NDArray]:
 
 def _normalise(glyph: NDArray[np.uint8]) -> NDArray[np.float32]:
     """Centre a glyph on a square, upright, at a size that its moments set."""
-    ink = glyph.astype(np.float32) / 255
+    padded = np.zeros((glyph.shape[0] + 2, glyph.shape[1] + 2), np.float32)
+    padded[1:-1, 1:-1] = ink = glyph.astype(np.float32) / 255
     middle_y, middle_x, shear, spreads = _moments(ink)
     # The narrower side is stretched only part of the way, so that a 1 stays narrower than a 0.
     steps = np.sqrt(spreads * spreads.max()) * 4.2 / _SIDE
@@ -124,7 +138,7 @@ def _normalise(glyph: NDArray[np.uint8]) -> NDArray[np.float32]:
         *(step_x, shear * step_y, 1 + middle_x - half * (step_x + shear * step_y)),
         *(0, step_y, 1 + middle_y - half * step_y),
     )
-    image = Image.fromarray(np.pad(ink, 1)).transform(
+    image = Image.fromarray(padded).transform(
         (_SIDE * fine,) * 2, Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR
     )
     return np.asarray(image.reduce(fine))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
@@ -12,17 +12,20 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from qurious.data.images._characters import add_dots, find_spaces, join_strokes, split_touching
+from qurious.data.images._characters import add_dots, find_spaces, join_strokes
 from qurious.data.images._clean import Ink, find_ink
 from qurious.data.images._lines import find_lines, find_tilt
 from qurious.data.images._open import open_pages
 from qurious.data.images._pieces import Piece, find_pieces, usual_height
 from qurious.data.images._punctuation import add_stops, is_small, without_underlines
 from qurious.data.images._rules import SMALLEST, without_rules
+from qurious.data.images._touching import split_touching
 from qurious.errors import InputError, TooLargeError
 
 WIDEST = 1.6  # a W, in width over height
 _BLANK = f"is blank: no mark of {SMALLEST} pixels or more stands out from the background."
+
+Judge = Callable[[list[NDArray[np.uint8]]], NDArray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +52,11 @@ class Character:
 
 
 def cut_pages(
-    path: str | PathLike[str], widest: float = WIDEST, *, stops: bool = False
+    path: str | PathLike[str],
+    widest: float = WIDEST,
+    *,
+    stops: bool = False,
+    judge: Judge | None = None,
 ) -> Iterator[list[Character]]:
     """The characters of each page of an image file, in reading order. A blank page has none.
 
@@ -58,7 +65,7 @@ def cut_pages(
     """
     path = Path(path).expanduser()
     for page, grey in enumerate(open_pages(path), 1):
-        yield list(_cut_page(grey, path, page, widest, stops))
+        yield list(_cut_page(grey, path, page, widest, stops, judge))
 
 
 def cut_characters(path: str | PathLike[str], widest: float = WIDEST) -> list[Character]:
@@ -98,7 +105,7 @@ def _clean(
 
 
 def _cut_page(
-    grey: NDArray[np.uint8], path: Path, page: int, widest: float, stops: bool
+    grey: NDArray[np.uint8], path: Path, page: int, widest: float, stops: bool, judge: Judge | None
 ) -> Iterator[Character]:
     ink, bodies, dots, pen = _clean(grey, path)
     if not bodies:
@@ -112,7 +119,8 @@ def _cut_page(
     lines = [list(islice(dotted, len(line))) for line, _ in joined]
     # One mark that fills a squarish picture is one character, however wide it is drawn.
     if len(whole) > 1 or grey.shape[1] >= 1.7 * grey.shape[0]:
-        lines = [split_touching(line, widest, pen) for line in lines]
+        by_ink = judge and (lambda pieces: judge([piece.glyph(ink) for piece in pieces]))
+        lines = split_touching(lines, widest, pen, by_ink)
     if stops:
         lines = add_stops(lines, strays + [piece for _, crumbs in joined for piece in crumbs], pen)
     for number, line in enumerate(lines, 1):

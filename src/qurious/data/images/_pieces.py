@@ -16,6 +16,7 @@ from qurious.data.images._rules import NEIGHBOURS, SMALLEST
 from qurious.errors import TooLargeError
 
 MAX_MARKS = 300_000
+_BROKEN = 1.25  # runs of ink in a mean row or column: a blot has 1, and a bold letter 1.3 or more
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +107,7 @@ def find_pieces(strokes: NDArray[np.bool_]) -> tuple[list[Piece], list[Piece], f
     Specks and frames are in neither list.
     """
     labels, _ = ndimage.label(strokes, NEIGHBOURS)
-    rows, columns = np.nonzero(strokes)
+    rows, columns = np.divmod(np.flatnonzero(strokes), strokes.shape[1])  # quicker than `nonzero`
     if (n_marks := np.count_nonzero(np.bincount(labels[rows, columns]) > 1)) > MAX_MARKS:
         raise TooLargeError(f"has {n_marks:,} separate marks, and the limit is {MAX_MARKS:,}")
     if not n_marks:
@@ -146,8 +147,18 @@ def find_pieces(strokes: NDArray[np.bool_]) -> tuple[list[Piece], list[Piece], f
 
 def _is_drawn(piece: Piece, shape: tuple[int, ...]) -> bool:
     """Whether a pen could have made it: a speck is small, or else solid and round."""
-    solid = piece.size**2 < 1.6 * piece.area and piece.size < 0.4 * min(shape)
-    return piece.size >= SMALLEST and not solid
+    if piece.size < SMALLEST:
+        return False
+    return piece.size**2 >= 1.6 * piece.area or piece.size >= 0.4 * min(shape) or _has_gaps(piece)
+
+
+def _has_gaps(piece: Piece) -> bool:
+    """True of a bold a or e, which has the ink of a blot, but paper between its strokes."""
+    left, top, right, bottom = piece.box
+    mask = np.zeros((bottom - top + 1, right - left + 1), bool)
+    mask[piece.rows - top, piece.columns - left] = True
+    n_runs = sum(np.count_nonzero(side[:-1] > side[1:]) for side in (mask, mask.T))
+    return n_runs > _BROKEN * (piece.width + piece.height)
 
 
 def _frames(pieces: list[Piece], shape: tuple[int, ...]) -> set[Piece]:

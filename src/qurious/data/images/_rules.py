@@ -39,6 +39,8 @@ def without_rules(ink: Ink, least_width: float = 0) -> Ink:
 
 
 def _rubbed(strokes: Mask, least_width: float) -> Mask:
+    if strokes.shape[1] < least_width:
+        return strokes
     labels, _ = ndimage.label(strokes, NEIGHBOURS)
     boxes = ndimage.find_objects(labels)
     edges = np.reshape([(y.start, x.start, y.stop, x.stop) for y, x in boxes], (-1, 4))

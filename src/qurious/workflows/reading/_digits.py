@@ -1,7 +1,8 @@
 """The default reader: the ten-digit model that the package ships, and what a line adds to it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from copy import copy
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -9,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.data.images import Character, slant
+from qurious.data.images import Character, cut_pages, slant
 from qurious.devices import Device
+from qurious.models._simulation import simulating
 from qurious.workflows._predict import load_predictor
 
 MODEL_FILE = Path(__file__).with_name("digits.qurious")
@@ -20,6 +22,8 @@ N_QUBITS = 5  # the width of the model's registers
 BY_HAND, OTHER, RING, STROKE = " by hand", "other", "ring", "stroke"
 _LOOKALIKES = {RING: "0", STROKE: "1"}
 _MAY_BE_LETTER = 0.03  # the chance of a lookalike at which a 0 or a 1 is left to its neighbours
+_IS_LETTER = 0.7  # the chance at which it is a letter, if no digit stands beside it
+_LEAST_CONFIDENCE = 0.4  # a less likely digit is more often wrong than right, so it is unknown
 _OTHER_BY_HAND = 0.2  # the factor on the odds that a mark is no digit, on a handwritten line
 _SLASH_SLANT = 0.15  # a slash leans this much more than its line, in width over height
 
@@ -32,7 +36,7 @@ class _Mark(NamedTuple):
     character: Character
     digit: str | None
     is_printed: bool
-    may_be_letter: bool
+    lookalike: float
 
 
 class DigitReader:
@@ -41,11 +45,25 @@ class DigitReader:
     name = "digits"
     classes = tuple("0123456789")
     widest = 1.05  # no digit is much wider than it is tall, in any hand
-    finds_unknown = True
 
     def __init__(self, device: Device, seed: int) -> None:
         (self._model, self._features), self.device = load_predictor(MODEL_FILE, device, {})
         self._model.seed_ = seed
+
+    def cut(self, path: Path) -> Iterator[list[Character]]:
+        """Each page's characters. The model helps to cut touching digits apart."""
+        return cut_pages(path, self.widest, stops=True, judge=self._legibility)
+
+    def simulate(self, glyphs: Sequence[NDArray], digits: Sequence[str]) -> NDArray:
+        """The probability of each of `digits` for each glyph, at no cost on the device."""
+        with simulating() as simulator:
+            model = copy(self._model).set_params(device=simulator)
+            proba = model.predict_proba(self._features.transform(glyphs))
+        names = np.char.replace(np.char.replace(model.classes_, BY_HAND, ""), RING, "0")
+        return proba @ (names[:, None] == digits)
+
+    def _legibility(self, glyphs: Sequence[NDArray]) -> NDArray:
+        return self.simulate(glyphs, self.classes).max(axis=1)
 
     def classify(self, characters: Sequence[Character]) -> tuple[Labels, NDArray]:
         """Each character's digit, or None, and the probability of that answer."""
@@ -66,20 +84,23 @@ class DigitReader:
 
         answers = np.array([_LOOKALIKES.get(name, name.removesuffix(BY_HAND)) for name in classes])
         totals = proba @ (answers[:, None] == answers)
-        digits = [None if name == OTHER else str(name) for name in answers[totals.argmax(axis=1)]]
+        confidences = totals.max(axis=1)
+        names = np.where(confidences < _LEAST_CONFIDENCE, OTHER, answers[totals.argmax(axis=1)])
+        digits = [None if name == OTHER else str(name) for name in names]
         is_printed = proba @ np.isin(classes, self.classes) > 0.5
-        may_be_letter = proba @ np.isin(classes, list(_LOOKALIKES)) > _MAY_BE_LETTER
-        marks = map(_Mark, characters, digits, is_printed, may_be_letter)
+        lookalike = proba @ np.isin(classes, list(_LOOKALIKES))
+        marks = map(_Mark, characters, digits, is_printed, lookalike)
         lines = (list(line) for _, line in groupby(marks, lambda mark: mark.character.line))
         labels = [label for line in lines for label in _in_context(line)]
-        return labels, totals.max(axis=1)
+        return labels, confidences
 
 
 def _in_context(line: list[_Mark]) -> Labels:
     """The line's digits, less those that are a word's o or l, or a date's slash."""
     kinds = "".join(" " * mark.character.after_space + _kind(mark) for mark in line)
-    # Lookalikes are letters if they touch a letter, and no digit.
-    kinds = re.sub(r"(?<=a)o+(?![o0])|(?<![o0])o+(?=a)", lambda run: "a" * len(run[0]), kinds)
+    # Lookalikes are letters if they touch a letter and no digit. So is a clear one that is alone.
+    letters = r"(?<=a)[oO]+(?![oO0])|(?<![oO0])[oO]+(?=a)|(?<![^ ])O(?![^ ])"
+    kinds = re.sub(letters, lambda run: "a" * len(run[0]), kinds)
     slashes = _slashes(line)
     return [
         None if kind == "a" or k in slashes else mark.digit
@@ -88,10 +109,12 @@ def _in_context(line: list[_Mark]) -> Labels:
 
 
 def _kind(mark: _Mark) -> str:
-    """One character for each kind: punctuation, a letter, a lookalike or a digit."""
+    """A code for each kind: punctuation, a letter, a digit, or a faint or clear lookalike."""
     if mark.digit is None:
         return "." if mark.character.is_small else "a"
-    return "o" if mark.may_be_letter and mark.digit in _LOOKALIKES.values() else "0"
+    if mark.lookalike < _MAY_BE_LETTER or mark.digit not in _LOOKALIKES.values():
+        return "0"
+    return "O" if mark.lookalike > _IS_LETTER else "o"
 
 
 def _slashes(line: list[_Mark]) -> set[int]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from qurious.data.images import Character, blank_error, cut_pages, list_images
+from qurious.data.images import Character, blank_error, list_images
 from qurious.devices import Budget, Device, Ledger
 from qurious.errors import InputError
 from qurious.workflows._catalogue import device_options
@@ -78,7 +78,7 @@ def _pages(
     """The pages that have writing. A scan's blank backs are no fault, unless all are blank."""
     blank = True
     try:
-        for characters in filter(None, cut_pages(path, reader.widest, stops=reader.finds_unknown)):
+        for characters in filter(None, reader.cut(path)):
             blank = False
             yield characters
         if blank:
