@@ -1,20 +1,21 @@
-"""PennyLane's default.qubit on JAX, compiled once for all the fits."""
+"""PennyLane's default.qubit on JAX."""
 
-import jax
-import numpy as np
+from functools import partial
+
+import jax.numpy as jnp
 import pennylane as qml
 
-from benchmarks.suites.variational.problem import QUBITS, Problem, layers
+from benchmarks.suites.variational.peer import prepare_job
+from benchmarks.suites.variational.problem import layers
 
-jax.config.update("jax_enable_x64", True)
+
+def z_values(x, w, widths):
+    @qml.qnode(qml.device("default.qubit", widths[0]), interface="jax", diff_method="backprop")
+    def run():
+        layers(x, w, widths, qml.RY, lambda *pair: qml.CZ(pair))
+        return [qml.expval(qml.Z(q)) for q in range(widths[-1])]
+
+    return jnp.stack(run())
 
 
-def prepare(**settings):
-    @qml.qnode(qml.device("default.qubit", wires=QUBITS), interface="jax", diff_method="backprop")
-    def value(x, w):
-        layers(x, w, qml.RY, lambda *pair: qml.CZ(pair))
-        return qml.expval(qml.Z(0))
-
-    forward = jax.jit(jax.vmap(value, in_axes=(0, None)))
-    backward = jax.jit(jax.grad(lambda X, w, pull: pull @ forward(X, w), argnums=1))
-    return Problem(**settings).job(lambda X, w: np.asarray(forward(X, w)), backward)
+prepare = partial(prepare_job, z_values)

@@ -101,14 +101,19 @@ class Exact(NamedTuple):
 
     def estimates(self, basis: Basis, X: NDArray, w: NDArray) -> Estimates:
         """The values of one basis's observables."""
-        with Bill(self.ledger, self.quote(len(X))) as bill:
-            weights = np.ones((1, len(X)))
-            if basis.diagonals:
-                weights = engine.expectations(basis.circuit, basis.diagonals, X, w, self.options)
+        weights = self.weights(basis, X, w)
+        joint, kept = weights[:-1].T, weights[-1:].repeat(len(weights) - 1, axis=0).T
+        return Estimates(joint, kept, np.zeros(joint.shape), self.quote(len(X)))
+
+    def weights(self, basis: Basis, X: NDArray, w: NDArray) -> NDArray:
+        """`engine.expectations`: each observable's joint weight, and then the kept weight."""
+        with Bill(self.ledger, self.quote(len(X))):
+            if not basis.diagonals:
+                return np.ones((1, len(X)))
+            weights = engine.expectations(basis.circuit, basis.diagonals, X, w, self.options)
         if basis.circuit.post_selects:
             _check_kept(weights[-1])
-        joint, kept = weights[:-1].T, weights[-1:].repeat(len(weights) - 1, axis=0).T
-        return Estimates(joint, kept, np.zeros(joint.shape), bill.cost)
+        return weights
 
     def differentiate(
         self, basis: Basis, X: NDArray, w: NDArray, cotangents: NDArray | None, per_row: bool

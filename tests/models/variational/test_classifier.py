@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.optimize import approx_fprime
+from scipy.optimize import approx_fprime, minimize
 from sklearn import datasets
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -68,6 +68,18 @@ def test_newton_s_steps_reach_the_minimum_of_l_bfgs_with_fewer_circuits():
     assert newton.loss_curve_[-1] == pytest.approx(thorough.loss_curve_[-1], abs=1e-5)
     assert_allclose(newton.predict_proba(X), thorough.predict_proba(X), atol=0.01)
     assert newton.cost_.circuits < plain.cost_.circuits / 2
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_l_bfgs_finds_the_minimum_that_scipy_does(n_classes):
+    rows, y = X[: 50 * n_classes], Y[: 50 * n_classes]
+    fitted = model(n_layers=1, optimizer="lbfgs", tol=1e-12).fit(rows, y)
+    parts = fitted.ansatz_, fitted.readout_, "cross_entropy", 1.0, fitted.ansatz_.scaler(rows)
+    objective = Objective(Simulator(), *parts, y, np.ones(len(y)), np.random.default_rng(0))
+    every = np.arange(len(y))  # which takes the general route, through the device and NumPy
+    found = minimize(objective.value_and_gradient, objective.draw(0.01), (every,), jac=True)
+    assert fitted.loss_curve_[-1] == pytest.approx(found.fun, abs=1e-6)
+    assert (np.diff(fitted.loss_curve_) <= 0).all()
 
 
 def test_a_named_optimiser_can_curve_the_boundary_of_wide_rows():
@@ -244,3 +256,25 @@ def test_bad_options_are_named(options, message):
 def test_more_qubits_than_the_limit_are_refused():
     with pytest.raises(TooLargeError, match="1,000 qubits at most"):
         model(n_qubits=4000).fit(X, Y)
+
+
+@pytest.mark.parametrize(
+    ("circuit", "options", "n_classes"),
+    [
+        ("reuploading", {}, 2),
+        ("reuploading", {"loss": "squared_error"}, 3),
+        ("nevqc", {}, 2),
+        ("amplitude", {}, 3),
+        ("angle", {"observable": {"XIII": 2.0, "IZIY": -1.0, "IIII": 0.5}}, 2),
+        ("angle", {"observable": {"ZIII": 2.0, "IIII": 0.5}, "loss": "squared_error"}, 2),
+    ],
+)
+def test_the_compiled_loss_is_the_general_one(circuit, options, n_classes):
+    rng, y = np.random.default_rng(0), Y % n_classes
+    fitted = model(circuit, max_iter=1, **options).fit(X, y)
+    parts = fitted.ansatz_, fitted.readout_, fitted.loss_, 2.0, fitted.ansatz_.scaler(X)
+    objective = Objective(Simulator(), *parts, y, rng.random(150), rng)
+    theta = objective.draw()
+    value, gradient = objective.value_and_gradient(theta, np.arange(150))
+    assert objective.exact_loss(theta)[0] == pytest.approx(value, abs=1e-12)
+    assert_allclose(objective.exact_loss(theta)[1], gradient, atol=1e-12)

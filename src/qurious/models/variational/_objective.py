@@ -13,6 +13,7 @@ from qurious.devices import Device, Estimates, Request
 from qurious.errors import InputError
 from qurious.models.variational._ansatz import Ansatz
 from qurious.models.variational._correction import CorrectedSimulation
+from qurious.models.variational._exact import ExactLoss
 from qurious.models.variational._pruning import pruned
 from qurious.models.variational._readout import Readout
 from qurious.models.variational._surrogate import FourierSurrogate
@@ -98,6 +99,11 @@ class Objective:
         return pruned(self.ansatz.circuit, self.readout.observables, self.held)
 
     @cached_property
+    def exact_loss(self) -> ExactLoss | None:
+        """A quicker `value_and_gradient` for all the rows, where there is one."""
+        return ExactLoss(self) if ExactLoss.suits(self) else None
+
+    @cached_property
     def free(self) -> NDArray:
         """The positions of the parameters that can change a score."""
         used = np.zeros(len(self.held))
@@ -136,12 +142,10 @@ class Objective:
         at = at or self.measure(weights, rows, shots)
         read = readout.read(at.values)
         losses, errors = self.losses(read * readout.scale + readout.offset, self.truth[rows])
-        shares = self._shares if rows is ALL else self._shares[rows] * (len(self.X) / len(read))
+        shares = self.shares if rows is ALL else self.shares[rows] * (len(self.X) / len(read))
         centre, regularisation = self.prior
         pull = regularisation * (gap := theta - centre)
-        value = float(shares.dot(losses) + pull.dot(gap) / 2)
-        if not isfinite(value):
-            raise InputError(f"The loss became {value}. Lower learning_rate, or scale the rows.")
+        value = _finite(float(shares.dot(losses) + pull.dot(gap) / 2))
         return Point(value, weights, readout, at, read, errors, shares, pull)
 
     def value(self, theta: NDArray, rows: Rows = ALL, shots: int | None = None) -> float:
@@ -161,6 +165,9 @@ class Objective:
     def value_and_gradient(
         self, theta: NDArray, rows: Rows = ALL, shots: int | None = None
     ) -> tuple[float, NDArray]:
+        if rows is ALL and self.exact_loss:
+            value, gradient = self.exact_loss(theta)
+            return _finite(value), gradient
         value, weights, readout, at, read, errors, shares, gradient = self.look(theta, rows, shots)
         by_score, n = errors * shares[:, None], len(weights)
         gradient[:n] += self.pull_back(weights, rows, at, readout.pull_back(by_score), shots)
@@ -242,7 +249,8 @@ class Objective:
         return np.eye(len(self.readout.columns)).take(self.targets, axis=1).T
 
     @cached_property
-    def _shares(self) -> NDArray:
+    def shares(self) -> NDArray:
+        """Each row's part in the value."""
         return self.sample_weight / self.sample_weight.sum()
 
     @cached_property
@@ -282,3 +290,9 @@ class Objective:
     def _with_readout(self, by_weight: NDArray, value: float) -> NDArray:
         filler = np.full(len(self.readout.signs), value)
         return self.pack(by_weight, self.readout.tuned(filler, filler))
+
+
+def _finite(loss: float) -> float:
+    if not isfinite(loss):
+        raise InputError(f"The loss became {loss}. Lower learning_rate, or scale the rows.")
+    return loss

@@ -4,18 +4,14 @@
 """
 
 from collections.abc import Callable, Iterator
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import OptimizeResult, minimize
 
 from qurious.models.variational._objective import ALL, Objective, Rows
 
 Report = Callable[[NDArray, float], None]
-
-_FIRST_STEP = 0.02  # of the step sizes; a long one would wrap angles round, into a poor minimum
 
 
 class Schedule(NamedTuple):
@@ -36,36 +32,6 @@ class Schedule(NamedTuple):
     share: float = 1.0
     curvature: NDArray | None = None
     counts_trials: bool = False
-
-
-def lbfgs(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
-    """Limited-memory BFGS on all the rows, in units of the objective's step sizes."""
-    free, theta = objective.free, objective.settled(theta)
-    units, trials = _FIRST_STEP * objective.step_sizes[free], count(1)
-
-    def moved(point: NDArray) -> NDArray:
-        whole = theta.copy()
-        whole[free] = point * units
-        return whole
-
-    def value_and_gradient(point: NDArray) -> tuple[float, NDArray]:
-        if schedule.counts_trials and next(trials) > schedule.max_iter:
-            raise StopIteration
-        value, gradient = objective.value_and_gradient(moved(point), shots=schedule.shots)
-        return value, gradient[free] * units
-
-    def after_step(intermediate_result: OptimizeResult) -> None:
-        report(moved(intermediate_result.x), intermediate_result.fun)
-
-    options = {"maxiter": schedule.max_iter, "ftol": schedule.tol, "gtol": 0}
-    minimize(
-        value_and_gradient,
-        theta[free] / units,
-        jac=True,
-        method="L-BFGS-B",
-        callback=after_step,
-        options=options,
-    )
 
 
 def adam(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:

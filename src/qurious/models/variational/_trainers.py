@@ -11,10 +11,11 @@ from qurious.measurement import jobs_are_scarce
 from qurious.models.variational._ansatz import Ansatz
 from qurious.models.variational._bayes import suits_posterior
 from qurious.models.variational._large_steps import large_steps
+from qurious.models.variational._lbfgs import lbfgs
 from qurious.models.variational._natural import MOST_PARAMETERS, natural
 from qurious.models.variational._newton import newton, suits_newton
 from qurious.models.variational._objective import Objective
-from qurious.models.variational._optimizers import Report, Schedule, adam, lbfgs, spsa
+from qurious.models.variational._optimizers import Report, Schedule, adam, spsa
 from qurious.models.variational._rotosolve import BATCH_SIZE, rotosolve, suits_rotosolve
 
 _NAMED = ("lbfgs", "natural", "adam", "spsa", "rotosolve")  # those that a user may ask for
