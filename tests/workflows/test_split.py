@@ -93,3 +93,32 @@ def test_ordinary_data_has_no_near_copies(name):
 def test_tight_clusters_of_many_rows_are_structure_and_not_copies():
     X, cluster = make_blobs(400, 4, centers=8, cluster_std=0.01, random_state=0)
     assert split(arrays(X, cluster % 2)).notes == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "code"), [("PatientID", "{}"), ("subject", "S-{}x"), ("Sample No.", "{}")]
+)
+def test_the_measurements_of_one_subject_stay_together(tmp_path, name, code):
+    """Each subject has a look of its own and a label by chance, so nothing can be learnt."""
+    rng = np.random.default_rng(0)
+    subject = rng.permutation(np.arange(480) % 80)
+    X = rng.normal(size=(80, 8))[subject] + 0.35 * rng.normal(size=(480, 8))
+    frame = pd.DataFrame(X).add_prefix("x").assign(y=subject % 2)
+    frame[name] = [code.format(each) for each in subject]
+    frame.loc[:9, name], frame["y"] = "", frame["y"].mask(frame.index >= 470)
+    data = split(table(tmp_path, frame))
+    named = frame[name].to_numpy()
+    assert set(named[data.held_out]) & set(named[data.labelled_pool]) <= {""}
+    assert data.notes == (f"Rows with the same {name!r} stay on the same side of the split.",)
+    assert len(data.held_out) == pytest.approx(141, abs=8)
+    known = data.labelled_pool
+    memory = KNeighborsClassifier(1).fit(data.X[known], data.y[known])
+    assert memory.score(data.X[data.held_out], data.y[data.held_out]) < 0.75
+
+
+@pytest.mark.parametrize("name", ["sample size", "patient age", "id"])
+def test_other_columns_that_are_left_out_name_no_subject(tmp_path, name):
+    X = np.random.default_rng(0).normal(size=(200, 4))
+    frame = pd.DataFrame(X).add_prefix("x").assign(y=X[:, 0] > 0, **{name: np.arange(200) % 50})
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    assert split(load_dataset(tmp_path / "t.csv", "y", ignore=[name])).notes == ()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qurious.data._builtin import ALL_NAMES, BUILT_IN, built_in
+from qurious.data._identifiers import names_subjects
 from qurious.data._labels import are_too_many, check_classes, read_labels
 from qurious.data._preprocessor import Preprocessor
 from qurious.data._quantum import read_quantum
@@ -33,13 +34,33 @@ _DOUBTFUL_SHARE = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Rows and their labels. `y` means something only where `labelled` is true.
+    """Rows and their labels, as `load_dataset` returns them. Call `features` to get numbers.
 
-    The rows are a `table`, the `characters` of a folder of images, or else an `array` of features
-    that need no preprocessing. The labels are classes, or else `numeric`. If the rows are
-    `quantum`, that holds the arguments of `States` or `Shadows`, and `table` what is known of each.
-    The rows are a `table`, the `characters` or `photos` of a folder of images, or else an `array`
-    of features that need no preprocessing. The labels are classes, or else `numeric`.
+    The rows are in one of `table`, `characters`, `photos`, `array` or `quantum`.
+
+    Attributes
+    ----------
+    name, label
+        The name of the file, folder or built-in set, and that of its label column.
+    y
+        Each row's label. It means something only where `labelled` is true.
+    labelled
+        Which rows have a label.
+    numeric
+        Whether the labels are a numeric target, and not classes.
+    notes
+        What was inferred while reading, as sentences.
+    table
+        The `Table`, if the rows came from one. For quantum rows it holds what else is known of
+        each.
+    keep, ignore, categorical
+        The columns that were given these roles.
+    characters, photos
+        The images of a folder, as written characters or as photographs.
+    array
+        Features that need no preprocessing.
+    quantum
+        The arguments of `States` or `Shadows`, if the file held quantum data.
     """
 
     name: str
@@ -70,10 +91,41 @@ class Dataset:
         """Whether the rows are characters or photographs."""
         return bool(self.characters or self.photos)
 
+    def subjects(self, used: Collection[str]) -> dict[str, np.ndarray]:
+        """Return the columns, other than the `used` ones, that name a patient, sample or the like.
+
+        Each is an array of numbers, which are equal where two rows have the same subject.
+        """
+        found = {}
+        for name, text in self.table.texts.items() if self.table else ():
+            if name != self.label and name not in used and names_subjects(name):
+                codes = np.where(text.gaps, -1 - np.arange(len(self)), text.coded[0])
+                found[name] = np.unique(codes, return_inverse=True)[1]
+        return found
+
     def features(
         self, fit_rows: ArrayLike | None = None
     ) -> tuple[np.ndarray, Preprocessor | GlyphFeatures | PhotoFeatures | None]:
-        """The features of every row, and the preprocessing, which is learnt from `fit_rows`."""
+        """Turn the rows into numbers.
+
+        Parameters
+        ----------
+        fit_rows
+            The positions, or a mask, of the rows from which categories and medians are learnt.
+            Leave your test rows out of it. By default all rows are used.
+
+        Returns
+        -------
+        X
+            The unscaled features of every row, of shape (n_rows, n_features).
+        preprocessor
+            What turns new rows into the same features, or None if they need nothing.
+
+        Raises
+        ------
+        InputError
+            If a cell cannot be read as its column requires, or the rows are quantum data.
+        """
         if self.quantum:
             raise InputError(
                 f"{self.name} holds quantum data, which has no columns. `qurious learn` and "
@@ -109,18 +161,61 @@ def load_dataset(
     network: str | PathLike[str] | NetworkFeatures | None = None,
     **read_options: Any,
 ) -> Dataset:
-    """Load a table, quantum data, a folder with a sub-folder of images a class, or a built-in set.
+    """Load rows and their labels from a table, a folder of images or a built-in set.
 
-    With `require_labels=False` the label column may be absent, empty or of one class so far.
-    `keep`, `ignore` and `categorical` go to `Preprocessor.fit`, and other options to `read_table`.
-    If the label column is `categorical`, classes that differ only in case stay apart.
+    Parameters
+    ----------
+    source
+        A file that `read_table` reads, an `.npz` file of quantum data, a folder with a sub-folder
+        of images for each class, or a name in `BUILT_IN`.
+    label
+        The column to predict. Built-in sets and some formats have a default.
+    require_labels
+        If False, the label column may be absent, empty or of one class so far.
+    keep, ignore, categorical
+        Columns to use though they look like identifiers, to leave out, and to take for categories.
+        If the label column is `categorical`, classes that differ only in case stay apart.
+    numeric
+        Take the labels for a numeric target. By default that is done only if they are too many
+        different numbers to be classes.
+    threshold
+        One value or several, at which to cut numeric labels into classes.
+    images
+        "characters" or "photos". By default it is whichever most of the images look like.
+    network
+        A pretrained network that describes photographs, in place of their colour and texture:
+        "dinov2-small", another name on the Hugging Face hub, or a folder.
+    **read_options
+        The options of `read_table`.
 
-    A label column of too many different numbers to be classes is a numeric target, and `numeric`
-    makes any column of numbers one. A `threshold`, or several, cuts the numbers into classes.
+    Returns
+    -------
+    Dataset
+        The rows and labels.
 
-    `images` is "characters" or "photos", and by default whichever most of them look like. Photos
-    are described by colour and texture, or by a pretrained `network`: "dinov2-small", a name on
-    the Hugging Face hub, or a folder.
+    Raises
+    ------
+    InputError
+        If the source cannot be read, or the label column is missing, has a single value, or looks
+        like an identifier or free text.
+
+    Notes
+    -----
+    Labels that are whole numbers stay integers. All others are text, including `007` and `0.5`.
+    Spellings that differ only in case, spaces or a final full stop are one class, under the
+    commonest of them. Case is kept in genotypes (`AA`, `Aa`, `aa`), in an alphabet of over ten
+    letters, and in the names of folders.
+
+    In the output of `qurious label`, rows whose `origin` is `predicted` count as unlabelled, since
+    a score against a model's own predictions means nothing.
+
+    Examples
+    --------
+    >>> from qurious.data import load_dataset
+    >>> data = load_dataset("iris")
+    >>> X, preprocessor = data.features()
+    >>> X.shape, data.label
+    ((150, 4), 'species')
     """
     path = Path(source).expanduser()
     is_named = source in ALL_NAMES and not path.is_file()
@@ -195,7 +290,7 @@ def load_images(
     images: str | None = None,
     network: str | PathLike[str] | NetworkFeatures | None = None,
 ) -> Dataset:
-    """The data set of the images in `listing`. The options are those of `load_dataset`."""
+    """Return the `Dataset` of the images in `listing`. The options are as for `load_dataset`."""
     from qurious.data.images import (
         ColourFeatures,
         NetworkFeatures,

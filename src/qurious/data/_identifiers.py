@@ -40,6 +40,10 @@ _UNIT_IN_NAME = re.compile(r"[(\[].+[)\]]$")
 _STAMPS = "date datum datetime timestamp stamp unixtime created recorded jd mjd"
 _TIMES = f"time ts zeit epoch elapsed {_STAMPS}"
 _BIRTHS = r"birth\w* born dob"
+_SUBJECTS = (
+    "patient subject participant person donor mrn animal mouse specimen sample customer client "
+    "user userid account student speaker"
+)
 _YEAR = re.compile(r"(19|20)\d\d|[a-zA-Z]{3}-\d\d")
 _PREFIXED = re.compile(r"[A-Za-z#]+[-_]?\d{3,}")
 
@@ -75,6 +79,12 @@ def is_numbering(name: str, values: np.ndarray) -> bool:
         return False
     named = INDEX_NAME.fullmatch(name) or _ID_NAME.fullmatch(name)
     return bool(named or (np.diff(np.sort(values)) == 1).all())
+
+
+def names_subjects(name: str) -> bool:
+    """Whether a column of this `name` says whose measurements a row holds, as "patient no" does."""
+    words = re.sub(r"(?i)[\W_]*(id|no|nr|num|number|code|name)?[\W_]*$", "", name)
+    return words.casefold() in _SUBJECTS.split()
 
 
 def _count_time(name: str, values: np.ndarray) -> bool:

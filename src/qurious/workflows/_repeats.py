@@ -41,6 +41,15 @@ def equal_rows(X: NDArray, rows: NDArray[np.intp]) -> NDArray[np.intp]:
     return pd.factorize(groups)[0]
 
 
+def joined(first: NDArray[np.intp], second: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The groups of the rows that are linked, however indirectly, by either of two groupings."""
+    from scipy.sparse import coo_array, csgraph
+
+    n = len(first)
+    links = coo_array((np.ones(n), (first, n + second)), shape=(2 * n, 2 * n))
+    return csgraph.connected_components(links, directed=False)[1][first].astype(np.intp)
+
+
 def repeat_by_chance(distinct: NDArray, columns: Sequence[str]) -> bool:
     """Whether the columns allow so few different rows that new data will repeat these too.
 

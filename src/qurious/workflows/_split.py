@@ -13,22 +13,41 @@ from qurious.data import Dataset, Preprocessor
 from qurious.errors import InputError, check_choice, check_number
 from qurious.report import ACCURACY, R2, Confusion, Metric, Residuals
 from qurious.workflows._quantum import pauli_table, quantum_rows
-from qurious.workflows._repeats import equal_rows, near_copies, repeat_by_chance
+from qurious.workflows._repeats import equal_rows, joined, near_copies, repeat_by_chance
 
 # Enough for an accuracy within about two points. Scoring more would only cost more.
 _MOST_HELD_OUT = 2_000
 # A numeric target is held out evenly from bands of its values, so both sides span its range.
 _MOST_BANDS, _BAND_ROWS = 10, 20
+# Fewer subjects than this cannot be shared out between the two sides in any useful way.
+_LEAST_SUBJECTS = 5
 
 
 @dataclass(frozen=True)
 class Split:
-    """A data set in two parts. Row numbers are positions in the data set.
+    """A data set as numbers, in two parts: the pool to learn from, and the rows to score on.
 
-    `pool` holds every row that is not `held_out`, the `unlabelled` ones included: they cannot be
-    asked about, but they still show how the features are spread. `copies` is the mean, over the
-    held-out rows, of the number of them that are that row or a copy of it. `y` holds classes, or
-    else it is `numeric`.
+    `split` makes one. Row numbers are positions in the data set.
+
+    Attributes
+    ----------
+    X, y
+        The features and the labels of all the rows.
+    pool, held_out
+        The rows of each part.
+    unlabelled
+        The rows of the pool that have no label. They cannot be asked about, but they still show how
+        the features are spread.
+    preprocessor
+        What made the features. It was fitted to the pool alone.
+    seed
+        The seed of the split, and of every run on it.
+    notes
+        How rows that belong together were treated, as sentences.
+    copies
+        The mean, over the held-out rows, of the size of the group that each belongs to.
+    numeric
+        Whether `y` is a numeric target, and not classes.
     """
 
     X: Any
@@ -44,7 +63,7 @@ class Split:
 
     @classmethod
     def of(cls, dataset: Dataset, held_out: NDArray, seed: int, preprocessor: Any = None) -> Self:
-        """Hold out these rows. Unless a `preprocessor` is given, one is fitted to the others."""
+        """Return a split with these rows held out. By default it fits its own `preprocessor`."""
         pool = np.delete(np.arange(len(dataset)), held_out)
         X: Any
         if dataset.quantum:
@@ -64,10 +83,11 @@ class Split:
 
     @property
     def metric(self) -> Metric:
+        """The names and formats of this task's two scores."""
         return R2 if self.numeric else ACCURACY
 
     def assess(self, predictions: NDArray) -> Confusion | Residuals:
-        """Set predictions for the held-out rows against their labels."""
+        """Return predictions for the held-out rows, set against their labels."""
         return (Residuals if self.numeric else Confusion.of)(self.y[self.held_out], predictions)
 
     @property
@@ -87,7 +107,7 @@ class Split:
         return [column.name for column in columns for _ in column.feature_names]
 
     def weights_for(self, class_weight: Any) -> Any:
-        """`class_weight` with a weight for every class, which it may name as text."""
+        """Return `class_weight` with a weight for every class, which it may name as text."""
         if self.numeric and class_weight is not None:
             raise InputError("class_weight is for classes, but the target is a number.")
         if not isinstance(class_weight, Mapping):
@@ -110,9 +130,44 @@ class Split:
 
 
 def split(dataset: Dataset, seed: int = 0, held_out: float = 0.3) -> Split:
-    """Hold out a share of each class, up to about 2,000 rows, and leave the pool one of each.
+    """Hold out rows for scoring, and turn the data set into numbers, as `learn` does.
 
-    Rows with the same features, or nearly the same, stay on one side.
+    Parameters
+    ----------
+    dataset
+        The rows and labels, from `qurious.data.load_dataset`.
+    seed
+        Fixes which rows are held out.
+    held_out
+        The share of each class to hold out, up to about 2,000 rows in all. The pool keeps at least
+        one row of each class. A numeric target is held out evenly from across its range.
+
+    Returns
+    -------
+    Split
+        The features, and the rows of each part.
+
+    Notes
+    -----
+    A held-out row that has a copy in the pool would test only the model's memory. So these stay on
+    one side, and each class is held out as near to its share as whole groups allow:
+
+    - rows with equal features, whatever their labels;
+    - repeated measurements with noise, where at least 40% of the rows lie in small clusters that
+      are five times closer within than to any other row (searched up to 20,000 different rows);
+    - rows of one subject, where a column that is not a feature has a name such as `patient id`,
+      `subject` or `sample no`.
+
+    Equal rows are not kept together if the table has only columns of up to 32 values, and at least
+    a quarter of their possible combinations, since new data will repeat these rows too.
+
+    Examples
+    --------
+    >>> from qurious.data import load_dataset
+    >>> from qurious.workflows import split
+    >>> data = split(load_dataset("wine"), seed=0)
+    >>> len(data.pool), len(data.held_out)
+    (125, 53)
     """
     data = Split.of(dataset, held_out_rows(dataset, seed, held_out), seed)
     labelled = np.flatnonzero(dataset.labelled)
@@ -120,27 +175,41 @@ def split(dataset: Dataset, seed: int = 0, held_out: float = 0.3) -> Split:
     distinct = data.table[labelled[np.unique(equal, return_index=True)[1]]]
     # The states deep in one phase are all alike, and are no copies for that.
     near = np.arange(len(distinct)) if dataset.quantum else near_copies(distinct)
-    groups = np.zeros(len(data.y), np.intp)
-    groups[labelled] = near[equal]
-    if not (n_copies := len(labelled) - 1 - near.max()):
-        return data
+    groups, apart = np.arange(len(labelled)), None
 
-    apart = held_out_rows(dataset, seed, held_out, groups)
-    if not len(apart) or repeat_by_chance(distinct, data.columns):
-        note = (
-            f"The table has only {len(distinct):,} different rows, so held-out rows repeat rows of "
-            f"the pool. The {data.metric.main.words} holds for new rows that repeat them too."
-        )
-        return replace(data, notes=(note,))
-    if np.isin(groups[data.held_out], groups[data.labelled_pool]).any():
+    def draw(groups: NDArray[np.intp]) -> NDArray[np.intp]:
+        of_rows = np.zeros(len(dataset), np.intp)
+        of_rows[labelled] = groups
+        return held_out_rows(dataset, seed, held_out, of_rows)
+
+    notes = []
+    if n_copies := len(labelled) - 1 - near.max():
+        if not repeat_by_chance(distinct, data.columns) and len(rows := draw(near[equal])):
+            groups, apart = near[equal], rows
+            nearly = " or nearly equal" if near.max() + 1 < len(distinct) else ""
+            notes.append(
+                f"Rows that equal{nearly} an earlier row: {n_copies:,}. Each stays on the same "
+                "side of the split as its copies."
+            )
+        else:
+            notes.append(
+                f"The table has only {len(distinct):,} different rows, so held-out rows repeat "
+                f"rows of the pool. The {data.metric.main.words} holds for new rows that repeat "
+                "them too."
+            )
+    for name, subjects in dataset.subjects(data.columns).items():
+        both = joined(groups, pd.factorize(subjects[labelled])[0])
+        if _LEAST_SUBJECTS <= both.max() + 1 <= groups.max() and len(rows := draw(both)):
+            groups, apart = both, rows
+            notes.append(f"Rows with the same {name!r} stay on the same side of the split.")
+    if apart is None:
+        return replace(data, notes=tuple(notes))
+
+    is_held = np.isin(labelled, data.held_out)
+    if np.isin(groups[is_held], groups[~is_held]).any():
         data = Split.of(dataset, apart, seed)
-    nearly = " or nearly equal" if near.max() + 1 < len(distinct) else ""
-    note = (
-        f"Rows that equal{nearly} an earlier row: {n_copies:,}. Each stays on the same side of "
-        "the split as its copies."
-    )
-    sizes = np.bincount(groups[data.held_out])
-    return replace(data, notes=(note,), copies=float(sizes @ sizes / sizes.sum()))
+    sizes = np.bincount(groups[np.searchsorted(labelled, data.held_out)])
+    return replace(data, notes=tuple(notes), copies=float(sizes @ sizes / sizes.sum()))
 
 
 def held_out_rows(
