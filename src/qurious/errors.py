@@ -17,31 +17,50 @@ __all__ = [
 
 
 class QuriousError(Exception):
-    """A stop whose message says all that the user needs."""
+    """The base of every error that qurious raises on purpose.
+
+    It is raised itself where an optional library is missing, or a run file cannot be written. The
+    command line prints the message of any such error without a traceback, and ends with status 2.
+    """
 
 
 class InputError(QuriousError, ValueError):
-    """An argument or a file is wrong; the message names the cause and the repair."""
+    """Raised when an argument, a table or another file is wrong, or can be read in two ways.
+
+    The message names the cause and the repair. It is also a `ValueError`, as scikit-learn expects.
+    """
 
 
 class TooLargeError(InputError):
-    """A request is past a limit, or cannot fit in this machine's memory."""
+    """Raised when a file or a request is past a limit, or cannot fit in this machine's memory.
+
+    Examples are a table of over 500 MB, and a circuit that no simulation method can hold.
+    """
 
 
 class DamagedFileError(InputError):
-    """A file that qurious wrote has been cut short or corrupted."""
+    """Raised when a model file or a run file has been cut short or corrupted."""
 
 
 class BudgetExceededError(QuriousError):
-    """A request would go past a budget, so none of it was run."""
+    """Raised when a request would go past a `Budget`. None of that request was run or paid for.
+
+    An `ActiveLearner` that meets it stops, and keeps the model that it has.
+    """
 
 
 class DeviceError(QuriousError):
-    """A device cannot realise a circuit, or has failed."""
+    """Raised when a device cannot run a circuit, or when an instrument or a provider fails.
+
+    What was measured before the failure stays in the run file, so the run can be resumed.
+    """
 
 
 class ConcentrationWarning(UserWarning):
-    """A kernel's entries are so alike that shots cannot tell them apart."""
+    """Issued when a kernel's entries are so alike that the shots cannot tell them apart.
+
+    The model is then unlikely to learn. Wide or deep feature maps are the usual cause.
+    """
 
 
 def did_you_mean(value: object, choices: Collection[str]) -> str:

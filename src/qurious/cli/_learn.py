@@ -27,24 +27,30 @@ def learn(
         str | None, Option(metavar="COLUMN", help="The column to predict: classes or a number.")
     ] = None,
     numeric: Annotated[
-        bool, Option("--numeric", help="Predict the label's value, though it could be classes.")
+        bool, Option("--numeric", help="Take the label for a quantity, and not for classes.")
     ] = False,
     threshold: Annotated[
         list[float] | None,
-        Option(metavar="VALUE", help="Cut a numeric label into classes here. Repeatable."),
+        Option(metavar="VALUE", help="Cut a numeric label into classes at VALUE. Repeatable."),
     ] = None,
     model: Annotated[
         str | None,
-        Option(metavar="NAME", help="kernel (default), projected, variational, hhl, vqc or nevqc."),
+        Option(
+            metavar="NAME",
+            help="The model: kernel (the default), projected, variational, hhl, vqc or nevqc.",
+        ),
     ] = None,
     qubits: shared.Qubits = None,
     feature_map: Annotated[
         str | None,
         Option(metavar="NAME", help="How columns become a state: angle, zz or heisenberg."),
     ] = None,
-    layers: Annotated[int | None, shared.count("The circuit's repetitions.")] = None,
+    layers: Annotated[
+        int | None,
+        shared.count("How often the circuit repeats its layer. Default: the model's own."),
+    ] = None,
     strategy: Annotated[
-        str, Option(metavar="NAME", help=f"One of {', '.join(shared.STRATEGIES)}.")
+        str, Option(metavar="NAME", help=f"How to choose rows: {', '.join(shared.STRATEGIES)}.")
     ] = "auto",
     pseudo_labels: Annotated[
         bool | None,
@@ -55,25 +61,34 @@ def learn(
     ] = None,
     class_weight: Annotated[
         list[str] | None,
-        Option(metavar="CLASS=W", help="Count a class's rows W times. Repeatable. Or: balanced."),
+        Option(metavar="CLASS=W", help="Count a class's rows W times (repeatable), or 'balanced'."),
     ] = None,
-    batch_size: Annotated[int, shared.count("Labels per round.")] = 1,
+    batch_size: Annotated[int, shared.count("How many labels to read between trainings.")] = 1,
     max_labels: Annotated[
-        int | None, shared.count("Labels to ask for. Default: until they stop helping.")
+        int | None, shared.count("How many labels to read. Default: until more stop helping.")
     ] = None,
     device: Annotated[
         str,
         Option(
-            metavar="NAME", help="simulator, photonic, nmr, aer, fake_NAME, ibm_NAME or FILE.toml."
+            metavar="NAME",
+            help="What runs the circuits: simulator, photonic, nmr, aer, fake_NAME, ibm_NAME "
+            "or FILE.toml.",
         ),
     ] = "simulator",
     shots: shared.Shots = None,
     no_mitigation: shared.NoMitigation = False,
-    seed: Annotated[int, shared.count("Fixes the split and the training.", least=0)] = 0,
-    held_out: Annotated[float, Option(metavar="SHARE", help="Rows kept for scoring.")] = 0.3,
+    seed: Annotated[
+        int, shared.count("Fixes the split, the choice of rows and the training.", least=0)
+    ] = 0,
+    held_out: Annotated[
+        float,
+        Option(
+            metavar="SHARE", help="The share of the rows to keep for scoring, up to about 2,000."
+        ),
+    ] = 0.3,
     out: Annotated[
         Path | None,
-        Option(metavar="DIR", help="Where the results go. Default: DATA's name + -run."),
+        Option(metavar="DIR", help="The folder for the results. Default: DATA's name, then -run."),
     ] = None,
     force: shared.Force = False,
     resume: shared.Resume = False,
@@ -87,11 +102,16 @@ def learn(
     layout: shared.Layout,
     image_kind: shared.ImageKind,
 ) -> None:
-    """Train a quantum classifier or regressor on DATA, revealing labels only as it asks for them.
+    """Train a quantum classifier or regressor on DATA, from as few labels as it can.
 
-    Prints its held-out score and cost beside random selection and a linear model, and
-    writes DIR/model.qurious and DIR/report.html. Measurements are kept in DIR/run.sqlite as they
+    It holds out some rows for scoring, and chooses which of the other rows' labels to read. It
+    prints the model's score and cost, beside those of labels chosen at random and of a linear
+    model.
+
+    It writes DIR/model.qurious and DIR/report.html. Measurements are kept in DIR/run.sqlite as they
     arrive, so --resume pays for none twice.
+
+    Example: qurious learn flowers.csv --label species --max-labels 30
     """
     shared.check_names(model, strategy, device)
     target = {"numeric": numeric, "threshold": threshold or ()}

@@ -28,21 +28,29 @@ def columns(help: str) -> Any:
 
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Force = Annotated[bool, Option("--force", help="Replace the results of an earlier run.")]
-Resume = Annotated[bool, Option("--resume", help="Start, continue or just report the run in DIR.")]
+Resume = Annotated[
+    bool, Option("--resume", help="Continue the run in DIR, or start it if there is none.")
+]
 Out = Annotated[Path, Option(metavar="DIR", help="Where the results go.")]
 Jobs = Annotated[int, Option("--jobs", "-j", metavar="N", help="Processes; -1 is every core.")]
-Shots = Annotated[int | None, count("Sample, as hardware does. Models may take fewer.")]
+Shots = Annotated[
+    int | None,
+    count(
+        "Measure each circuit up to N times, as hardware does. Default: the device's own, "
+        "which is exact values on the simulator."
+    ),
+]
 NoMitigation = Annotated[
     bool, Option("--no-mitigation", help="Leave the device's noise and drift uncorrected.")
 ]
-Qubits = Annotated[int | None, count("The circuit's width.")]
+Qubits = Annotated[int | None, count("The number of qubits. Default: the model's own.")]
 
 
 def budget(
-    max_circuits: Annotated[int | None, count("A hard limit on circuits.")] = None,
+    max_circuits: Annotated[int | None, count("A hard limit on the circuits that are run.")] = None,
     max_shots: Annotated[int | None, count("A hard limit on shots.")] = None,
     max_device_seconds: Annotated[
-        float | None, Option(min=0, metavar="S", help="A hard limit on device time.")
+        float | None, Option(min=0, metavar="S", help="A hard limit on device time, in seconds.")
     ] = None,
     max_jobs: Annotated[
         int | None, count("A hard limit on jobs, each a wait in the queue.")
@@ -54,14 +62,20 @@ def budget(
 
 def _column_roles(
     ignore: Annotated[list[str] | None, columns("Do not learn from a column.")] = None,
-    keep: Annotated[list[str] | None, columns("Use one that looks like an ID or a time.")] = None,
-    categorical: Annotated[list[str] | None, columns("Take its numbers for categories.")] = None,
+    keep: Annotated[
+        list[str] | None, columns("Use a column though it looks like an ID or a time stamp.")
+    ] = None,
+    categorical: Annotated[
+        list[str] | None, columns("Take a column's numbers for categories.")
+    ] = None,
 ) -> dict[str, Any]:
     return {"categorical": categorical or (), "keep": keep or (), "ignore": ignore or ()}
 
 
 def _layout(
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
+    sheet: Annotated[
+        str | None, Option(metavar="NAME", help="The sheet of a workbook to read.")
+    ] = None,
     delimiter: Annotated[
         str | None, Option(metavar="CHAR", help="What separates cells, or 'tab'.")
     ] = None,
@@ -71,9 +85,10 @@ def _layout(
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="The text encoding, such as cp1252.")
     ] = None,
-    header: Annotated[bool | None, Option(help="Whether columns have names.")] = None,
+    header: Annotated[bool | None, Option(help="Whether the first row names the columns.")] = None,
     day_first: Annotated[
-        bool | None, Option("--day-first/--month-first", help="The order in dates.")
+        bool | None,
+        Option("--day-first/--month-first", help="The order in dates such as 01/02/2024."),
     ] = None,
 ) -> dict[str, Any]:
     return {
@@ -88,12 +103,17 @@ def _layout(
 
 def _image_kind(
     images: Annotated[
-        str | None, Option(metavar="KIND", help="photos or characters. Default: by their look.")
+        str | None,
+        Option(
+            metavar="KIND", help="Take images for photos or characters. Default: by their look."
+        ),
     ] = None,
     network: Annotated[
         str | None,
         Option(
-            metavar="NAME", help="Describe photos by dinov2-small, a hub's network or a folder."
+            metavar="NAME",
+            help="A pretrained network to describe photos: dinov2-small, a name on the "
+            "Hugging Face hub, or a folder.",
         ),
     ] = None,
 ) -> dict[str, Any]:

@@ -16,7 +16,8 @@ def predict(
         str, Argument(metavar="DATA", help="A table, a folder of images, or a built-in set.")
     ],
     device: Annotated[
-        str | None, Option(metavar="NAME", help="Run here, and not where the model was trained.")
+        str | None,
+        Option(metavar="NAME", help="What runs the circuits. Default: the model's own device."),
     ] = None,
     shots: shared.Shots = None,
     no_mitigation: shared.NoMitigation = False,
@@ -28,10 +29,16 @@ def predict(
     budget: shared.Limits,
     layout: shared.Layout,
 ) -> None:
-    """Print DATA as CSV, with a prediction and its confidence or deviation added to each row.
+    """Print DATA as CSV, with MODEL's prediction added to each row.
 
-    Columns are matched by name, and prepared as they were for training. Each image is
-    one character or one photograph, as the model's own were, and gets a row with its path.
+    A column `confidence` gives the probability of the predicted class; for a numeric target,
+    `deviation` gives the expected error. A row that is unlike the training data has a `warning`
+    instead.
+
+    Columns are matched by name, and prepared as they were for training. Each image is one character
+    or one photograph, as the model's own were, and gets a row with its path.
+
+    Example: qurious predict flowers-run/model.qurious new.xlsx > predictions.csv
     """
     result = workflows.predict(
         model,

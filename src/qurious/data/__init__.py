@@ -1,4 +1,4 @@
-"""Tables as people save them, and the built-in data sets. Nothing here knows about models."""
+"""Read tables as people save them, turn them into features, and load the built-in data sets."""
 
 from typing import TYPE_CHECKING
 

@@ -12,6 +12,10 @@ from qurious.data._table import Table
 _ARC_WIDTHS = {"pattern-1": pi / 2, "pattern-2": 3 * pi / 8, "pattern-3": pi / 4}
 _LABELS = {"iris": "species", "wine": "cultivar", "breast-cancer": "diagnosis", "digits": "digit"}
 _SHAPES = {"moons": {"noise": 0.15}, "circles": {"noise": 0.1, "factor": 0.5}}
+#: The names of the data sets that `load_dataset` and the commands know. All work offline, and
+#: `digits-3-8` stands for any pair of digits. The first four are scikit-learn's copies of sets from
+#: the UCI Machine Learning Repository. `pattern-1` to `pattern-3` come from `arc_pattern`, with
+#: widths of pi/2, 3 pi/8 and pi/4, and `spin-chain` from `spin_chain`, with four spins.
 BUILT_IN = (*_LABELS, "digits-3-8", *_SHAPES, *_ARC_WIDTHS, "spin-chain")
 ALL_NAMES = {*BUILT_IN, *(f"digits-{a}-{b}" for a, b in permutations(range(10), 2))}
 

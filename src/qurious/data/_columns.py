@@ -20,14 +20,28 @@ _UNSEEN = -1
 
 @dataclass(frozen=True)
 class Column:
-    """How one column becomes features. `kind` is "number", "date", "boolean" or "category".
+    """How one column of a table becomes features.
 
-    Attributes:
-        fill: stands in for a missing cell, as it did `n_filled` times in the rows that were fitted.
-        unit, symbol, decimal, day_first: the notation. `symbol` is "%", a currency's sign or "".
-        span: the least and the greatest value that was fitted, apart from far outliers.
-        missing_share: the share of the fitted cells that were missing.
+    Attributes
+    ----------
+    name
+        The column's name.
+    kind
+        "number", "date" (in days since 1970), "boolean" or "category".
+    fill, n_filled
+        The median, which stands in for a missing cell, and how often it did so in training.
+    categories
+        The 32 commonest categories, each of which has a feature of 0 or 1; any other cell gives all
+        zeros. Two categories share one feature, which is 0.5 for any other cell.
+    unit, symbol, decimal, day_first
+        The notation. `symbol` is "%", a currency's sign or "".
+    span
+        The least and the greatest value in training, apart from far outliers such as -9999.
+    missing_share
+        The share of the training cells that were missing.
 
+    Notes
+    -----
     Model files of the first format have None for `symbol`, `span` and `missing_share`.
     """
 
@@ -52,7 +66,7 @@ class Column:
         return tuple(f"{self.name}={category}" for category in shown)
 
     def read(self, table: Table, name: str, notes: list[str]) -> np.ndarray:
-        """The values in the column that `table` calls `name`, with NaN for a missing one.
+        """Return the values in the column that `table` calls `name`, with NaN for a missing one.
 
         A category's value is its position in `categories`, or -1 if it is not there.
         """
@@ -79,7 +93,7 @@ class Column:
         return values
 
     def encode(self, values: np.ndarray) -> np.ndarray:
-        """The features of `values`, one row for each."""
+        """Return the features of `values`, one row for each."""
         if self.kind != "category":
             return np.where(np.isnan(values), self.fill, values)[:, None]
         # The last row is for a missing or unseen category, which favours none of the others.
@@ -88,7 +102,11 @@ class Column:
         return rows.take(np.nan_to_num(values, nan=_UNSEEN).astype(int), axis=0)
 
     def is_unfamiliar(self, values: np.ndarray) -> np.ndarray:
-        """Which of `values` are an unseen category, or far outside the span."""
+        """Return which `values` are an unseen category, or are far from those of training.
+
+        A value is far if it lies over three widths outside `span`, or is over thirty times nearer
+        to zero than `span` is.
+        """
         if self.span is not None:
             return _is_far(values, *self.span)
         # Where the rarer categories were pooled in training, another one is nothing new.

@@ -23,9 +23,30 @@ _KINDS = {"category": "categories", "boolean": "yes or no", "date": "dates"}
 
 @dataclass(frozen=True)
 class Preprocessor:
-    """Which columns are features and how each is encoded. Plain data, kept in model files.
+    """Turns a table into features, in the same way for training and for prediction.
 
-    `header` is every column of the training table, by which a file without a header is read.
+    Make one with `fit`, or with `Dataset.features`. It is plain data, and is kept in model files.
+
+    Attributes
+    ----------
+    label
+        The name of the label column.
+    columns
+        A `Column` for each column that gives features.
+    header
+        Every column of the training table, by which a file without a header is read.
+    notes
+        Which columns were left out, filled in or not read as numbers, as sentences.
+
+    Examples
+    --------
+    >>> from qurious.data import Preprocessor, Table
+    >>> table = Table.of("t", {"mass": [1.5, None, 2.5, 9], "site": ["a", "b", "b", "a"]})
+    >>> preprocessor = Preprocessor.fit(table, label=None)
+    >>> preprocessor.feature_names
+    ('mass', 'site=b')
+    >>> preprocessor.transform(table)[:2].tolist()
+    [[1.5, 0.0], [2.5, 1.0]]
     """
 
     label: str | None
@@ -49,11 +70,45 @@ class Preprocessor:
         ignore: Sequence[str] = (),
         categorical: Sequence[str] = (),
     ) -> "Preprocessor":
-        """Learn kinds, categories and fill values from `rows` (positions or a mask) alone.
+        """Learn each column's kind, categories and median, and return the preprocessor.
 
-        The `label` column, which need not exist, is never read. Columns in `ignore` are left out,
-        those in `keep` are used even if they look like identifiers or time stamps, and those in
-        `categorical` are categories even if they are written as numbers.
+        Parameters
+        ----------
+        table
+            The training table.
+        label
+            The label column, which is never read and need not exist.
+        rows
+            The positions, or a mask, of the rows to learn from. Only the notation (the decimal
+            mark, a per cent or currency sign, the order in dates) is taken from the whole table.
+        keep
+            Columns to use even if they look like identifiers or time stamps.
+        ignore
+            Columns to leave out.
+        categorical
+            Columns that are categories even if they are written as numbers.
+
+        Raises
+        ------
+        InputError
+            If no column is left, or a column of numbers has mixed units, a bound or a stray word.
+            Up to five different doses or bands, such as `500 mg` and `1 g`, are categories.
+
+        Notes
+        -----
+        Where classes were recorded one after another, an identifier or a time stamp gives the label
+        away. So these are left out:
+
+        - text that seldom repeats, and over 32 codes such as `P017`;
+        - whole numbers in an unnamed index, or under a name such as `id` or `Sample No.`;
+        - running numbers, also shuffled or starting again;
+        - whole numbers that seldom repeat and are in order, or all have one length of six digits or
+          more, or are long and stand first in a table with no header;
+        - dates other than birthdays, also as `20241231` or as seconds since 1970;
+        - times of day, and a column called `time`, that follow the rows' order.
+
+        The name of a quantity, such as `income` or `delay (ps)`, keeps whole numbers from being
+        taken for codes, and so does a unit in the cells.
         """
         index = np.ones(len(table), bool) if rows is None else np.asarray(rows)
         if not index.size or not len(fit_rows := np.sort(np.arange(len(table))[index])):
@@ -82,11 +137,18 @@ class Preprocessor:
         return cls(label, tuple(columns), table.columns, notes)
 
     def transform(self, table: Table) -> np.ndarray:
-        """The unscaled float64 features of every row. Columns are matched by name."""
+        """Return the unscaled features of every row, of shape (n_rows, n_features).
+
+        Columns are matched by name in any order, and others are ignored. A table with no header is
+        matched by position, with or without the label. `90` or `0.9` in a column that was `90%`,
+        and an ambiguous `1.100`, are read in whichever way fits the training data.
+
+        Raises `InputError` if a column is missing, or has another unit or currency.
+        """
         return self.encode(self.read(table, []))
 
     def read(self, table: Table, notes: list[str]) -> dict[str, np.ndarray]:
-        """`Column.read` of each column, by its name here. `notes` gains what was inferred."""
+        """Return `Column.read` of each column, by name, and add what was inferred to `notes`."""
         if table.sparse:
             zeros = Text(b"0\0" * len(table))
             table = replace(table, texts=dict.fromkeys(self.header, zeros) | table.texts)
@@ -94,7 +156,7 @@ class Preprocessor:
         return {c.name: c.read(table, names[c.name], notes) for c in self.columns}
 
     def encode(self, values: Mapping[str, np.ndarray]) -> np.ndarray:
-        """The features, from what `read` gave."""
+        """Return the features of the `values` that `read` gave."""
         shape = len(values[self.columns[0].name]), len(self.feature_names)
         if shape[0] * shape[1] > _MAX_FEATURE_VALUES:
             raise TooLargeError(

@@ -29,9 +29,57 @@ def read_table(
     header: bool | None = None,
     day_first: bool | None = None,
 ) -> Table:
-    """Read delimited text, a workbook, or a Parquet, NumPy, ARFF or LIBSVM file.
+    """Read a table as it was saved: delimited text, a workbook, Parquet, NumPy, ARFF or LIBSVM.
 
-    The format is told by the content. Each option that is left as None is inferred.
+    The format is told by the file's content. Each option that is left as None is inferred, and the
+    table's `notes` say what was. Titles, comments, units, repeated headers, totals and footers are
+    skipped.
+
+    Parameters
+    ----------
+    path
+        The file.
+    sheet
+        A workbook's sheet. By default it is the first visible one that is at least a quarter the
+        size of the largest. A cell that is merged downwards counts in each of its rows.
+    decimal
+        The decimal mark, "." or ",". By default `1.234` and `1,234` follow the other numbers in
+        their column, and then those in the file. With no such evidence, a comma is a decimal mark
+        between semicolons, and a point is one elsewhere.
+    encoding
+        The text's encoding. By default it is UTF-8, or what a byte-order mark says, or else cp1252.
+    delimiter
+        The character between cells, or "tab". Commas, semicolons, tabs, bars, spaces between
+        numbers and a `sep=` line are recognised.
+    quote
+        The quotation mark around cells, double or single.
+    header
+        Whether the columns have names. Without any, they are `column 1`, `column 2` and so on. A
+        repeated name becomes `x (2)`.
+    day_first
+        Whether the day comes before the month in dates such as `01/02/2024`.
+
+    Returns
+    -------
+    Table
+        The rows of data, with every cell still as text.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or a row has gained or lost a cell. The message gives its line.
+        A row may leave off the text cells after its last number.
+    TooLargeError
+        If the file has over 500 MB or 60 million cells.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from qurious.data import read_table
+    >>> _ = Path("run.csv").write_text("mass;site\\n1,5;north\\n20,25;south\\n")
+    >>> table = read_table("run.csv")
+    >>> table.columns, table.numbers("mass").tolist()
+    (('mass', 'site'), [1.5, 20.25])
     """
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))

@@ -13,9 +13,35 @@ Seed = int | np.random.Generator | None
 def arc_pattern(
     width: float, n: int, random_state: Seed = None, centre: float = pi / 2
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Rows (cos x, sin x) with x uniform on [0, pi): +1 within width/2 of `centre`, else -1.
+    """Make polarisations that are labelled by whether they lie on an arc.
 
-    A polarisation repeats every pi, so the arc wraps round.
+    Each row is (cos x, sin x), with x uniform on [0, pi). These are the patterns of Ding et al.,
+    arXiv:2208.02104, whose text does not give the arcs' ends.
+
+    Parameters
+    ----------
+    width
+        The arc's width in radians, between 0 and pi.
+    n
+        The number of rows.
+    random_state
+        A seed or a NumPy generator.
+    centre
+        The middle of the arc. A polarisation repeats every pi, so the arc wraps round.
+
+    Returns
+    -------
+    X
+        The rows, of shape (n, 2).
+    y
+        +1 on the arc, and -1 elsewhere.
+
+    Examples
+    --------
+    >>> from qurious.data import arc_pattern
+    >>> X, y = arc_pattern(width=0.5, n=100, random_state=0)
+    >>> X.shape, sorted(set(y.tolist()))
+    ((100, 2), [-1, 1])
     """
     if not 0 < width < pi:
         raise InputError(f"width must be between 0 and pi radians, but it was {width!r}.")
@@ -26,11 +52,35 @@ def arc_pattern(
 
 
 def spin_chain(n_spins: int, n: int, random_state: Seed = None) -> tuple[np.ndarray, np.ndarray]:
-    """Ground states of H = -sum S_i S_i+1 - h sum Z_i - D sum (X_i Y_i+1 - Y_i X_i+1), by phase.
+    """Make ground states of an open spin chain, labelled by their phase.
 
-    The chain is open and S = (X + Y)/sqrt 2. For D < 1/2 a long chain is a "ferromagnet" below
-    h = 1 and a "paramagnet" above. h is uniform on [0.2, 0.8] or [1.2, 1.8], and D on [0.15, 0.4].
-    Each row is the lowest state with an even number of down spins.
+    The Hamiltonian is `H = -sum S_i S_i+1 - h sum Z_i - D sum (X_i Y_i+1 - Y_i X_i+1)`, where
+    `S = (X + Y)/sqrt 2`. For D < 1/2 a long chain is a ferromagnet below h = 1 and a paramagnet
+    above. Here h is uniform on [0.2, 0.8] or [1.2, 1.8], and D on [0.15, 0.4].
+
+    Parameters
+    ----------
+    n_spins
+        The chain's length, from 2 to 10.
+    n
+        The number of states.
+    random_state
+        A seed or a NumPy generator.
+
+    Returns
+    -------
+    states
+        Complex amplitudes, of shape (n, 2**n_spins). Each row is the lowest state with an even
+        number of down spins.
+    phases
+        "ferromagnet" or "paramagnet" for each state.
+
+    Examples
+    --------
+    >>> from qurious.data import spin_chain
+    >>> states, phases = spin_chain(n_spins=4, n=10, random_state=0)
+    >>> states.shape
+    (10, 16)
     """
     check_number("n_spins", check_index("n_spins", n_spins, 2), 2, MAX_SPINS)
     check_number("n", check_index("n", n, 1), 1, 10**8 >> n_spins)

@@ -31,12 +31,28 @@ _ADDED_COLUMNS = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
-    """The data rows of a file.
+    """The rows of data in a file, as text under the header's names. `read_table` returns one.
 
-    `texts` holds them as stripped text under the header's names, `lines` their line numbers in
-    the file, and `notes` what was inferred. `decimal` and `day_first` are the user's word on
-    numbers and dates that can be read in two ways. Some formats declare the `label` column or
-    the `categorical` ones, and a `sparse` one leaves out columns that are all zero.
+    `len(table)` is the number of rows.
+
+    Attributes
+    ----------
+    name
+        The file's name.
+    texts
+        Each column's cells, without the spaces around them, packed to take little memory.
+    lines
+        Each row's line number in the file, which is what messages call its row.
+    notes
+        What was inferred about the file, as sentences.
+    has_header, delimiter
+        Whether the file named its columns, and what separated its cells.
+    decimal, day_first
+        The options of `read_table` that settle numbers and dates that can be read in two ways.
+    label, categorical
+        The label column and the columns of categories, where the format declares them.
+    sparse
+        Whether the format leaves out columns that are all zero, as LIBSVM does.
     """
 
     name: str
@@ -53,13 +69,13 @@ class Table:
 
     @classmethod
     def of(cls, name: str, columns: Mapping[str, Iterable[object]], **fields: Any) -> Self:
-        """The table that a file with these names and values would give."""
+        """Return the table that a file called `name` with these `columns` of values would give."""
         texts = {title: Text(pack_values(cells)) for title, cells in columns.items()}
         return cls(name, texts, np.arange(len(next(iter(texts.values())))) + 2, **fields)
 
     @property
     def cells(self) -> pd.DataFrame:
-        """A new frame of every cell's text."""
+        """A new DataFrame of every cell's text. It takes about ten times the file's memory."""
         return self.frame(range(len(self)))
 
     def __len__(self) -> int:
@@ -74,11 +90,11 @@ class Table:
         return tuple(self.texts)
 
     def find(self, name: str) -> str | None:
-        """The column called `name`, forgiving case and spacing where that leaves only one."""
+        """Return the column called `name`, forgiving case and spacing, or None if there is none."""
         return name if name in self.texts else self._by_folded_name.get(_folded(name))
 
     def require(self, argument: str, name: str | None) -> str:
-        """`find`, or a message that lists the columns."""
+        """Return what `find` does, or raise an `InputError` that blames `argument`."""
         if name is not None and (found := self.find(name)) is not None:
             return found
         given = "none was given." if name is None else f"it was {quoted(name)}."
@@ -88,27 +104,27 @@ class Table:
         )
 
     def frame(self, rows: Sequence[int]) -> pd.DataFrame:
-        """The `cells` of some `rows`."""
+        """Return the `cells` of some `rows`."""
         positions = np.asarray(rows)
         cells = np.array([text.cells(positions) for text in self.texts.values()], dtype=object)
         return pd.DataFrame(cells.T, rows, self.columns, dtype=object, copy=False)
 
     def frames(self, n_rows: int | None = None) -> Iterator[pd.DataFrame]:
-        """`cells`, `n_rows` at a time or else in parts that take little memory."""
+        """Yield `cells` in parts of `n_rows`, or else in parts that take little memory."""
         n_rows = n_rows or max(100, 200_000 // len(self.columns))
         for start in range(0, len(self), n_rows):
             yield self.frame(range(start, min(start + n_rows, len(self))))
 
     def text(self, name: str) -> np.ndarray:
-        """One column's cells."""
+        """Return one column's cells, as an array of strings."""
         return np.array(self.texts[name].cells(), dtype=object)
 
     def digest(self, name: str) -> str:
-        """A hash of one column's cells."""
+        """Return a hash of one column's cells."""
         return sha256(self.texts[name].packed).hexdigest()
 
     def likely_mark(self, name: str) -> str | None:
-        """A column's decimal mark: "" if no number depends on it, or None if it could be either."""
+        """Return a column's decimal mark: "" if it needs none, or None if it could be either."""
         text = self.texts[name]
         if self.decimal or len(text.marks) < 2:
             return self.decimal or text.marks
@@ -124,7 +140,12 @@ class Table:
         return written if usual and not grouped else None
 
     def numbers(self, name: str, unit: str = "") -> np.ndarray:
-        """One column's values, with NaN for a cell that is no number."""
+        """Return one column's values, with NaN for a cell that is no number.
+
+        A number may be written as `1.5`, `1,5`, `1,234.5`, `1.234,5`, `1 234`, `1'234`, `1e-3`,
+        `1D-03`, `1 x 10^-3`, `5 ± 0.1` (read as 5), `$5`, `(5)` or `5-` (both -5), or `12%` (0.12),
+        and may be followed by `unit`. Raises `InputError` if the decimal mark could be either.
+        """
         if (mark := self.likely_mark(name)) is None:
             raise self.error(
                 name,
@@ -135,7 +156,10 @@ class Table:
         return self.texts[name].numbers(mark or ".", unit)
 
     def days(self, name: str, usual: bool | None) -> np.ndarray:
-        """One column's dates. `usual` is the day order to take if this file does not show one."""
+        """Return one column's dates, in days since 1970.
+
+        `usual` says whether the day comes first, in case no date in this file shows that.
+        """
         codes, distinct = self.texts[name].coded
         shown, unclear = date_order(distinct)
         orders = [order for order in (self.day_first, shown, usual) if order is not None]
@@ -149,7 +173,7 @@ class Table:
         return days(distinct, any(orders[:1]))[codes]
 
     def error(self, name: str, row: int | np.integer, problem: str) -> InputError:
-        """An error about one cell, which `problem` goes on to describe."""
+        """Return an error that names one cell, and goes on with `problem`."""
         return InputError(
             f"{self.name}, row {self.lines[row]}, column {quoted(name)}: "
             f"{quoted(self.texts[name].cell(int(row)))} {problem}"

@@ -1,4 +1,4 @@
-"""Statistics, plots and self-contained HTML pages from results."""
+"""Scores, intervals and plots, and the self-contained pages that show them."""
 
 from typing import TYPE_CHECKING
 

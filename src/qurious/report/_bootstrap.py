@@ -19,7 +19,7 @@ _ROUNDING = 1e-9
 
 
 class Interval(NamedTuple):
-    """An estimate and its bounds: numbers, or arrays of one shape."""
+    """An `estimate` and its bounds, `low` and `high`: numbers, or arrays of one shape."""
 
     estimate: Any
     low: Any
@@ -32,6 +32,7 @@ class Interval(NamedTuple):
 
     @property
     def excludes_zero(self) -> bool:
+        """Whether both bounds lie on the same side of zero."""
         return bool(self.low > _ROUNDING or self.high < -_ROUNDING)
 
 
@@ -51,13 +52,32 @@ def bootstrap(
     *,
     confidence: float = 0.95,
 ) -> Interval:
-    """The mean of `values` over their first axis, which runs over seeds, with its interval.
+    """Find the mean of some results over seeds, with a bootstrap interval.
 
-    For a paired comparison, pass the differences. `of_mean` turns a stack of means into a stack of
-    some other figure, such as where each mean curve crosses a target; it may return infinity.
+    Plain percentiles are too narrow for few seeds, so these are widened to match Student's t. The
+    same values give the same interval. That of a single seed has no width, and no meaning.
 
-    Plain percentiles are too narrow for few seeds, so these are widened to match Student's t.
-    The same values give the same interval. That of a single seed has no width, and no meaning.
+    Parameters
+    ----------
+    values
+        An entry for each seed, along the first axis. For a paired comparison, pass the differences.
+    of_mean
+        Turns a stack of means into a stack of some other figure, such as where each mean curve
+        crosses a target. It may return infinity.
+    confidence
+        The share of repeated experiments whose interval should hold the true value.
+
+    Returns
+    -------
+    Interval
+        The estimate and its bounds.
+
+    Examples
+    --------
+    >>> from qurious.report import bootstrap
+    >>> gain = bootstrap([2, 3, 1, 4, 2, 3])
+    >>> gain.estimate, gain.excludes_zero
+    (2.5, True)
     """
     values = np.asarray(values, dtype=float)
     if not values.ndim or not (n := len(values)):

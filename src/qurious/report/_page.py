@@ -13,7 +13,7 @@ from qurious.report._lines import COST_LABELS, INK, MOST_MARKED, RULE, line_pen,
 
 
 def render_page(template: str, **context: Any) -> str:
-    """Fill a template. Each extends `base.html`, which needs `title`, and uses `parts.html`."""
+    """Return one of the package's templates, filled from `context`. A page needs a `title`."""
     return _environment().get_template(template).render(context)
 
 

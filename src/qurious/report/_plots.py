@@ -61,11 +61,25 @@ def curve_figure(
     percent: bool = False,
     legend: bool = False,
 ) -> Figure:
-    """Plot `lines` with their bands, and `references` as horizontal lines.
+    """Plot some lines with their bands, in the style of qurious's reports.
 
-    A line with no points keeps its pen, so that a method looks the same in each plot of a page.
-    Pages set the legend in HTML, where names wrap and the browser has a font for every script;
-    `legend` is for a figure that stands alone.
+    Parameters
+    ----------
+    lines
+        The series. One with no points keeps its colour, so a method looks the same in every plot.
+    x_label, y_label
+        The names of the axes.
+    references
+        The heights of horizontal lines, by their names.
+    percent
+        Whether to write the vertical axis in per cent.
+    legend
+        Whether to draw a legend. A report sets its own in HTML, where names can wrap.
+
+    Returns
+    -------
+    Figure
+        A Matplotlib figure.
     """
     references = references or {}
     figure, axes = blank_axes(x_label, y_label)
@@ -102,7 +116,11 @@ def cost_figure(
     legend: bool = False,
     metric: Metric = ACCURACY,
 ) -> Figure:
-    """The held-out score against the field of `Cost` called `cost`."""
+    """Return a Matplotlib figure of learning curves: the held-out score against a cost.
+
+    `cost` names a field of `Cost`, such as "labels" or "shots", and `metric` says which score it
+    is. The other arguments are those of `curve_figure`.
+    """
     # Measurements come in large batches, and half of one buys nothing.
     lines = [replace(line, steps=cost != "labels") for line in lines]
     figure = curve_figure(
@@ -126,7 +144,7 @@ def cost_figure(
 
 
 def figure_bytes(figure: Figure, form: str = "svg") -> bytes:
-    """The figure as an "svg" or "pdf" file. One figure always gives the same bytes."""
+    """Return a figure as an "svg" or "pdf" file. One figure always gives the same bytes."""
     buffer = BytesIO()
     # Journals refuse the default, Type 3 fonts.
     with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "qurious"}), warnings.catch_warnings():

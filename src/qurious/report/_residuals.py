@@ -11,7 +11,13 @@ _FEW_ROWS, _MOST_OF_THE_ERROR = 0.02, 0.6  # of normal errors, the largest 2% ma
 
 @dataclass(frozen=True)
 class Residuals:
-    """Some rows' true values, and the predictions for them."""
+    """Predictions of a numeric target, and the scores that follow from their errors.
+
+    Attributes
+    ----------
+    truth, predictions
+        Each row's true and predicted value.
+    """
 
     truth: NDArray
     predictions: NDArray
@@ -33,12 +39,12 @@ class Residuals:
 
     @property
     def scores(self) -> tuple[float, float]:
-        """The two statistics of the metric `R2`."""
+        """R^2 and the root of the mean squared error."""
         return self.r2, self.rmse
 
     @property
     def trivial_scores(self) -> tuple[float, float]:
-        """Those of always predicting these rows' mean."""
+        """The `scores` of always predicting these rows' mean."""
         return 0.0, float(self.truth.std())
 
     @property
@@ -50,7 +56,7 @@ class Residuals:
         return worst[: enough.argmax() + 1 if enough.any() else 0]
 
     def r2_interval(self, n_independent: float) -> tuple[float, float]:
-        """A 95% bootstrap interval, if the rows are worth this many independent ones."""
+        """Return a 95% bootstrap interval, if the rows are worth this many independent ones."""
         size = _RESAMPLES, max(round(n_independent), 2)
         rows = np.random.default_rng(0).integers(len(self.truth), size=size)
         low, high = np.quantile(_r2(self.truth[rows], self.predictions[rows]), [0.025, 0.975])

@@ -11,7 +11,7 @@ _Z_95 = 1.959964  # 95% of a normal distribution lies within this many deviation
 
 
 def wilson_interval(share: float, n: float) -> tuple[float, float]:
-    """Wilson's 95% interval for a `share` of successes among `n` independent trials."""
+    """Return Wilson's 95% interval for a `share` of successes in `n` independent trials."""
     prior = _Z_95**2 / n
     middle = (share + prior / 2) / (1 + prior)
     half = sqrt(prior * share * (1 - share) + prior**2 / 4) / (1 + prior)
@@ -20,13 +20,29 @@ def wilson_interval(share: float, n: float) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Confusion:
-    """`counts[i, j]` rows were of `classes[i]`, and were predicted to be of `classes[j]`."""
+    """A confusion matrix, and the scores that follow from it.
+
+    Attributes
+    ----------
+    classes
+        Every class that is true or predicted, in order.
+    counts
+        `counts[i, j]` rows were of `classes[i]`, and were predicted to be of `classes[j]`.
+
+    Examples
+    --------
+    >>> from qurious.report import Confusion
+    >>> confusion = Confusion.of(["a", "a", "a", "b"], ["a", "a", "a", "a"])
+    >>> confusion.accuracy, confusion.balanced_accuracy
+    (0.75, 0.5)
+    """
 
     classes: list[Any]
     counts: NDArray[np.intp]
 
     @classmethod
     def of(cls, truth: NDArray, predictions: NDArray) -> Self:
+        """Return the matrix of these true and predicted classes."""
         classes = np.union1d(truth, predictions)
         counts = np.zeros((len(classes), len(classes)), np.intp)
         np.add.at(counts, tuple(np.searchsorted(classes, [truth, predictions])), 1)
@@ -34,6 +50,7 @@ class Confusion:
 
     @property
     def accuracy(self) -> float:
+        """The share of the rows that were predicted correctly."""
         return float(self.counts.trace() / self.counts.sum())
 
     @property
@@ -54,12 +71,12 @@ class Confusion:
 
     @property
     def scores(self) -> tuple[float, float]:
-        """The two statistics of the metric `ACCURACY`."""
+        """The accuracy and the balanced accuracy."""
         return self.accuracy, self.balanced_accuracy
 
     @property
     def trivial_scores(self) -> tuple[float, float]:
-        """Those of always naming the commonest class."""
+        """The `scores` of always naming the commonest class."""
         return self.majority_accuracy, self.chance
 
     @property

@@ -21,11 +21,12 @@ class Verdict(NamedTuple):
 
     @property
     def headline(self) -> str:
+        """One sentence that says how many of the checks hold."""
         n_held, n = sum(check.holds for check in self.checks), len(self.checks)
         word = "Reproduced" if n_held == n else "Partly reproduced" if n_held else "Not reproduced"
         return f"{word} on the twin: {n_held} of {n} checks hold."
 
     def to_dict(self) -> dict[str, Any]:
-        """The verdict as plain data, for JSON."""
+        """Return the verdict as plain data, for JSON."""
         checks = [check._asdict() for check in self.checks]
         return {"headline": self.headline, **self._asdict(), "checks": checks}

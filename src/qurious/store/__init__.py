@@ -1,4 +1,4 @@
-"""Files that outlive a process."""
+"""Model files, and the run files from which an interrupted run goes on."""
 
 from typing import TYPE_CHECKING
 

@@ -4,6 +4,11 @@ A file names a class by its tag, the key in `CATALOGUE`. A tag never changes, so
 renamed or moved by editing its entry. When its arguments or fitted attributes change, append a
 migration to the entry, such as `renamed("old", "new")` or `added("name_", value)`. A file records
 how many migrations each class had when it was written, and loading applies the later ones.
+
+A dataclass or an estimator can have an entry if all that it needs to predict is in its
+constructor's arguments and its public attributes that end in `_`, its constructor has no side
+effects, and its callback arguments have defaults and names that end in `callback` or `callbacks`.
+tests/released holds files that the release wrote, which must open whole and predict as they did.
 """
 
 from collections.abc import Callable

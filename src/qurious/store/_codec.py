@@ -93,7 +93,7 @@ class Encoder:
 
 
 def check_storable(value: Any, name: str) -> None:
-    """Refuse now what a model file would refuse later."""
+    """Raise `InputError` now if `save` would later refuse `value`, which is called `name`."""
     Encoder().encode(value, name)
 
 

@@ -24,10 +24,39 @@ _KEY_BYTES = 24
 
 
 class Measurements:
-    """A run file's journal of sampled jobs.
+    """A journal that keeps each sampled job's result in a run file, so that none is paid for twice.
 
-    Ledgers count only the jobs that the present process sends or recalls. With a `budget`, a new
-    job must fit it, and every open ledger's, together with all the others that the run has sent.
+    Give it to `qurious.devices.journalled`. Seeded code in that block sends the same jobs every
+    time, and the journal answers each one that it has seen. It recognises a job by its circuit,
+    angles, observables, shots and seed.
+
+    Parameters
+    ----------
+    file
+        The open run file.
+    budget
+        If given, a new job must fit this, and every open ledger's budget, together with all the
+        others that the run has ever sent. Ledgers by themselves count only the jobs that the
+        present process sends or recalls.
+
+    Notes
+    -----
+    Results are flushed to the disk if 0.1 s has passed since the last flush. So a power cut can
+    cost only that much simulation, and the note of the job that was under way.
+
+    Examples
+    --------
+    >>> from numpy.random import default_rng
+    >>> from qurious import Circuit, Ledger, Simulator, feature
+    >>> from qurious.devices import journalled
+    >>> from qurious.store import Measurements, RunFile
+    >>> circuit, device = Circuit(1).ry(0, feature(0)), Simulator(shots=100)
+    >>> for attempt in range(2):
+    ...     with RunFile("run.sqlite") as file, journalled(Measurements(file)), Ledger() as ledger:
+    ...         estimates = device.measure(circuit, ["Z"], [[0.5]], rng=default_rng(0))
+    ...     print(ledger.resumed_circuits)
+    0
+    1
     """
 
     def __init__(self, file: RunFile, budget: Budget | None = None) -> None:
@@ -58,6 +87,7 @@ class Measurements:
             return {number: Receipt(*json.loads(receipt)) for number, receipt, _ in rows}
 
     def recall(self, key: bytes) -> tuple[NDArray, Cost] | None:
+        """Return the values and the cost that were recorded under `key`, or None."""
         for number, answer, cost in self._find(key):
             try:
                 with self.file.decoding():
@@ -70,6 +100,7 @@ class Measurements:
         return None
 
     def spare_seconds(self, quote: Cost) -> float:
+        """Return the device time that is left after `quote`. Raises if that does not fit."""
         if self._budget is None:
             return inf
         ledger, needed = Ledger(self._budget), (lost := self.lost) + quote
@@ -87,6 +118,7 @@ class Measurements:
         return ledger.times_affordable(Cost(device_seconds=1.0)) - needed.device_seconds
 
     def begin(self, quote: Cost, key: bytes, receipt: Receipt | None) -> int:
+        """Note a job that is about to be sent, and return its number."""
         if receipt is None:  # a queue has checked all of a request's jobs together
             self.spare_seconds(quote)
         else:
@@ -101,11 +133,13 @@ class Measurements:
         return number
 
     def hold(self, number: int, receipt: Receipt) -> None:
+        """Replace the receipt of a job that is in a queue."""
         if receipt.id:
             statement = "UPDATE batches SET answer = ? WHERE id = ?"
             self.file.write(statement, json.dumps(receipt), number)
 
     def pending(self, key: bytes) -> tuple[int, Receipt] | None:
+        """Return the number and the receipt of an unfinished job under `key`, or None."""
         for number, receipt, _ in self._find(_QUEUED + key):
             self._asked_for.add(number)
             with self.file.decoding():
@@ -113,6 +147,7 @@ class Measurements:
         return None
 
     def record(self, number: int, key: bytes, values: NDArray, cost: Cost) -> None:
+        """End a job with its answer."""
         np.lib.format.write_array(answer := BytesIO(), values, allow_pickle=False)
         sync = monotonic() - self._synced > _SYNC_SECONDS
         self._end(number, key, zlib.compress(answer.getbuffer(), 1), cost, sync)
@@ -120,16 +155,19 @@ class Measurements:
             self._synced = monotonic()
 
     def close(self, number: int, cost: Cost) -> None:
+        """End a job that gave no answer, at its true cost."""
         if cost.jobs:
             self._end(number, None, None, cost, True)
         else:
             self.file.write("DELETE FROM batches WHERE id = ?", number)
 
     def retry(self, number: int, key: bytes) -> None:
+        """Note that a job that was closed is to be sent again under `key`."""
         own = _RETRIED + key + number.to_bytes(8)
         self.file.write("UPDATE batches SET key = ? WHERE id = ?", own, number)
 
     def retried(self, key: bytes) -> Cost:
+        """Return the cost of the failed tries that an earlier process noted under `key`."""
         total = Cost()
         for number, _, cost in self._find(_RETRIED + key, _RETRIED + key + b"\xff"):
             if number not in self._used_rows:

@@ -24,7 +24,15 @@ _FOREIGN = "it is not a qurious model file. Give one that `qurious learn` or `sa
 
 
 class Bundle(NamedTuple):
-    """A model, and what turns a table into its input (None if it was saved without)."""
+    """The contents of a model file, as `load_bundle` returns them.
+
+    Attributes
+    ----------
+    model
+        The model, which takes arrays of features.
+    preprocessor
+        What turns a table or images into those features, or None if the model was saved without.
+    """
 
     model: Any
     preprocessor: Any
@@ -33,9 +41,44 @@ class Bundle(NamedTuple):
 def save(
     model: Any, path: str | os.PathLike[str], *, preprocessor: Any = None, overwrite: bool = True
 ) -> None:
-    """Write `model`, and the `preprocessor` of its table, to a model file. Callbacks are left out.
+    """Write a model to a file that holds only data: JSON and NumPy arrays, and no pickle.
 
-    The file holds data only, so both must be made of qurious's own classes.
+    The file is written whole or not at all, so a failed save leaves any old one as it was.
+
+    Parameters
+    ----------
+    model
+        One of qurious's estimators, fitted or not, or an `ActiveLearner` around one.
+    path
+        Where to write. The usual ending is `.qurious`. Missing folders are made.
+    preprocessor
+        The `Preprocessor` of the model's table, so that `qurious predict` can read new tables.
+    overwrite
+        Whether to replace a file that is already there.
+
+    Raises
+    ------
+    InputError
+        If some part is not one of qurious's own classes, such as another library's classifier, your
+        subclass or your own strategy; the message names the part. Also if `path` cannot be written.
+    TooLargeError
+        If the file would hold over 4 GiB, or over 256 MiB of JSON.
+
+    Notes
+    -----
+    A model keeps its parameters and fitted attributes, but not its callbacks or working state, such
+    as an optimiser's momentum. A learner keeps its model, questions, labels and cost, but not the
+    pool. A device keeps its settings, but not its ledger or connection. A random generator keeps
+    its state. A pretrained network is kept as its name and a digest of its weights.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from qurious import KernelClassifier, load, save
+    >>> X, y = load_iris(return_X_y=True)
+    >>> save(KernelClassifier(random_state=0).fit(X, y), "iris.qurious")
+    >>> load("iris.qurious").predict(X[:2])
+    array([0, 0])
     """
     if not tag_of(model):
         raise InputError(
@@ -66,12 +109,55 @@ def save(
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Read the model in a model file. No code in the file is run."""
+    """Read the model that `save` or `qurious learn` wrote to a file. No code in the file is run.
+
+    Parameters
+    ----------
+    path
+        The model file. One from an earlier version of qurious predicts as it did then.
+
+    Returns
+    -------
+    model
+        The estimator or learner. It takes arrays of features; for a model that was learnt from a
+        table, `load_bundle` also gives what turns a table into those.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, is no model file, or comes from a newer version of qurious.
+    DamagedFileError
+        If it has been cut short or corrupted.
+
+    Examples
+    --------
+    >>> from qurious import KernelClassifier, load, save
+    >>> save(KernelClassifier(n_qubits=3), "unfitted.qurious")
+    >>> load("unfitted.qurious").n_qubits
+    3
+    """
     return load_bundle(path).model
 
 
 def load_bundle(path: str | os.PathLike[str]) -> Bundle:
-    """Read the model in a model file, with its preprocessor."""
+    """Read a model file's model together with its preprocessor.
+
+    Parameters
+    ----------
+    path
+        The model file.
+
+    Returns
+    -------
+    Bundle
+        The pair `(model, preprocessor)`. Pass `preprocessor.transform(read_table(path))` to the
+        model.
+
+    Raises
+    ------
+    InputError
+        As `load` does.
+    """
     failed = f"{str(path)!r} could not be loaded"
     try:
         file = Path(path).expanduser().open("rb")

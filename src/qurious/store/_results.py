@@ -11,16 +11,20 @@ _FORMAT = 1
 
 
 class ResultFolder:
-    """Records by name. Files need no locks, so several processes may share a network folder."""
+    """A folder of JSON records, one file for each, in which a study keeps its finished runs.
+
+    Files need no locks, so several processes may share a network folder.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
 
     def names(self) -> list[str]:
+        """Return the names of the records, in order."""
         return sorted(file.stem for file in self.path.glob("*.json"))
 
     def read(self, name: str) -> dict[str, Any] | None:
-        """The record, or None if it is missing, damaged or of another format."""
+        """Return a record, or None if it is missing, damaged or of another format."""
         try:
             saved = json.loads((self.path / f"{name}.json").read_bytes())
         except (OSError, ValueError):

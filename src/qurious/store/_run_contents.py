@@ -13,7 +13,7 @@ from qurious.store._run_file import RunFile
 
 
 def keep_result(file: RunFile, name: str, value: Any) -> None:
-    """Keep anything that a model file could hold."""
+    """Keep `value` in a run file under `name`. It may be anything that a model file can hold."""
     encoder, packed = Encoder(), BytesIO()
     document = json.dumps([encoder.encode(value, name), encoder.instances]).encode()
     np.savez(packed, np.frombuffer(zlib.compress(document), np.uint8), *encoder.arrays)
@@ -21,7 +21,7 @@ def keep_result(file: RunFile, name: str, value: Any) -> None:
 
 
 def kept_result(file: RunFile, name: str) -> Any:
-    """What `keep_result` kept under `name`, or None."""
+    """Return what `keep_result` kept under `name`, or None."""
     for (packed,) in file.read("SELECT packed FROM results WHERE name = ?", name):
         with file.decoding():
             document, *arrays = np.load(BytesIO(packed), allow_pickle=False).values()
@@ -31,12 +31,12 @@ def kept_result(file: RunFile, name: str) -> Any:
 
 
 def log_event(file: RunFile, event: Any) -> None:
-    """Add plain data to the log. It is on the disk when this returns."""
+    """Add plain data to a run file's log of events. It is on the disk when this returns."""
     now = datetime.now(UTC).isoformat(timespec="seconds")
     file.write("INSERT INTO events (time, json) VALUES (?, ?)", now, json.dumps(event))
 
 
 def logged_events(file: RunFile) -> list[Any]:
-    """The log, oldest first."""
+    """Return the events in a run file's log, oldest first."""
     with file.decoding():
         return [json.loads(text) for (text,) in file.read("SELECT json FROM events ORDER BY id")]

@@ -32,10 +32,27 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAI
 
 
 class RunFile:
-    """An open run file. One process at a time holds it, and any of that one's threads may use it.
+    """The SQLite file in which a run keeps its settings, measurements, answers and result.
 
-    A new or restarted run stays a draft until its first write. So a run that is refused leaves
-    no file, and does no harm to the one that it would have replaced.
+    Use it in a `with` block. One process at a time holds the file, and any of that one's threads
+    may use it. The lock ends with the process.
+
+    Parameters
+    ----------
+    path
+        The file, which is made if it does not exist.
+
+    Raises
+    ------
+    InputError
+        If another process holds the file, or it is no run file, or has a newer format.
+    DamagedFileError
+        If it is corrupted.
+
+    Notes
+    -----
+    A new or restarted run stays a draft until its first write. So a run that is refused leaves no
+    file, and does no harm to the one that it would have replaced.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -67,6 +84,7 @@ class RunFile:
         return any(self.read(f"SELECT 1 FROM {place} LIMIT 1") for place in places)
 
     def read(self, query: str, *arguments: object) -> list[Any]:
+        """Return the rows that an SQL `query` finds, with `arguments` for its question marks."""
         with self._explained():
             return self._db.execute(query, arguments).fetchall()
 
@@ -83,7 +101,7 @@ class RunFile:
             return row or 0
 
     def fact(self, name: str) -> Any:
-        """The plain data kept under `name`, or None."""
+        """Return the plain data kept under `name`, or None."""
         found = self.read("SELECT json FROM facts WHERE name = ?", name)
         with self.decoding():
             return json.loads(found[0][0]) if found else None

@@ -1,4 +1,4 @@
-"""Whole jobs, callable from Python."""
+"""The jobs of the command line as Python functions. Start with `learn` and `predict`."""
 
 from typing import TYPE_CHECKING
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from qurious.devices import Device
 
+#: The name of the model that `learn` trains unless it is told otherwise.
 DEFAULT_MODEL = "kernel"
 
 
@@ -44,8 +45,8 @@ def _hhl(X: NDArray[Any], numeric: bool, n_qubits: int | None = None, **options:
     return qurious.HHLClassifier(**options)
 
 
-# A model's entry takes the unlabelled rows, whether the target is numeric, then `device` and any
-# options that the user set.
+#: A function that builds each model, by the model's name. It takes the unlabelled rows, whether
+#: the target is numeric, and then `device` and any options that the user set.
 MODELS: dict[str, Callable[..., Any]] = {
     "variational": _variational,
     "vqc": partial(_variational, circuit="vqc"),
@@ -55,14 +56,15 @@ MODELS: dict[str, Callable[..., Any]] = {
     "hhl": _hhl,
 }
 
+#: The name of each device's class in `qurious.devices`, by the device's name on the command line.
 DEVICES = {"simulator": "Simulator", "photonic": "PhotonicBench", "nmr": "NMRProcessor"}
 _QISKIT_NAMES = ("aer", "fake_", "ibm_")
 
 
 def make_model(name: str, X: NDArray[Any], numeric: bool = False, **options: Any) -> Any:
-    """Build the model called `name` for rows like `X`: a regressor if `numeric`.
+    """Return the estimator called `name` in `MODELS`, for rows like `X`: a regressor if `numeric`.
 
-    Options that are None keep its defaults.
+    `options` go to its constructor, and those that are None keep its defaults.
     """
     check_choice("model", name, MODELS)
     return MODELS[name](X, numeric, **_given(options))
@@ -79,9 +81,11 @@ def circuit_options(model: str, feature_map: str | None, n_layers: int | None) -
 
 
 def make_device(name: str | Device, **options: Any) -> Any:
-    """Build the device called `name`, or pass one on.
+    """Return the device called `name`. A device in place of the name is returned as it is.
 
-    Options that are None keep its defaults, so mitigation is turned off with `mitigation=False`.
+    A name is "simulator", "photonic", "nmr", "aer", a Qiskit back end that begins with `fake_` or
+    `ibm_`, or a TOML file. `options` go to the device's constructor. Those that are None keep its
+    defaults, so mitigation is turned off with `mitigation=False`.
     """
     from qurious import devices
 

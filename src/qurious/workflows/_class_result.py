@@ -21,7 +21,10 @@ class Score(NamedTuple):
 
 
 class ClassResult(LearnResult):
-    """Each of `scores` is a `Score`."""
+    """The `LearnResult` of a run whose labels are classes.
+
+    Each of `scores` has the fields `name`, `accuracy`, `cost` and `balanced_accuracy`.
+    """
 
     _score_type = Score
 
@@ -32,11 +35,12 @@ class ClassResult(LearnResult):
 
     @property
     def accuracy_interval(self) -> tuple[float, float]:
-        """A 95% interval on the accuracy, in which copies of a held-out row count as one."""
+        """A 95% Wilson interval on the accuracy, in which copies of a held-out row count as one."""
         return wilson_interval(self.active.accuracy, len(self.data.held_out) / self.data.copies)
 
     @property
     def interval(self) -> tuple[float, float]:
+        """The same as `accuracy_interval`."""
         return self.accuracy_interval
 
     @property

@@ -34,18 +34,66 @@ def learn(
     on_round: Callable[[str, ActiveLearner], object] = lambda stage, learner: None,
     **settings: Any,
 ) -> LearnResult:
-    """Learn from a file or a built-in set, and write `out`/model.qurious and `out`/report.html.
+    """Train a model from few labels, score it, and save it with a report: `qurious learn`.
 
-    `settings` are the fields of `Settings`, such as `model`, `max_labels` and `device`. `out`
-    defaults to the source's name followed by `-run`. Random selection trains the same model
-    on as many labels, under a budget of the same size but counted apart. `on_note` hears each
-    note as it arises, and `on_round` follows each round of either run. On a paid device or a
-    real bench the budget covers all that runs there: random selection runs on an emulator, and
-    the model is scored only once. The same holds for jobs on a device with a queue, or under a
-    budget of jobs.
+    Part of the rows are held out for scoring, and active learning chooses which of the others'
+    labels to read. For comparison, the same model is trained on as many labels chosen at random,
+    and a linear model on the same labels and on all of them.
 
-    Each sampled measurement goes into `out`/run.sqlite as it arrives. With `resume`, a run that
-    is there is continued, or only reported if it has finished.
+    Parameters
+    ----------
+    source
+        A table, a folder of images, an `.npz` file of quantum data, or the name of a built-in set.
+    label
+        The column to predict, which holds classes or numbers.
+    out
+        The folder for `model.qurious`, `report.html` and `run.sqlite`. By default it is the
+        source's name followed by `-run`.
+    force
+        Replace an earlier run in `out`.
+    resume
+        Continue the run in `out`, or only report it if it has finished, or start it if there is
+        none. Limits may be raised; any other change to the settings or the data is refused.
+    on_note
+        Called with each note, such as a column that was left out, as it arises.
+    on_round
+        Called after each round of labels, with the name of the run and its `ActiveLearner`.
+    **settings
+        The fields of `Settings`, such as `model`, `max_labels`, `device` and `seed`.
+
+    Returns
+    -------
+    LearnResult
+        A `ClassResult`, or a `NumericResult` for a numeric target.
+
+    Raises
+    ------
+    InputError
+        If the data or a setting is wrong, or `out` already holds a run. This is checked before any
+        circuit runs.
+    BudgetExceededError
+        If the budget for a paid device is too low to train the model and score it.
+
+    Notes
+    -----
+    On a simulator or a twin, `budget` limits the active run's training. Random selection gets a
+    budget of the same size for itself, and scoring has none. On a paid device or a real bench, the
+    budget covers all that runs there: learning gets three quarters, the model is scored once with
+    the rest, and random selection runs on an emulator. With a queue or a limit on jobs, too, the
+    model is scored once and random selection is emulated.
+
+    A resumed run starts from the beginning, and the run file answers each job that it has seen. So
+    the model, the questions and the costs come out as in an unbroken run. A limit applies to that
+    cost, so the device may do one job more for each interruption; on a paid device or a real bench,
+    such lost jobs count against the limit too.
+
+    Examples
+    --------
+    >>> from qurious.workflows import learn
+    >>> result = learn("iris", max_labels=9, out="iris-run")
+    >>> active = result.scores["active"]
+    >>> active.cost.labels, active.accuracy > 0.8
+    (9, True)
     """
     chosen = Settings(**settings)
     folder = Path(f"{Path(source).stem}-run" if out is None else out).expanduser()
@@ -65,7 +113,28 @@ def rehearse(
     on_round: Callable[[str, ActiveLearner], object] = lambda stage, learner: None,
     **settings: Any,
 ) -> Forecast:
-    """Run what `learn` would on an emulator. The device is not touched, and nothing is written."""
+    """Find what `learn` would cost, by running it on an emulator: `qurious learn --dry-run`.
+
+    The device is not touched, and nothing is written. The emulator of a photonic bench is its twin,
+    that of the NMR twin has ideal gates, and that of a Qiskit back end is an offline copy with its
+    published errors, or else a noiseless simulator.
+
+    Parameters
+    ----------
+    source, label, on_round, **settings
+        As for `learn`.
+
+    Returns
+    -------
+    Forecast
+        The expected costs of learning and of scoring once, and the expected score.
+
+    Examples
+    --------
+    >>> from qurious.workflows import rehearse
+    >>> rehearse("iris", max_labels=4, shots=100).learning.labels
+    4
+    """
     chosen = Settings(**settings)
     _, data = _read(source, label, chosen)
     from qurious.workflows._dry_run import forecast

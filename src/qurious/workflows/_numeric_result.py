@@ -21,7 +21,10 @@ class NumericScore(NamedTuple):
 
 
 class NumericResult(LearnResult):
-    """Each of `scores` is a `NumericScore`."""
+    """The `LearnResult` of a run whose target is a number.
+
+    Each of `scores` has the fields `name`, `r2`, `cost` and `rmse`.
+    """
 
     _score_type = NumericScore
 
@@ -32,6 +35,7 @@ class NumericResult(LearnResult):
 
     @cached_property
     def interval(self) -> tuple[float, float]:
+        """A 95% bootstrap interval on R^2, in which copies of a held-out row count as one."""
         return self.residuals.r2_interval(len(self.data.held_out) / self.data.copies)
 
     def _warnings(self) -> Iterator[str]:

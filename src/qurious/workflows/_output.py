@@ -18,7 +18,7 @@ REVISION = 1
 
 
 def check_output(path: Path, force: bool) -> None:
-    """Refuse `path` if it cannot be written, or if it exists and is not to be replaced."""
+    """Raise `InputError` if `path` cannot be written, or if it exists and `force` is false."""
     try:
         if path.is_dir():
             raise InputError(f"{str(path)!r} must be a file, but it is a folder. Move it away.")

@@ -27,12 +27,54 @@ def predict(
     network: str | os.PathLike[str] | None = None,
     read_options: Mapping[str, Any] | None = None,
 ) -> Predictions:
-    """Predict each row of a file or a built-in set, or each image in a folder.
+    """Apply a saved model to new rows: `qurious predict`.
 
-    The circuits run on the device that the model was saved with, unless `device` is given.
-    A paid device needs a `budget`, and if the call is interrupted, the same call collects its job.
-    `mitigation=False` leaves the device's noise uncorrected. Images are read as the model's own
-    were. If a pretrained network described those, `network` says where it is now.
+    Parameters
+    ----------
+    model_path
+        A file that `learn` or `save` wrote. A model that was saved without a preprocessor takes a
+        table of numbers: by name if it was fitted to a DataFrame, and otherwise by position.
+    source
+        A table, a folder of images, an `.npz` file of quantum data, or the name of a built-in set.
+    device
+        A device or its name. By default the circuits run on the one that the model was saved with.
+    shots
+        The shots for each circuit, in place of that device's own.
+    mitigation
+        Whether to correct the device's noise.
+    budget
+        Hard limits, which a paid device requires. If the call is interrupted there, the same call
+        collects its job.
+    network
+        Where the pretrained network that described the model's photographs is now.
+    read_options
+        Keywords for `qurious.data.read_table`.
+
+    Returns
+    -------
+    Predictions
+        Each row's prediction, how sure the model is of it, and the cost.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be read, a column is missing, or a whole column is unlike the training
+        data.
+
+    Notes
+    -----
+    A row is unlike the training data if a value is far outside the learnt range, a category is new,
+    or over half of its values are missing. It keeps its prediction, but has a warning in place of a
+    confidence. Given three such rows or more, the whole column is at fault if over half of its
+    values are far, none of its categories is known, or it is empty. A model without a preprocessor,
+    or from the first release, has no record of its training data and is not checked.
+
+    Examples
+    --------
+    >>> from qurious.workflows import learn, predict
+    >>> model_path = learn("iris", max_labels=9, out="iris-run").model_path
+    >>> predict(model_path, "iris").to_frame().columns[-2:].tolist()
+    ['prediction', 'confidence']
     """
     bundle, hardware = load_predictor(model_path, device, device_options(shots, mitigation))
     # Imported here, so that a wrong model file is refused at once.

@@ -24,13 +24,26 @@ _DIGITS = 6  # more would only show rounding error
 
 @dataclass(frozen=True)
 class Predictions:
-    """The class of each row of `data`, the model's probability for it, and what that cost.
+    """What `predict` found for each row, and what that cost.
 
-    A row that is unlike the training data has the reason in `warnings`, and NaN for a confidence.
-    So has every row, with no warning, if the model has met only one class.
-
-    A regressor predicts values, with `deviations` in place of confidences. They are NaN for such
-    rows, and for a model that gives none.
+    Attributes
+    ----------
+    data
+        The rows that were read.
+    predictions
+        Each row's class, or its value.
+    confidences
+        The model's probability for that class. It is NaN for a row with a warning, for a regressor,
+        and for a model that has met only one class.
+    deviations
+        For a regressor, the standard deviation of each value. It is NaN for a row with a warning,
+        and for a model that gives none. For a classifier this is None.
+    warnings
+        Why each row is unlike the training data, or "" if it is not.
+    cost, device
+        What the predictions cost, and a description of the device that ran them.
+    notes
+        What was inferred while reading, and anything else to know, as sentences.
     """
 
     data: Dataset
@@ -43,11 +56,15 @@ class Predictions:
     deviations: NDArray[np.float64] | None = None
 
     def to_frame(self) -> pd.DataFrame:
-        """The input's columns, `prediction`, `confidence` or `deviation`, and any `warning`."""
+        """Return the input's cells as text, then `prediction`, and `confidence` or `deviation`.
+
+        If any row has a warning, a column `warning` follows. An input column whose name is needed
+        becomes `input prediction` or the like.
+        """
         return pd.concat(self.frames())
 
     def frames(self) -> Iterator[pd.DataFrame]:
-        """The same, in parts that take little memory."""
+        """Yield the rows of `to_frame` in parts that take little memory."""
         added = {"prediction": self.predictions, "confidence": self.confidences.round(4)}
         if self.deviations is not None:
             added = {"prediction": self.predictions, "deviation": self.deviations}
@@ -58,7 +75,7 @@ class Predictions:
             yield with_columns(part, {name: added[name][part.index] for name in added})
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as plain data, for JSON."""
+        """Return the result as plain data, as `qurious predict --json` prints it."""
         is_class = self.deviations is None
         sureness = self.confidences if self.deviations is None else self.deviations
         return {

@@ -23,14 +23,37 @@ _MOST_DRAWN_QUBITS = 20  # a drawing of 100 runs to thousands of lines
 
 @dataclass(frozen=True)
 class LearnResult(Record, ABC):
-    """A run of active learning beside its controls: random selection, and a linear model.
+    """What `learn` found: a run of active learning, beside random selection and a linear model.
 
-    `ClassResult` and `NumericResult` add what only their kind of target has.
+    Start with `scores` and `warnings`. `ClassResult` and `NumericResult` add what only their kind
+    of target has.
 
-    `resumed_circuits` of the active run's were paid for before an interruption, and reused.
-    `lost_cost` comes on top of all other costs: it was sent then, and gave nothing that was used.
-    `written` leaves out any file that an earlier call had already written. With
-    `control_emulated`, random selection ran on an emulator, and the device paid nothing for it.
+    Attributes
+    ----------
+    active, random
+        The `Run` of active learning, and that of random selection. Each has its learning curve, and
+        `active.learner.model_` is the model that was saved.
+    data
+        The `Split`: the features, the labels, and which rows were held out.
+    logistic
+        The linear model's predictions for the held-out rows, from the same labels and from all.
+    name, label, model, device
+        The names of the data, its label column and the model, and a description of the device.
+    notes
+        What was inferred from the data, and what limits the comparison, as sentences.
+    model_path, report_path
+        The model file and the report.
+    written
+        Those of the two that this call wrote. A resumed run that had finished writes neither.
+    resumed_circuits
+        How many of the active run's circuits came from the run file, and were not paid for again.
+    lost_cost
+        What earlier processes spent on top of all other costs, on jobs that never came back or that
+        the resumed run had no use for.
+    control_emulated
+        Whether random selection ran on an emulator, so that the device paid nothing for it.
+    diagram
+        The numbers behind the report's map of the classes, where the rows have two coordinates.
     """
 
     name: str
@@ -47,6 +70,7 @@ class LearnResult(Record, ABC):
 
     @property
     def metric(self) -> Metric:
+        """The names and formats of this task's two scores."""
         return self.data.metric
 
     @property
@@ -56,14 +80,16 @@ class LearnResult(Record, ABC):
 
     @property
     def shown_interval(self) -> str:
+        """`interval` as text, such as "93.2% to 100.0%"."""
         return " to ".join(map(self.metric.main.shown, self.interval))
 
     @cached_property
     def scores(self) -> dict[str, Any]:
-        """For `active`, `random` and the linear model: a name, a score, a cost and a second score.
+        """Each method's name, held-out score, cost of training and second score, as a named tuple.
 
-        The linear model's keys are `logistic_same_labels` and `logistic_all_labels`, or begin with
-        `ridge` for a numeric target.
+        The keys are `active`, `random`, `logistic_same_labels` and `logistic_all_labels`. For a
+        numeric target, the last two begin with `ridge`. Without `has_control`, there is no
+        `random`.
         """
 
         def score(name: str, predictions: NDArray, cost: Cost) -> Any:
@@ -90,7 +116,7 @@ class LearnResult(Record, ABC):
 
     @property
     def warnings(self) -> list[str]:
-        """What a reader must know before trusting the score."""
+        """What to know before trusting the score, such as a class that is never predicted."""
         reason = str(self.active.learner.stop_reason_)
         is_stuck = reason.startswith("Nothing could be learnt")
         concentration = getattr(self.active.learner.model_, "concentration_", "")
@@ -119,12 +145,12 @@ class LearnResult(Record, ABC):
 
     @property
     def total_cost(self) -> Cost:
-        """The sum of `spending`."""
+        """The sum of `spending`. Its labels are those that the two runs asked for, added up."""
         return sum(self.spending.values(), Cost())
 
     @property
     def summary(self) -> dict[str, str]:
-        """The run in a few lines."""
+        """The data, the split, the model and why it stopped, as text under short headings."""
         data, learner = self.data, self.active.learner
         summary = {
             "Data": f"{self.name}, {len(data.y):,} rows, labels from {self.label!r}",
@@ -147,7 +173,7 @@ class LearnResult(Record, ABC):
         return summary
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as plain data, for JSON."""
+        """Return the result as plain data, as `qurious learn --json` prints it."""
         metric = self.metric
         scores = {
             key: {metric.main.key: main, metric.second.key: second, "cost": asdict(cost)}
@@ -185,7 +211,7 @@ class LearnResult(Record, ABC):
         }
 
     def to_html(self) -> str:
-        """The result as one self-contained page."""
+        """Return the report, which is one self-contained page."""
         *curves, with_same, with_all = self.scores.values()
         linear, runs = [with_same, with_all], [(ACTIVE, self.active), (RANDOM, self.random)]
         references, figures = {name: main for name, main, *_ in linear}, {}

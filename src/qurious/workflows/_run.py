@@ -20,14 +20,28 @@ _GROWTH = 1.04
 
 @dataclass(frozen=True)
 class Run:
-    """A learner, and its learning curve: held-out `accuracies` against the `costs` of learning.
+    """One trained learner and its learning curve, as `run` returns them.
 
-    For a numeric target, each accuracy is an R^2.
-
-    `queried` numbers rows as the data set does. `predictions` are the last, for the held-out rows.
-    `travel_deg` is how far a bench's stages turned for the learning, and `n_pseudo_labels` the most
-    pseudo-labels that the model was trained on at once. If `previewed`, the curve's points before
-    the last are from an emulator, and only their labels are a cost.
+    Attributes
+    ----------
+    learner
+        The `ActiveLearner`, whose `model_` is the trained model.
+    queried
+        The rows whose labels it asked for, in order, as positions in the data set.
+    accuracies, costs
+        The learning curve: each held-out score, and the `Cost` of learning up to that point. For a
+        numeric target, the scores are R^2.
+    predictions
+        The final predictions for the held-out rows.
+    scoring_cost
+        What all the scoring cost, apart from the learning.
+    travel_deg
+        How far a photonic bench's stages turned for the learning, in degrees.
+    n_pseudo_labels
+        The most pseudo-labels that the model was trained on at once.
+    previewed
+        Whether the curve's points before the last came from an emulator. Of their costs, only the
+        labels then mean anything.
     """
 
     learner: ActiveLearner
@@ -42,10 +56,12 @@ class Run:
 
     @property
     def accuracy(self) -> float:
+        """The final held-out score."""
         return self.accuracies[-1]
 
     @property
     def cost(self) -> Cost:
+        """What the learning cost in all."""
         return self.learner.cost_
 
     @property
@@ -69,11 +85,46 @@ def run(
     preview: bool = False,
     callback: Callable[[ActiveLearner], object] | None = None,
 ) -> Run:
-    """Train `model` on `data`. Runs on one `Split` share their seed.
+    """Train any estimator by active learning on a `Split`, and trace its learning curve.
 
-    Without `curve`, the held-out rows are scored only at the end. With `preview`, where jobs are
-    scarce, they are scored along the way on an emulator, with or without `curve`. `budget` limits
-    the learning, `scoring_jobs` the scoring, and `total` the learning and one scoring together.
+    Nothing is written. Runs on one split share its seed, so they can be compared.
+
+    Parameters
+    ----------
+    data
+        The split, from `split`.
+    model
+        A qurious or scikit-learn estimator, which is copied.
+    strategy, batch_size, pseudo_labels
+        As for `ActiveLearner`.
+    max_labels
+        The number of labels to ask for. By default the run goes on until they stop helping.
+    budget
+        Limits on the learning.
+    scoring_jobs
+        A limit on the jobs of the scoring.
+    total
+        Limits on the learning and one scoring together.
+    curve
+        Whether to score the held-out rows along the way, or only at the end.
+    preview
+        Where jobs are scarce, score along the way on an emulator, with or without `curve`.
+    callback
+        Called with the learner after each round.
+
+    Returns
+    -------
+    Run
+        The learner, its curve and its costs.
+
+    Examples
+    --------
+    >>> from qurious import KernelClassifier
+    >>> from qurious.data import load_dataset
+    >>> from qurious.workflows import run, split
+    >>> found = run(split(load_dataset("iris")), KernelClassifier(), max_labels=4)
+    >>> [cost.labels for cost in found.costs]
+    [1, 2, 3, 4]
     """
     learner = ActiveLearner(
         model,

@@ -26,10 +26,44 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The keywords that `learn` and `rehearse` share. They mean what the command's options do.
+    """The keywords that `learn` and `rehearse` share. Each is an option of `qurious learn`.
 
-    `device` is a name or a device. `class_weight` is "balanced", or weights by the classes' names.
-    `read_options` go to `load_dataset`.
+    Parameters
+    ----------
+    model
+        "kernel", "projected", "variational", "hhl", "vqc" or "nevqc".
+    n_qubits
+        The circuit's width. By default the model chooses it.
+    feature_map
+        How columns become a state: "angle", "zz" or "heisenberg".
+    n_layers
+        The repetitions of a kernel's feature map, or a variational circuit's trainable layers.
+    strategy
+        How to choose the rows to label: a name in `qurious.active.STRATEGIES`.
+    pseudo_labels
+        Whether to train also on rows that a classical model labels. With "auto", that is done where
+        it costs no measurement.
+    class_weight
+        "balanced", or weights by the classes' names. The controls get the same.
+    max_labels
+        The number of labels to ask for. By default the run goes on until they stop helping.
+    batch_size
+        The number of labels in each round.
+    budget
+        Hard limits on circuits, shots, device time and jobs.
+    device
+        A device, or a name that `make_device` knows.
+    shots
+        The shots for each circuit, where `device` is a name. A model may take fewer. Without any,
+        the simulator gives exact values.
+    mitigation
+        Whether to correct the device's noise and drift, where `device` is a name.
+    seed
+        Fixes the split, the questions and the training.
+    held_out
+        The share of the labelled rows to keep for scoring, up to about 2,000 rows.
+    read_options
+        Keywords for `qurious.data.load_dataset`, such as `{"ignore": ["batch"], "decimal": ","}`.
     """
 
     model: str = DEFAULT_MODEL
@@ -56,11 +90,11 @@ class Settings:
             check_device(self.device)
 
     def make_device(self) -> Device:
-        """The device that these settings name."""
+        """Return the device that these settings name."""
         return make_device(self.device, **device_options(self.shots, self.mitigation))
 
     def train(self, data: Split, device: Device, **changes: Any) -> Run:
-        """Train the model that these settings name, on `device`. `changes` go to `run`."""
+        """Train the model that these settings name, and return its `Run`. `changes` go to `run`."""
         from qurious.workflows._run import run
 
         options = {"n_qubits": self.n_qubits, "class_weight": data.weights_for(self.class_weight)}
@@ -72,7 +106,7 @@ class Settings:
             return run(data, model, **{name: getattr(self, name) for name in shared} | changes)
 
     def recorded(self) -> dict[str, Any]:
-        """The settings under their options' names, to compare with when a run is resumed."""
+        """Return the settings under their options' names, as a run file keeps them."""
         given: dict[str, Any] = vars(self) | {"device": str(self.device)}
         budget, read_options = given.pop("budget"), given.pop("read_options")
         given["qubits"], given["layers"] = given.pop("n_qubits"), given.pop("n_layers")
