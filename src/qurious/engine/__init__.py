@@ -16,6 +16,7 @@ from qurious.engine._noisy import NoisyCircuit, Supports
 from qurious.engine._options import DEFAULTS, MAX_BOND, METHOD_NAMES, Options
 from qurious.engine._outcomes import probabilities, sampling, work_of_probabilities
 from qurious.engine._prefix import has_quick_prefix, shares_prefix
+from qurious.engine._products import products
 from qurious.engine._run import states
 from qurious.engine._threads import in_parallel, n_threads
 
@@ -41,6 +42,7 @@ __all__ = [
     "is_quicker_at_once",
     "n_threads",
     "probabilities",
+    "products",
     "require_memory",
     "require_qubits",
     "row_chunks",

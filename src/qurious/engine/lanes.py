@@ -147,13 +147,18 @@ def conj(_: Any, value: Any) -> Any:
     return COMPLEX(COMPLEX), emit
 
 
-@intrinsic
-def rint(_: Any, value: Any) -> Any:
-    def emit(_: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind, name = ir.FunctionType(_VECTOR, [_VECTOR]), f"llvm.rint.v{WIDTH}f64"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+def _unary(name: str) -> Any:
+    """Make a function of real lanes from one of LLVM's."""
 
-    return REAL(REAL), emit
+    def emit(_: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind, whole = ir.FunctionType(_VECTOR, [_VECTOR]), f"llvm.{name}.v{WIDTH}f64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, whole), values)
+
+    return intrinsic(lambda _, value: (REAL(REAL), emit))
+
+
+rint = _unary("rint")
+fence = _unary("arithmetic.fence")  # returns its lanes, and stops the compiler from rewriting them
 
 
 @intrinsic
@@ -252,3 +257,51 @@ def scatter(_: Any, array: Any, start: Any, mask: Any, value: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, types.int64, types.int64, COMPLEX), emit
+
+
+def _vector_at(context: Any, builder: Any, kind: Any, floats: Any, index: Any) -> Any:
+    """The address of eight floats from `index` on, in an array or after a pointer."""
+    if isinstance(kind, types.Array):
+        floats = context.make_array(kind)(context, builder, floats).data
+    return builder.bitcast(builder.gep(floats, [index]), _VECTOR.as_pointer())
+
+
+@intrinsic
+def store(_: Any, floats: Any, index: Any, value: Any) -> Any:
+    """Write lanes to eight floats in a row, which need not be aligned."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _vector_at(context, builder, floats, *values[:2]), align=8)
+        return context.get_dummy_value()
+
+    return types.void(floats, types.int64, REAL), emit
+
+
+@intrinsic
+def transpose(_: Any, source: Any, origin: Any, target: Any, destination: Any) -> Any:
+    """Copy a square of eight lines of eight floats, with its lines made columns.
+
+    `origin` and `destination` are (start, a, b, c). A line begins at the start plus those of the
+    three steps that the bits of its number choose. The two squares may be the same.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def lines(kind: Any, floats: Any, place: Any) -> list[Any]:
+            start, *steps = cgutils.unpack_tuple(builder, place)
+            starts = [start]
+            for step in steps:
+                starts += [builder.add(each, step) for each in starts]
+            return [_vector_at(context, builder, kind, floats, each) for each in starts]
+
+        square = [builder.load(line, align=8) for line in lines(source, *values[:2])]
+        zipped = [lane + side for lane in range(WIDTH) for side in (0, WIDTH)]
+        for _ in range(3):
+            pairs = zip(square[: WIDTH // 2], square[WIDTH // 2 :], strict=True)
+            halves = zipped[:WIDTH], zipped[WIDTH:]
+            square = [_shuffle(builder, a, b, half) for a, b in pairs for half in halves]
+        for line, pointer in zip(square, lines(target, *values[2:]), strict=True):
+            builder.store(line, pointer, align=8)
+        return context.get_dummy_value()
+
+    place = types.UniTuple(types.int64, 4)
+    return types.void(source, place, target, place), emit

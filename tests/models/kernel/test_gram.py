@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from qurious.models.kernel import repair_gram
-from qurious.models.kernel._gram import products
+from qurious.engine import products
 
 
 @pytest.mark.parametrize("imaginary", [0, 1j])

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from qurious.circuits import Circuit, template
 from qurious.devices import Device, Estimates
-from qurious.engine import require_memory
+from qurious.engine import products, require_memory
 from qurious.errors import InputError
 from qurious.measurement import jobs_are_scarce, times_affordable
 from qurious.models._simulation import simulating
@@ -25,7 +25,7 @@ from qurious.models.kernel._exact import (
     seconds_a_row,
     wide_form,
 )
-from qurious.models.kernel._gram import gaussian, products, repair_gram
+from qurious.models.kernel._gram import gaussian, repair_gram
 from qurious.models.kernel._probes import Overlaps, Tomography
 from qurious.models.kernel._readings import Readings
 
