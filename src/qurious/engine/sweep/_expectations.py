@@ -12,13 +12,14 @@ from qurious.circuits import Circuit, per_circuit
 from qurious.engine._choice import NANOSECONDS_PER_WORK, Simulation
 from qurious.engine._memory import require_memory, row_chunks
 from qurious.engine._rotations import AXES, Rotations, Z, rotations
-from qurious.engine.lanes import WIDTH
 from qurious.engine.sweep._kernels import LEAVE, paulis_workspace, run_paulis, span
 from qurious.engine.sweep._program import Program, in_chunks, staged
 from qurious.engine.sweep._schedule import Schedule, divide, light_cone, schedule
 
-_MOST_WIDTH = 11  # 256 MiB in eight lanes, and a second or so for each ten qubits
+_MOST_WIDTH = 11  # 32 MiB, and about a second for a row of a hundred qubits
 _NARROW = 5  # dividing a narrower sweep would take longer than running it
+# From these widths, one row at a time is quicker: eight would leave the cache, or lanes be empty.
+_ALONE_WIDTH, _ALONE_WIDTH_FOR_FEW, _FEW_ROWS = 8, 5, 4
 _PER_ENTRY = 0.35  # measured nanoseconds, in eight lanes
 _PER_CALL = 50_000
 
@@ -40,10 +41,9 @@ class _Sweep(NamedTuple):
 
 def expectations(circuit: Circuit, observables: tuple[str, ...], n_rows: int) -> Simulation | None:
     """An offer whose `run(X, w)` gives (n_observables, n_rows). Their letters may be any."""
-    if not (sweeps := _sweeps(circuit, observables)):
+    if not (sweeps := _sweeps(circuit, observables, n_rows <= _FEW_ROWS)):
         return None
-    blocks = -(-n_rows // WIDTH)
-    nanoseconds = sum(_PER_CALL + blocks * sweep.nanoseconds for sweep in sweeps)
+    nanoseconds = sum(_PER_CALL - (-n_rows // s.program.n_runs) * s.nanoseconds for s in sweeps)
     return Simulation(nanoseconds / NANOSECONDS_PER_WORK, partial(_run, sweeps, len(observables)))
 
 
@@ -55,16 +55,15 @@ def _run(sweeps: list[_Sweep], n_observables: int, X: NDArray, w: NDArray) -> ND
         for rows in row_chunks(len(X), 64 * len(program.steps)):
             turns = program.turns.at(X[rows], w)
             values = np.empty((len(columns), len(turns)))
-            run = partial(
-                run_paulis, stages=stages, ops=ops, axes=program.axes, turns=turns, values=values
-            )
-            in_chunks(run, len(turns), nanoseconds, size, room)
+            arrays = {"stages": stages, "ops": ops, "axes": program.axes, "turns": turns}
+            run = partial(run_paulis, **arrays, values=values, n_runs=program.n_runs)
+            in_chunks(run, len(turns), program.n_runs, nanoseconds, size, room)
             found[columns, rows] = values
     return found
 
 
 @per_circuit
-def _sweeps(circuit: Circuit, observables: tuple[str, ...]) -> list[_Sweep]:
+def _sweeps(circuit: Circuit, observables: tuple[str, ...], few_rows: bool) -> list[_Sweep]:
     """None if the circuit has other gates than rotations, or if any sweep would be too wide."""
     for form in rotations(circuit):
         words = [_word(form, name) for name in observables]
@@ -76,7 +75,7 @@ def _sweeps(circuit: Circuit, observables: tuple[str, ...]) -> list[_Sweep]:
             break
         parts = divide(form.steps, measurements, max(least + 1, _NARROW), _price)
         if max(part.width for _, part, _ in parts) <= _MOST_WIDTH:
-            return [_compile(part, words, columns) for _, part, columns in parts]
+            return [_compile(part, words, columns, few_rows) for _, part, columns in parts]
     return []
 
 
@@ -93,9 +92,11 @@ def _word(form: Rotations, name: str) -> Word:
     return word or {0: (Z, 2, 0)}
 
 
-def _compile(part: Schedule, words: list[Word], columns: list[int]) -> _Sweep:
+def _compile(part: Schedule, words: list[Word], columns: list[int], few_rows: bool) -> _Sweep:
     """Observables that have begun alike share a vector, and each operation runs on every vector."""
     program, n_values = Program(part, bits=2), len(columns)
+    if program.size >= 4 ** (_ALONE_WIDTH_FOR_FEW if few_rows else _ALONE_WIDTH):
+        program.put_in_lanes()
     turns = {wire: turn for turn, wire in enumerate(program.leaving)}
     spelled = [words[column] for column in columns]
     first, last = ([end(map(turns.__getitem__, word)) for word in spelled] for end in (min, max))

@@ -2,7 +2,8 @@
 
 `run_states` holds the state vector of the wires under way, with a bit of the index for each.
 `run_paulis` holds their density matrix, as the expectation of every Pauli string, with two bits
-for each wire: I, X, Y, Z. `i = (i - free) & free` counts through the bits of a mask.
+for each wire: I, X, Y, Z. It can also take one run at a time, with two wires in the lanes and in
+the lowest bit. `i = (i - free) & free` counts through the bits of a mask.
 
 A stage is a row (first operation, stop, outer bits). Its operations run on one tile of the vector
 after another, each tile with its own value of the outer bits, so that a tile stays in the cache.
@@ -23,6 +24,7 @@ from qurious.engine.lanes import (
     conj,
     pair,
     spread,
+    transpose,
 )
 
 # An operation is a row (kind, vector, free bits, first wire's shift, second's, first, stop).
@@ -30,6 +32,7 @@ JOIN = 0  # a wire starts in |0>, and rotations first..stop turn it
 TURN = 1  # those rotations of one wire
 PAIR = 2  # rotation `first`, of two wires
 LEAVE = 3  # a wire is measured; in `run_paulis`, see `_take`
+SWAP = 4  # in `run_paulis`, two wires change places with the two in the lanes
 
 _X, _Y, _Z = 1, 2, 3
 
@@ -269,6 +272,23 @@ def _take(free: int, letter: int, plain: float, weight: float, source: Lanes, ou
             return
 
 
+@subroutine
+def _swap(free: int, a: int, b: int, r: Lanes, floats: Lanes) -> None:
+    """Transpose squares of 16 by 16 numbers: each quarter in place, and then two change places."""
+    x, y, z, last = _at(1 << a), _at(2 << a), _at(1 << b), _at(2 << b)
+    i = 0
+    while True:
+        for j in (_at(i), _at(i) + 1, _at(i) + last, _at(i) + last + 1):
+            square = WIDTH * j, WIDTH * x, WIDTH * y, WIDTH * z
+            transpose(floats, square, floats, square)
+        for k in range(WIDTH):
+            j = _at(i) + (k & 1) * x + (k >> 1 & 1) * y + (k >> 2) * z
+            r[j + 1], r[j + last] = r[j + last], r[j + 1]
+        i = (i - free) & free
+        if i == 0:
+            return
+
+
 def paulis_workspace(n_rotations: int, n_entries: int) -> int:
     """The floats that `run_paulis` carves up."""
     return WIDTH * (n_entries + 2 * n_rotations + 1)
@@ -284,17 +304,20 @@ def run_paulis(
     axes: NDArray,
     turns: NDArray,
     values: NDArray,
+    n_runs: int,
 ) -> None:
-    """Fill columns begin..end of `values`, which are the workspace's first entries.
+    """Fill columns begin..end of `values`, `n_runs` at a time: eight, or one.
 
-    The first vector follows them. A LEAVE is (kind, source, free bits, the Pauli operator's digit
-    in place, destination, twice the weight of I, twice that of the Pauli operator).
+    They are the workspace's first entries, and the first vector follows them. A LEAVE is (kind,
+    source, free bits, the Pauli operator's digit in place, destination, twice the weight of I,
+    twice that of the Pauli operator).
     """
     start = 2 * turns.shape[1]
     held, floats = as_complexes(workspace, 0), as_floats(workspace, 0)
-    for first in range(begin, end, WIDTH):
+    for first in range(begin, end, n_runs):
+        n_lanes = min(n_runs, end - first)
         for lane in range(WIDTH):
-            row = np.uint64(first + lane if first + lane < end else end - 1)
+            row = np.uint64(first + min(lane, n_lanes - 1))
             for k in range(turns.shape[1]):
                 turn = turns[row, np.uint64(k)]
                 floats[2 * WIDTH * k + lane] = turn.real
@@ -308,6 +331,9 @@ def run_paulis(
                     r = as_reals(workspace, start + ops[k, 1] + _at(tile))
                     if kind == PAIR:
                         _pair_paulis(free, shift, ops[k, 4], axes[at, 0], axes[at, 1], held[at], r)
+                    elif kind == SWAP:
+                        same = as_floats(workspace, start + ops[k, 1] + _at(tile))
+                        _swap(free, shift, ops[k, 4], r, same)
                     elif kind == LEAVE:
                         out = as_reals(workspace, start + ops[k, 4])
                         _take(free, shift, 0.5 * ops[k, 5], 0.5 * ops[k, 6], r, out)
@@ -317,6 +343,6 @@ def run_paulis(
                 tile = (tile - outer) & outer
                 if tile == 0:
                     break
-        for lane in range(WIDTH):
-            for o in range(len(values) if first + lane < end else 0):
+        for lane in range(n_lanes):
+            for o in range(len(values)):
                 values[o, np.uint64(first + lane)] = floats[(start + o) * WIDTH + lane]

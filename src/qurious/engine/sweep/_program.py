@@ -1,6 +1,6 @@
 """Compile a schedule to the arrays that the sweep's kernels interpret."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from itertools import count
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from qurious.engine._rotations import Rotation, Turns
 from qurious.engine._threads import in_parallel, n_threads
 from qurious.engine.lanes import WIDTH
-from qurious.engine.sweep._kernels import JOIN, LEAVE, PAIR, TURN
+from qurious.engine.sweep._kernels import JOIN, LEAVE, PAIR, SWAP, TURN
 from qurious.engine.sweep._schedule import Schedule
 
 # Measured nanoseconds, in eight lanes, to read a rotation's angle and to start an operation.
@@ -26,6 +26,7 @@ class Program:
 
     `ops` has the kernels' rows. `leaving` is the wire of each LEAVE, and `steps` the rotations in
     the order in which the operations number them. `closing[wire]` comes just before it leaves.
+    The lanes hold `n_runs` runs.
     """
 
     def __init__(
@@ -34,7 +35,7 @@ class Program:
         self.ops: list[tuple[int, ...]] = []
         self.steps: list[Rotation] = []
         self.leaving: list[int] = []
-        self.size = 1
+        self.size, self.n_runs = 1, WIDTH
         self._bits, self._live = bits, 0
         self._shifts: dict[int, int] = {}
         self._runs = defaultdict[int, list[Rotation]](list)
@@ -52,9 +53,44 @@ class Program:
                 if not remaining[wire]:
                     self._leave(wire)
 
+    def put_in_lanes(self) -> None:
+        """Fill the lanes with one run's density matrix, and not with eight runs.
+
+        Two wires take the lanes and the lowest bit, where no operation can reach them. When one
+        is needed, both change places with the two that will wait the longest.
+        """
+        shifts = range(0, self.size.bit_length() - 1, 2)
+        uses = {shift: deque[int]() for shift in shifts}
+        for k, (*_, a, b, _, _) in enumerate(self.ops):
+            for shift in {a, b}:
+                uses[shift].append(k)
+
+        def next_use(shift: int) -> int:
+            return uses[shift][0] if uses[shift] else len(self.ops)
+
+        places = {shift: 2 * k + 1 for k, shift in enumerate(sorted(shifts, key=next_use)[:-2])}
+        hidden, ops = [shift for shift in shifts if shift not in places], list[tuple[int, ...]]()
+
+        def placed(bits: int) -> int:
+            return sum(3 << place for shift, place in places.items() if bits >> shift & 1)
+
+        for kind, _, free, a, b, *steps in self.ops:
+            if a in hidden or b in hidden:
+                waiting = sorted(places, key=next_use)[-2:]
+                freed = [places.pop(shift) for shift in waiting]
+                ops.append((SWAP, 0, placed(free | 1 << a | 1 << b), *freed, 0, 0))
+                places |= zip(hidden, freed, strict=True)
+                hidden = waiting
+            ops.append((kind, 0, placed(free) | 1, places[a], places[b], *steps))
+            for shift in {a, b}:
+                uses[shift].popleft()
+        self.ops, self.size, self.n_runs = ops, self.size // WIDTH, 1
+
     def nanoseconds(self, per_entry: float, entry_bytes: int, passes: NDArray | int = 1) -> float:
         """For eight lanes, if each operation runs `passes` times at `per_entry` an entry."""
-        sizes = [(op[2].bit_count() + self._bits * (1 + (op[0] == PAIR))) for op in self.ops]
+        sizes = [
+            (op[2].bit_count() + self._bits * (1 + (op[0] in (PAIR, SWAP)))) for op in self.ops
+        ]
         entries = 2.0 ** np.minimum(sizes, 500)  # more would overflow
         slower = np.where(WIDTH * entry_bytes * entries > _CACHE_BYTES, _BEYOND_CACHE, 1)
         each = _PER_OPERATION + per_entry * entries * slower
@@ -110,7 +146,7 @@ def staged(ops: list[tuple[int, ...]], bits: int) -> tuple[NDArray, NDArray]:
     room = _TILE_BITS + bits  # with two bits a wire, an entry is real and takes half the bytes
     touched = idle = 0
     for k, (kind, _, free, a, b, *_) in enumerate(ops):
-        own = -1 if kind == LEAVE else digit << a | digit << b
+        own = -1 if kind == LEAVE else digit << a | digit << b | (kind == SWAP)
         if not stages or (touched | own) < 0 or (touched | own).bit_count() > room:
             stages.append([k, k, 0])
             touched, idle = 0, -1
@@ -125,15 +161,16 @@ def staged(ops: list[tuple[int, ...]], bits: int) -> tuple[NDArray, NDArray]:
 def in_chunks(
     run: Callable[[int, int, NDArray], None],
     n_runs: int,
+    at_once: int,
     nanoseconds: float,
     workspace_size: int,
     room: int,
 ) -> None:
     """Call `run(begin, end, workspace)` on as many threads as pay, and as there is `room` for.
 
-    Eight runs take `nanoseconds`.
+    The kernel does `at_once` runs in so many `nanoseconds`.
     """
-    size = WIDTH * max(1, int(_NANOSECONDS_PER_CHUNK / nanoseconds))
+    size = at_once * max(1, int(_NANOSECONDS_PER_CHUNK / nanoseconds))
     starts = range(0, n_runs, size)
 
     def work(queue: Iterator[int]) -> None:

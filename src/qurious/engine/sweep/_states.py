@@ -52,4 +52,4 @@ class StateProgram(Program):
         def run(begin: int, end: int, workspace: NDArray) -> None:
             run_states(begin, end, workspace, *arrays)
 
-        in_chunks(run, len(rows), self.block_nanoseconds, size, room)
+        in_chunks(run, len(rows), self.n_runs, self.block_nanoseconds, size, room)
