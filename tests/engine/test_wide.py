@@ -163,6 +163,31 @@ def test_deep_chains_agree_with_the_state_vector(coupling, n_layers):
         assert_allclose(device.fidelities(circuit, X[rows], w=w), gram[rows, rows], atol=1e-6)
 
 
+@pytest.mark.parametrize("n_layers", [4, 5, 6])
+def test_a_sweep_of_one_row_gives_any_strings(n_layers):
+    circuit, (X, w) = layers(chain(13), n_layers), inputs(1)
+    rng = np.random.default_rng(n_layers)
+    names = ["".join(rng.choice(list("IIIIIIXYZ01"), 13)) for _ in range(8)]
+    found, expected = (
+        Simulator(method=method).measure(circuit, [*names, *one_qubit_paulis(13)], X, w).values
+        for method in ("sweep", "state_vector")
+    )
+    assert_allclose(found, expected, atol=1e-12)
+
+
+def test_a_sampled_simulator_keeps_to_the_method_that_it_is_given():
+    circuit = Circuit(12)
+    for layer, q in product(range(8), range(11)):
+        circuit = circuit.ry(q, 1 + layer).cz(q, q + 1)
+    # The engine would rather run these fixed gates once, as a state vector.
+    circuit, names = circuit.postselect(11, 0).ry(0, feature(0)), one_qubit_paulis(12)[-12:-1]
+    device = Simulator(method="mps", max_bond=1, truncate=True, shots=10)
+    device.measure(circuit, names, np.ones((600, 1)))
+    assert device.truncation_error > 0
+    with pytest.raises(InputError, match="'contraction' cannot do this"):
+        Simulator(method="contraction", shots=10).measure(Circuit(2).h(0).cx(0, 1), ["ZI", "IZ"])
+
+
 def test_too_much_entanglement_is_refused_with_the_bond_that_it_needs():
     circuit, (X, w) = layers(chain(12), 8), inputs(2)
     device = Simulator(method="mps", max_bond=8)

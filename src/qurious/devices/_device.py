@@ -132,10 +132,12 @@ class Device(DeviceBase):
                 bases(circuit, (observable,))[0], X, w, None, True
             )
             return joint[0] / joint[1], jacobian
-        scans = self._scans_for(circuit, as_observables([observable]), X, w).scans
-        self._afford(scans, shots, values=True, shifts=True)
+        scans, _, sums = self._scans_for(circuit, as_observables([observable]), X, w)
+        each, ones = self._afford(scans, shots, values=True, shifts=True), np.ones((len(X), 1))
+        if sums is None:  # one plan serves for the values and for their shifts
+            at = Estimates.assemble(ones.shape, self._worker.measure(scans, each, rng)[0])
+            return at.values[:, 0], self._worker.pull_back(scans, at, ones, True, each, rng)
         at = self.measure(circuit, [observable], X, w, shots=shots, rng=rng)
-        ones = np.ones((len(X), 1))
         return at.values[:, 0], self.pull_back(
             circuit, [observable], X, w, at, ones, per_row=True, shots=shots, rng=rng
         )

@@ -49,8 +49,7 @@ def sample(
             yield from draw_shots(offer.run, part.qubits, misreads, job.settings, job.shots, rng)
             continue
         for rows, qubits, bits, chances in _chances(part, job.settings, *noise, options):
-            counts = rng.multinomial(job.shots, chances / np.einsum("rk->r", chances)[:, None])
-            counts = counts[:, : len(bits)]
+            counts = _draw_counts(job.shots, chances, rng)[:, : len(bits)]
             seen = counts.any(axis=0) if len(bits) > job.shots else slice(None)
             yield Counts(rows, tuple([part.qubits[q] for q in qubits]), bits[seen], counts[:, seen])
 
@@ -79,6 +78,16 @@ def draw_shots(
                 yield block._replace(rows=slice(first, first + len(block.counts)))
 
 
+def _draw_counts(shots: int, chances: NDArray, rng: np.random.Generator) -> NDArray:
+    """Share each row's shots among its outcomes. A binomial gives the same for two, but sooner."""
+    if chances.shape[1] != 2:
+        return rng.multinomial(shots, chances / np.einsum("rk->r", chances)[:, None])
+    counts = np.empty((2, len(chances)), np.int64)
+    counts[0] = rng.binomial(shots, chances[:, 0] / (chances[:, 0] + chances[:, 1]))
+    counts[1] = shots - counts[0]
+    return counts.T
+
+
 @per_circuit
 def joint_qubits(circuit: Circuit, observables: tuple[str, ...]) -> engine.Supports:
     """The sets of qubits whose bits must come from one shot: an observable's and those checked."""
@@ -91,18 +100,19 @@ def _shot_by_shot(
 ) -> engine.Simulation | None:
     """A way to draw each shot, if that beats working out the chance of every outcome."""
     circuit, observables, _ = part
-    if not options.is_wide(circuit):
+    is_forced = options.method not in ("auto", "state_vector")
+    if not (is_forced or options.is_wide(circuit)):
         return None
     observed, by_parity = _observed(circuit, observables)
     if by_parity is not None and not (depolarizing or readout_error):
         return None
     n_rows, unitary = len(job.settings), defer(circuit).circuit
-    can_drop = circuit.post_selects and not depolarizing
+    can_drop = circuit.post_selects and not (depolarizing or is_forced)
     if can_drop and engine.has_quick_prefix(circuit, observed, n_rows):
         return None  # the engine drops the post-selected qubits, so the state is smaller
     supports = joint_qubits(circuit, observables)
     qubits = tuple(sorted({q for some in supports for q in some}))
-    is_forced, refusals = options.method in ("sweep", "mps"), []
+    refusals = []
     try:
         each = inf if is_forced else engine.work_of_probabilities(unitary, qubits, depolarizing)
     except TooLargeError as refusal:
