@@ -6,16 +6,18 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.circuits import Circuit, per_circuit
+from qurious.circuits import Circuit, Gate, per_circuit
 from qurious.engine import mps
 from qurious.engine._choice import NANOSECONDS_PER_WORK, Simulation, cheapest, sweeps
 from qurious.engine._memory import require_memory
 from qurious.engine._options import DEFAULTS, Options
+from qurious.engine._products import products
 from qurious.engine._run import states
 from qurious.errors import TooLargeError
 
 # Measured nanoseconds for an amplitude: in a gate on one state, and in the overlap of two.
-_PER_GATE, _PER_PAIR = 0.12, 0.15
+_PER_GATE, _PER_PAIR = 0.12, 0.07
+_ROUNDING = 1e-15  # an imaginary part below this is rounding error
 
 
 def fidelities(
@@ -47,11 +49,13 @@ def state_vector(circuit: Circuit, n_states: int, n_pairs: int, _: Options) -> S
         found = states(circuit, X, w)
         if circuit.post_selects:
             found /= np.linalg.norm(found, axis=1, keepdims=True).clip(min=np.finfo(float).tiny)
-        return found
+        # Real states take a third of the arithmetic. One row shows up most that are not.
+        is_real = all(abs(some.imag).max(initial=0) < _ROUNDING for some in (found[:1], found))
+        return (found.real.copy() if is_real else found)[None]
 
     def run(A: NDArray, B: NDArray | None, w: NDArray) -> NDArray:
         bras = normalised(A, w)
-        return abs(bras.conj() @ (bras if B is None else normalised(B, w)).T) ** 2
+        return products(bras, bras if B is None else normalised(B, w), squared=True)
 
     each = _PER_GATE * n_states * len(circuit.gates) + _PER_PAIR * n_pairs
     return Simulation(each * 2**n / NANOSECONDS_PER_WORK, run)
@@ -83,7 +87,7 @@ def chain(circuit: Circuit, n_states: int, n_pairs: int, options: Options) -> Si
         return None
     for found in mps.chains(circuit, options.max_bond):
         work = found.nanoseconds(n_states, n_pairs) / NANOSECONDS_PER_WORK
-        return Simulation(work, partial(mps.fidelities, found, options), may_refuse=True)
+        return Simulation(work, partial(mps.fidelities, found, options), found.may_refuse(options))
     return None
 
 
@@ -98,4 +102,17 @@ METHODS = {
 
 @per_circuit
 def _chosen(circuit: Circuit, n_states: int, n_pairs: int, options: Options) -> Simulation:
-    return cheapest(METHODS, (circuit, n_states, n_pairs, options), options)
+    return cheapest(METHODS, (_without_ending(circuit), n_states, n_pairs, options), options)
+
+
+@per_circuit
+def _without_ending(circuit: Circuit) -> Circuit:
+    """Drop the gates that are the same for every row and can be moved to the end: they cancel."""
+    kept, touched, moved = list[Gate](), set[int](), set[int]()
+    for gate in reversed(circuit.gates):
+        commutes = touched.isdisjoint(gate.moved) and moved.isdisjoint(gate.touched)
+        if gate.post_selects or (gate.angle and gate.angle.features) or not commutes:
+            kept.append(gate)
+            touched.update(gate.touched)
+            moved.update(gate.moved)
+    return Circuit(circuit.n_qubits, tuple(kept[::-1]))

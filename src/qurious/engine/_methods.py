@@ -129,11 +129,9 @@ def chain(circuit: Circuit, request: Request) -> Simulation | None:
     if gradients or circuit.post_selects or not mps.suits(pruned, options):
         return None
     for found in mps.chains(pruned, options.max_bond):
-        run, work = (
-            partial(mps.expectations, found, options, tuple(strings)),
-            found.nanoseconds(n_rows),
-        )
-        return Simulation(work / NANOSECONDS_PER_WORK, _values_only(run), may_refuse=True)
+        run = _values_only(partial(mps.expectations, found, options, tuple(strings)))
+        work = found.nanoseconds(n_rows) / NANOSECONDS_PER_WORK
+        return Simulation(work, run, found.may_refuse(options))
     return None
 
 
@@ -193,6 +191,9 @@ def _state_program(circuit: Circuit, diagonals: tuple[str, ...]) -> Program:
 def _contracted_programs(circuit: Circuit, diagonals: tuple[str, ...]) -> list[Program]:
     """One program, or none if the circuit is too narrow or too deep."""
     pruned, (diagonal, _), _ = _pruned(circuit, diagonals)
+    shorter, absorbed = absorb_flips(pruned, [diagonal])
+    if len(shorter.gates) < len(pruned.gates):
+        pruned, (diagonal, _), _ = _pruned(shorter, tuple(absorbed))
     if pruned.n_qubits < LEAST_QUBITS:
         return []
     operations = contract(lower(pruned, keep_phase=False), diagonal)

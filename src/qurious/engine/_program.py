@@ -10,7 +10,7 @@ from qurious.circuits import AngleTable, Circuit, eigenvalues
 from qurious.engine._kernels import CONTRACT, DENSE, ROTATE, workspace_size
 from qurious.engine._lowering import Factor, Operation, lower
 from qurious.engine._staging import stages
-from qurious.engine.lanes import WIDTH
+from qurious.engine.lanes import WIDTH, aligned
 
 # A tile of 2^10 amplitudes in eight lanes takes 128 KiB, so two of them fit a level-2 cache.
 TILE_QUBITS = 10
@@ -126,7 +126,7 @@ class _Tables:
             np.concatenate([np.empty(0, np.complex128), *self.matrices]),
             np.array(self.patterns, np.int64),
             inner,
-            _aligned(outer),
+            aligned(outer),
         )
         n_observables, size = inner.shape
         n_values, n_spare = circuit.n_weights + circuit.n_features + 1, size + self._n_taped
@@ -177,11 +177,3 @@ class _Tables:
 def _mask(qubits: Iterable[int], among: Sequence[int]) -> int:
     """The bits of `qubits` in an index over `among`, whose first qubit is the highest bit."""
     return sum(1 << (len(among) - 1 - among.index(q)) for q in qubits)
-
-
-def _aligned(values: NDArray) -> NDArray:
-    """A copy that starts on a vector boundary."""
-    padded = np.empty(len(values) + WIDTH)
-    aligned = padded[-padded.ctypes.data // 8 % WIDTH :][: len(values)]
-    aligned[:] = values
-    return aligned

@@ -1,7 +1,7 @@
 """Numba types for eight real or complex numbers side by side, as LLVM vectors.
 
 They make the kernels use the widest vector instructions that the processor has, without relying
-on the auto-vectoriser. Numba's cache watches only a kernel's own file: touch those after an edit.
+on the auto-vectoriser. Numba's cache watches only a kernel's own file: clear it after an edit.
 """
 
 import operator
@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -20,6 +21,7 @@ from numba.extending import (
     register_model,
     type_callable,
 )
+from numpy.typing import NDArray
 
 WIDTH = 8  # doubles in the widest vector registers; narrower processors take them in parts
 Lanes = Any  # lanes, or a pointer to them
@@ -171,6 +173,13 @@ def total(_: Any, value: Any) -> Any:
         )
 
     return types.float64(REAL), emit
+
+
+def aligned(*parts: NDArray) -> NDArray:
+    """Return the floats of `parts`, one after another, in an array that starts on a vector."""
+    size = sum(map(len, parts))
+    padded = np.empty(size + WIDTH)
+    return np.concatenate(parts, out=padded[-padded.ctypes.data // 8 % WIDTH :][:size])
 
 
 def _view(element: Any = None) -> Any:

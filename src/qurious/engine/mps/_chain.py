@@ -5,22 +5,25 @@ this is tried first, and it gives way to another method if a bond grows large.
 """
 
 from collections.abc import Iterator
-from math import log2
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.engine._memory import require_memory
+from qurious.engine._memory import require_memory, row_chunks
 from qurious.engine._options import BondError, Options
 from qurious.engine._rotations import Rotation, Turns
 from qurious.engine.lanes import WIDTH
-from qurious.engine.mps._tensors import State
+from qurious.engine.mps._blocks import Block, pair_nanoseconds
 
 MOST_BOND = 64  # two such tensors in eight lanes fill a level-2 cache
 _TYPICAL_BOND = 32  # by which it is priced
-# Measured nanoseconds for a bond D, once and times D^3: of a visit by eight rows, of reading a site
-# of eight rows, and of a site of an overlap.
-_VISIT, _READ, _OVERLAP = (2_000, 12.0), (100_000, 10.0), (500, 0.5)
+# Measured nanoseconds for a bond D, once and times D^3: of a visit by eight rows, and of reading a
+# site of eight rows.
+_VISIT, _READ = (800, 12.0), (100_000, 10.0)
+_MOST_BITS = 100  # of a bond, to keep it finite
+_PER_CALL = 60_000
+_SMALL_BOND = 16  # a chain that can need no more gains little by compression, and stays exact
+_ROUNDING = 1e-28  # the weight that it drops instead
 
 
 class Chain:
@@ -39,33 +42,45 @@ class Chain:
         self._paulis = np.array([self._pauli(steps[k], sites, visits[k]) for k in order], np.int64)
         self._turns = Turns([steps[k] for k in order])
         self.sites = [self._n_bonds - site for site in sites] if self._n_passes % 2 else sites
+        cuts = [min(sites[wire] for wire in step.wires) for step in steps if step.wires[1:]]
+        places = np.arange(1, len(sites))
+        bits = np.minimum(np.bincount(cuts, minlength=self._n_bonds), places)
+        self._most_bonds = 2.0 ** np.minimum(bits, places[::-1]).clip(max=_MOST_BITS)
 
-    def nanoseconds(self, n_rows: int, n_pairs: int = 0) -> float:
-        """About how long it takes to make and read the states, and overlap them, if it can."""
-        bits = np.minimum(np.arange(1, self._n_passes + 1), log2(_TYPICAL_BOND))
-        cubes, blocks = 8.0 ** np.minimum(bits, (self._n_bonds + 1) // 2), -(-n_rows // WIDTH)
-        making = (_VISIT[0] + _VISIT[1] * cubes).sum() + _READ[0] + _READ[1] * cubes[-1]
-        return self._n_bonds * (blocks * making + n_pairs * (_OVERLAP[0] + _OVERLAP[1] * cubes[-1]))
+    def may_refuse(self, options: Options) -> bool:
+        """Whether a state could turn out to need larger bonds than the kernel may hold."""
+        return bool(self._most_bonds.max() > min(MOST_BOND, options.max_bond))
 
-    def states(self, options: Options, X: NDArray, w: NDArray) -> Iterator[tuple[slice, State]]:
-        """As `final_states`, with the same bound on the error. It never truncates."""
+    def nanoseconds(self, n_rows: int, n_pairs: int | None = None) -> float:
+        """About how long it takes to make the states, and to read them or overlap `n_pairs`."""
+        bonds = self._most_bonds.clip(max=_TYPICAL_BOND)
+        grown = np.minimum.outer(
+            2.0 ** np.arange(1, self._n_passes + 1).clip(max=_MOST_BITS), bonds
+        )
+        each = (_VISIT[0] + _VISIT[1] * grown**3).sum()
+        if n_pairs is None:
+            each += (_READ[0] + _READ[1] * bonds**3).sum()
+        return _PER_CALL + -(-n_rows // WIDTH) * each + (n_pairs or 0) * pair_nanoseconds(bonds)
+
+    def blocks(self, options: Options, X: NDArray, w: NDArray) -> Iterator[Block]:
+        """The rows' states, with the error bound of `final_states`. It never truncates."""
         # Imported here, since a kernel takes some milliseconds to declare.
         from qurious.engine.mps._kernel import run_chain, stack_size, workspace_size
 
-        n, most = self._n_bonds + 1, min(MOST_BOND, options.max_bond)
+        n, widest, side = self._n_bonds + 1, self._most_bonds.max(), self._n_passes % 2
+        most = int(min(MOST_BOND, options.max_bond, widest))
         require_memory(16 * stack_size(n, most), f"Matrix product states of {n} qubits")
         workspace, stacks = np.empty(workspace_size(most)), np.empty((2, stack_size(n, most)))
-        spare, bonds = (options.tolerance / 2 / self._n_passes) ** 2 / n, np.empty((2, n), np.int64)
-        for rows in (slice(k, min(k + WIDTH, len(X))) for k in range(0, len(X), WIDTH)):
+        final, bonds = stacks[side, -stacks[side].ctypes.data // 8 % WIDTH :], np.empty((2, n), int)
+        spare = (options.tolerance / 2 / self._n_passes) ** 2 / n
+        limits = _ROUNDING if widest <= min(_SMALL_BOND, most) else spare, most
+        for rows in row_chunks(len(X), 64 * len(self._paulis)):
             turns = self._turns.at(X[rows], w)
-            if not run_chain(
-                self._starts, self._paulis, turns, spare, most, workspace, stacks, bonds
-            ):
-                raise BondError(f"This chain needs a bond dimension above {most}.")
-            yield (
-                rows,
-                _unstacked(stacks[self._n_passes % 2], bonds[self._n_passes % 2], len(turns)),
-            )
+            for some in (turns[k : k + WIDTH] for k in range(0, len(turns), WIDTH)):
+                arrays = workspace, stacks, bonds
+                if not (used := run_chain(self._starts, self._paulis, some, *limits, *arrays)):
+                    raise BondError(f"This chain needs a bond dimension above {most}.")
+                yield Block(len(some), final[: 2 * WIDTH * used].copy(), bonds[side].copy())
 
     def _visits(self, steps: list[Rotation], sites: list[int]) -> list[int]:
         """The first visit that has all a step's sites, and comes after the steps that it must."""
@@ -88,14 +103,3 @@ class Chain:
         behind = self._n_bonds - along if backwards else along
         pairs = zip(step.wires, step.axes, strict=True)
         return sum(4 * axis if sites[wire] == behind else axis for wire, axis in pairs)
-
-
-def _unstacked(stack: NDArray, near: NDArray, n_rows: int) -> State:
-    """The kernel's tensors, from the top of its stack down."""
-    far = np.concatenate([[1], near[:-1]])
-    ends = np.cumsum(2 * near * far)
-    aligned = stack[-stack.ctypes.data // 8 % WIDTH :][: ends[-1] * 2 * WIDTH]
-    parts = aligned.reshape(-1, 2, WIDTH).transpose(2, 0, 1)[:n_rows]
-    entries = np.ascontiguousarray(parts).view(complex)[..., 0]
-    tensors = zip(np.split(entries, ends[:-1], axis=1), near, strict=True)
-    return [tensor.reshape(n_rows, bond, 2, -1) for tensor, bond in tensors][::-1]

@@ -106,10 +106,12 @@ def final_states(
     plan: Plan | Chain, X: NDArray, w: NDArray, options: Options
 ) -> Iterator[tuple[slice, State]]:
     """Chunks of rows, and their states."""
+    start = 0
     if isinstance(plan, Chain):
-        yield from plan.states(options, X, w)
+        for block in plan.blocks(options, X, w):
+            yield slice(start, start := start + block.n_rows), block.state()
         return
-    start, size = 0, rows_per_chunk(plan)
+    size = rows_per_chunk(plan)
     while start < len(X):
         rows, largest = slice(start, min(start + size, len(X))), 1
         for state in Evolution(plan, X[rows], w, options).states():

@@ -17,6 +17,8 @@ from qurious.engine.lanes import WIDTH, Lanes, as_complexes, as_floats, as_reals
 
 _ONE_QUBIT = np.array([np.eye(2), [[0, 1], [1, 0]], [[0, -1j], [1j, 0]], np.diag([1, -1])])
 _GENERATORS = np.array([-1j * np.kron(p, q) for p in _ONE_QUBIT for q in _ONE_QUBIT])
+_PARTNERS = abs(_GENERATORS).argmax(axis=2)  # the column of each row's one entry
+_ENTRIES = _GENERATORS.sum(axis=2)
 _GATE_ROOM = 33  # a 4 x 4 matrix, the next one, and a rotation's cosine and sine
 
 
@@ -30,11 +32,11 @@ def _gate(first: int, stop: int, paulis: NDArray, turns: NDArray, workspace: NDA
         for lane in range(WIDTH):
             turn = turns[lane if lane < len(turns) else 0, k]
             floats[lane], floats[WIDTH + lane] = turn.real, turn.imag
-        for entry in range(16):
-            turned = spread(0j)
-            for inner in range(4):
-                turned += gate[4 * inner + entry % 4] * _GENERATORS[paulis[k], entry // 4, inner]
-            gate[16 + entry] = gate[entry] * gate[32].real + turned * gate[32].imag
+        cos, sin, pauli = gate[32].real, gate[32].imag, np.uint64(paulis[k])
+        for row in range(4):
+            factor, partner = sin * _ENTRIES[pauli, row], _PARTNERS[pauli, row]
+            for j in range(4):
+                gate[16 + 4 * row + j] = gate[4 * row + j] * cos + gate[4 * partner + j] * factor
         for entry in range(16):
             gate[entry] = gate[16 + entry]
 
@@ -110,13 +112,13 @@ def run_chain(
     workspace: NDArray,
     stacks: NDArray,
     bonds: NDArray,
-) -> bool:
+) -> int:
     """Evolve the rows of `turns`, which has exp(i t / 2) for each rotation's angle t.
 
     The v-th visit to a bond applies rotations `starts[v]` to `starts[v + 1]`. Each is about the
     `paulis` 4 P + Q, with P on the site behind, and drops a weight of `spare` at most. After p
     passes the tensors are in `stacks[p % 2]`, and their near bonds in `bonds[p % 2]`. The result is
-    False if a bond would exceed `max_bond`.
+    their number of entries, or 0 if a bond would exceed `max_bond`.
     """
     n, at_norms = bonds.shape[1], 2 * _GATE_ROOM
     at_centre = at_norms + 2 * max_bond
@@ -149,7 +151,7 @@ def run_chain(
             )
             while _pivot(2 * a, 2 * c, spare, weights, entries, as_floats(target, 2 * used)):
                 if rank == max_bond:
-                    return False
+                    return 0
                 shares = as_complexes(workspace, at_centre + 4 * rank * c)
                 _remove(2 * a, 2 * c, as_complexes(target, 2 * used), matrix, shares, norms)
                 used, rank = used + 2 * a, rank + 1
@@ -157,4 +159,4 @@ def run_chain(
         for k in range(2 * a):
             as_complexes(target, 2 * used)[k] = centre[2 * (k % a) + k // a]
         used, bonds[1 - turn % 2, n - 1] = used + 2 * a, 1
-    return True
+    return used

@@ -1,17 +1,21 @@
 """Fidelities of matrix product states."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qurious.engine._memory import require_memory
 from qurious.engine._options import Options
+from qurious.engine._threads import in_parallel, n_threads
+from qurious.engine.lanes import WIDTH, aligned
+from qurious.engine.mps._blocks import Block, pair_nanoseconds
 from qurious.engine.mps._chain import Chain
 from qurious.engine.mps._evolution import final_states
 from qurious.engine.mps._plan import Plan
 from qurious.engine.mps._tensors import State, adjoint, as_columns
 
+_NANOSECONDS_PER_THREAD = 200_000  # repays waking a thread
 _BLOCK_BYTES = 1 << 18  # of the environments of pairs of states, to stay in the level-2 cache
 
 
@@ -19,6 +23,8 @@ def fidelities(
     plan: Plan | Chain, options: Options, A: NDArray, B: NDArray | None, w: NDArray
 ) -> NDArray:
     """|<a|b>|^2 for each row of A and each of B. Without B, for each pair of rows of A."""
+    if isinstance(plan, Chain) or plan.has_small_bonds:
+        return _in_lanes(plan, options, A, B, w)
     bras = _held(plan, A, w, options)
     kets = bras if B is None else _held(plan, B, w, options)
     found = np.zeros((len(A), len(A if B is None else B)))
@@ -29,9 +35,47 @@ def fidelities(
     return np.triu(found) + np.triu(found, 1).T if B is None else found
 
 
-def _held(
-    plan: Plan | Chain, X: NDArray, w: NDArray, options: Options
-) -> list[tuple[slice, State]]:
+def _in_lanes(
+    plan: Plan | Chain, options: Options, A: NDArray, B: NDArray | None, w: NDArray
+) -> NDArray:
+    # Imported here, since a kernel takes some milliseconds to declare.
+    from qurious.engine.mps._pairs import run_pairs, workspace_size
+
+    found = np.empty((len(A), len(A if B is None else B)))
+    if not found.size:
+        return found
+    bras = _blocks(plan, options, A, w)
+    blocks = bras if B is None else bras + _blocks(plan, options, B, w)
+    stacks = aligned(*(block.stack for block in blocks))
+    sizes = [len(block.stack) // (2 * WIDTH) for block in blocks]
+    starts, rows = np.cumsum([[0, *sizes], [0, *(block.n_rows for block in blocks)]], axis=1)
+    bonds = np.array([block.bonds for block in blocks])
+    first_ket, widest = 0 if B is None else len(bras), int(bonds.max())
+
+    def work(queue: Iterator[int]) -> None:
+        workspace = np.empty(workspace_size(max(sizes), widest))
+        for block in queue:
+            run_pairs(block, first_ket, stacks, starts, rows, bonds, widest, found, workspace)
+
+    nanoseconds = found.size * pair_nanoseconds(bonds[0])
+    n_shares = min(len(bras), n_threads(), 1 + int(nanoseconds / _NANOSECONDS_PER_THREAD))
+    in_parallel(work, range(len(bras)), n_shares)
+    return found
+
+
+def _blocks(plan: Plan | Chain, options: Options, X: NDArray, w: NDArray) -> list[Block]:
+    found = plan.blocks(options, X, w) if isinstance(plan, Chain) else _packed(plan, options, X, w)
+    first = next(found)
+    require_memory(2 * first.stack.nbytes * len(X) // WIDTH, f"Holding {len(X):,} matrix products")
+    return [first, *found]
+
+
+def _packed(plan: Plan, options: Options, X: NDArray, w: NDArray) -> Iterator[Block]:
+    for _, state in final_states(plan, X, w, options):
+        yield from Block.all_of(state)
+
+
+def _held(plan: Plan, X: NDArray, w: NDArray, options: Options) -> list[tuple[slice, State]]:
     """Every row's state, in blocks whose pairs fit in the cache."""
     blocks = []
     for rows, state in final_states(plan, X, w, options):

@@ -19,12 +19,14 @@ from qurious.engine._lowering import lower
 from qurious.engine._options import Options
 from qurious.engine._ordering import line_up
 from qurious.engine._rotations import Rotation, rotations
+from qurious.engine.mps._blocks import pair_nanoseconds
 from qurious.engine.mps._chain import Chain
 from qurious.engine.mps._columns import Columns, columns
 from qurious.engine.mps._stars import gather
 from qurious.engine.mps._terms import Step, rank
 
 _MOST_DENSE_QUBITS = 4  # a dense gate on n qubits has 4^(n - 1) terms
+_MOST_KERNEL_BOND = 16
 FREE_BOND = 32  # up to this size, carrying a bond costs less than compressing it
 
 # Measured nanoseconds for a site with the bond D: once, and for each row times 1, D^2 and D^3.
@@ -69,13 +71,19 @@ class Plan:
         """Whether a state could turn out to need more than `max_bond`."""
         return bool((self.bond_bits[:-1] > log2(self.max_bond) + 1e-9).any())
 
+    @property
+    def has_small_bonds(self) -> bool:
+        """Whether the kernel overlaps its states more quickly than BLAS."""
+        return bool(self.bonds[-1].max() <= _MOST_KERNEL_BOND)
+
     def nanoseconds(self, n_rows: int, n_pairs: int = 0, shots: int = 0) -> float:
         """About how long it takes to make and read the states, and overlap or sample them."""
         squares, cubes = self.bonds**2, self.bonds**3
         each = _PER_SITE + n_rows * (_PER_ROW + _PER_SQUARE * squares + _PER_CUBE * cubes)
-        pairs = n_pairs * (_PAIR_PER_SQUARE * squares[-1] + _PAIR_PER_CUBE * cubes[-1])
+        pair = (_PAIR_PER_SQUARE * squares[-1] + _PAIR_PER_CUBE * cubes[-1]).sum()
+        pairs = n_pairs * (pair_nanoseconds(self.bonds[-1]) if self.has_small_bonds else pair)
         drawing = n_rows * shots * (_PER_SHOT + _SHOT_PER_SQUARE * squares[-1])
-        return float((each[-1] + pairs + drawing).sum() + _COMPRESSING * each[:-1].sum())
+        return float((each[-1] + drawing).sum() + pairs + _COMPRESSING * each[:-1].sum())
 
     @cached_property
     def operators(self) -> tuple[list[list[Columns]], AngleTable]:

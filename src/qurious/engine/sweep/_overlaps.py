@@ -45,14 +45,8 @@ def _fidelities(program: StateProgram, A: NDArray, B: NDArray | None, w: NDArray
 def _there_and_back(circuit: Circuit) -> list[StateProgram]:
     """One program, or none. A rotation's `number` says which of the two rows it reads."""
     for form in rotations(circuit):
-        # A gate that no row changes cancels with its inverse, unless one that does comes after.
-        steps, blocked = [], set[int]()
-        for step in reversed(form.steps):
-            if (step.angle and step.angle.features) or not blocked.isdisjoint(step.wires):
-                steps.append(step)
-                blocked.update(step.wires)
-        there = [step._replace(number=0) for step in reversed(steps)]
-        back = [step._replace(scale=-step.scale, number=1) for step in steps]
+        there = [step._replace(number=0) for step in form.steps]
+        back = [step._replace(scale=-step.scale, number=1) for step in reversed(form.steps)]
         if (whole := schedule(there + back, [0])).width <= MOST_WIDTH:
             return [StateProgram(whole)]
     return []

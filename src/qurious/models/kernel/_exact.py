@@ -16,7 +16,7 @@ from qurious.circuits import Circuit, entangled_groups, per_circuit, template
 from qurious.devices import Device
 
 MOST_WHOLE_QUBITS = 20  # 16 MiB a state
-_LEAST_WIDE_QUBITS = 13  # fewer amplitudes multiply more quickly than any other form is made
+_LEAST_WIDE_QUBITS = 11  # fewer amplitudes multiply more quickly than any other form is made
 _TRIAL_ROWS = 64  # for which the engine's methods are compared
 _NO_WEIGHTS = np.empty(0)
 

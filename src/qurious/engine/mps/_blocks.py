@@ -1,0 +1,42 @@
+"""Matrix product states of eight rows, side by side in lanes, as the kernels hold them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qurious.engine.lanes import WIDTH
+from qurious.engine.mps._tensors import State
+
+_PER_SITE, _PER_CUBE = 3.0, 0.55  # measured nanoseconds for a site of one overlap, with the bond D
+
+
+class Block(NamedTuple):
+    """`stack` has the tensors from the last site to the first, whose left bonds are `bonds`."""
+
+    n_rows: int
+    stack: NDArray
+    bonds: NDArray
+
+    @classmethod
+    def all_of(cls, state: State) -> Iterator[Self]:
+        """The blocks that hold the rows of `state`."""
+        entries = np.hstack([tensor.reshape(len(tensor), -1) for tensor in state[::-1]])
+        bonds = np.array([tensor.shape[1] for tensor in state[::-1]])
+        for start in range(0, len(entries), WIDTH):
+            some = entries[start : start + WIDTH].view(float)
+            stack = np.zeros((some.shape[1], WIDTH))
+            stack[:, : len(some)] = some.T
+            yield cls(len(some), stack.ravel(), bonds)
+
+    def state(self) -> State:
+        ends = np.cumsum(2 * self.bonds * np.concatenate([[1], self.bonds[:-1]]))
+        entries = self.stack.reshape(-1, WIDTH).T[: self.n_rows].copy().view(complex)
+        tensors = zip(np.split(entries, ends[:-1], axis=1), self.bonds, strict=True)
+        return [tensor.reshape(self.n_rows, bond, 2, -1) for tensor, bond in tensors][::-1]
+
+
+def pair_nanoseconds(bonds: NDArray) -> float:
+    """About how long the kernel takes to overlap two states with these bonds."""
+    return float((_PER_SITE + _PER_CUBE * bonds**3).sum())
