@@ -110,7 +110,8 @@ class QuantumModel(TakesQuantumRows, BaseEstimator, ABC):
         return False
 
     def _checked_scores(self, X: ArrayLike) -> NDArray:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)  # which raises, but takes long to pass
         with self._predicting() as rng:
             return self._scores(self._check_rows(X), rng)
 
@@ -205,9 +206,11 @@ class QuantumModel(TakesQuantumRows, BaseEstimator, ABC):
         """
         rows = self._check_rows(self._read_to_train(X, reset, y), reset)
         targets = self._check_targets(y)
-        check_consistent_length(rows, targets)
+        if len(rows) != len(targets):
+            check_consistent_length(rows, targets)
         weights = check_sample_weight(sample_weight, len(rows))
-        rows, targets, weights = rows[weights > 0], targets[weights > 0], weights[weights > 0]
+        if not weights.all():
+            rows, targets, weights = rows[weights > 0], targets[weights > 0], weights[weights > 0]
         first, groups = group_repeats(rows, targets)
         return rows[first], targets[first], np.bincount(groups, weights)
 

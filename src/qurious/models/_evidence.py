@@ -110,8 +110,8 @@ class TrendFit:
         for block in self._fitted[:n_blocks]:
             total += block.loss(*parameters)
         value, by_noise, by_rate = total[0], total[1], total[2:]
-        slopes = np.r_[_RATE_SPREAD * by_rate.sum(), _NOISE_SPREAD * by_noise]
-        return value + point @ point / 2, np.r_[slopes, _COLUMN_SPREAD * by_rate] + point
+        common = [_RATE_SPREAD * by_rate.sum(), _NOISE_SPREAD * by_noise]
+        return value + point @ point / 2, np.concatenate([common, _COLUMN_SPREAD * by_rate]) + point
 
 
 def _descend(
@@ -160,7 +160,7 @@ class _Block(NamedTuple):
         by_noise = noise * (precision.diagonal() / self.weights).sum() / 2
         precision *= gram
         by_rate = ((precision @ points) * points).sum(axis=0) - precision.sum(axis=1) @ points**2
-        return np.r_[(freedom * np.log(misfit) + log_volume) / 2, by_noise, by_rate]
+        return np.concatenate([[(freedom * np.log(misfit) + log_volume) / 2, by_noise], by_rate])
 
     def errors(self, relevance: NDArray, noise: float) -> NDArray:
         precision = _solve(self.features * relevance, noise / self.weights)[1]

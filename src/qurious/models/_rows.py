@@ -5,7 +5,7 @@
 
 import warnings
 from hashlib import blake2b
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,11 +20,16 @@ _N_INSPECTED, _FEWEST_AMPLITUDES = 20, 16  # narrower rows have a length of 1 by
 
 def check_rows(model: Any, X: ArrayLike, reset: bool, may_be_complex: bool) -> NDArray:
     """scikit-learn's `validate_data`, which sets or checks the model's width, and complex rows."""
-    if not hasattr(model, "feature_names_in_") and _is_clean(X):
-        # scikit-learn's own checks would pass, but take longer than a small circuit.
-        model.n_features_in_ = X.shape[1] if reset else model.n_features_in_
-        if X.shape[1] == model.n_features_in_:
-            return X
+    names, numbers = _plain_table(X)
+    # scikit-learn's own checks would pass, but take longer than a small fit.
+    if numbers is not None and reset:
+        model.n_features_in_ = numbers.shape[1]
+        vars(model).pop("feature_names_in_", None)
+        if names:
+            model.feature_names_in_ = np.array(names, object)
+    is_as_fitted = names == list(getattr(model, "feature_names_in_", ()))
+    if numbers is not None and is_as_fitted and numbers.shape[1] == model.n_features_in_:
+        return numbers
     if np.asarray(X).dtype.kind != "c":
         return validate_data(model, X, reset=reset, dtype=np.float64, order="C")
     if not may_be_complex:
@@ -59,8 +64,9 @@ def warn_of_states(X: NDArray) -> None:
 
 def group_repeats(X: NDArray, y: NDArray) -> tuple[NDArray, NDArray]:
     """The first of each distinct (row, target) pair, in a fixed order, and each row's group."""
-    pairs = np.column_stack([X, np.unique(y, return_inverse=True)[1]])
-    as_bytes = np.ascontiguousarray(pairs).view(f"V{pairs[0].nbytes}").ravel()
+    pairs = np.empty((len(X), X.shape[1] + 1), X.dtype)
+    pairs[:, :-1], pairs[:, -1] = X, np.unique(y).searchsorted(y)
+    as_bytes = pairs.view(f"V{pairs[0].nbytes}").ravel()
     return np.unique(as_bytes, return_index=True, return_inverse=True)[1:]
 
 
@@ -79,6 +85,12 @@ def takes_states(choice: str | Circuit) -> bool:
     return isinstance(choice, str) and choice in ("amplitude", "qcnn")
 
 
-def _is_clean(X: Any) -> TypeGuard[NDArray]:
-    plain = type(X) is np.ndarray and X.dtype == float and X.ndim == 2 and X.flags.c_contiguous
-    return plain and X.size > 0 and bool(np.isfinite(X).all())
+def _plain_table(X: Any) -> tuple[list[str], NDArray | None]:
+    """The names and finite numbers of an array, or of a data frame with a name for each column."""
+    names = list(X.columns) if type(X).__name__ == "DataFrame" else []
+    if names and set(map(type, names)) == {str} and len(set(names)) == len(names):
+        X = X.to_numpy()
+    if type(X) is not np.ndarray or X.dtype.kind not in "fiub" or X.ndim != 2 or not X.size:
+        return [], None
+    numbers = np.ascontiguousarray(X, float)
+    return names, numbers if np.isfinite(numbers).all() else None
