@@ -3,15 +3,17 @@
 from benchmarks.spec import Case, Contender
 
 _OURS = Contender("qurious", f"{__name__}.with_qurious")
-_SIMULATORS = [
-    Contender("qulacs", f"{__name__}.with_qulacs", "qulacs"),
-    Contender("qulacs", f"{__name__}.with_qulacs", "qulacs", threads=1),
-    Contender("qulacs", f"{__name__}.with_qulacs", "qulacs", {"eigenbasis": True}),
-    Contender("qulacs", f"{__name__}.with_qulacs", "qulacs", {"eigenbasis": True}, threads=1),
-    Contender("lightning", f"{__name__}.with_lightning", "pennylane"),
-    Contender("lightning", f"{__name__}.with_lightning", "pennylane", threads=1),
-]
 _CLASSICAL = Contender("classical", f"{__name__}.with_ridge")
+_ROWS = 31, 127, 300, 1000
+
+
+def _qulacs(**options: bool) -> list[Contender]:
+    module = f"{__name__}.with_qulacs"
+    return [Contender("qulacs", module, "qulacs", options, threads) for threads in (None, 1)]
+
+
+# Dense exponentials take the cube of the rows, so they can win only on a few.
+_DENSE = [*_qulacs(), Contender("lightning", f"{__name__}.with_lightning", "pennylane", threads=1)]
 
 
 def case(name: str, rows: int, *peers: Contender, shots: int | None = None) -> Case:
@@ -20,7 +22,8 @@ def case(name: str, rows: int, *peers: Contender, shots: int | None = None) -> C
 
 
 CASES = [
-    *(case(f"{rows}-rows", rows, *_SIMULATORS) for rows in (31, 127, 300)),
-    *(case(f"{rows}-rows-shots", rows, shots=1024) for rows in (31, 300)),
-    case("300-rows-classical", 300, _CLASSICAL),
+    *(case(f"whole-{n}-rows", n, *_qulacs(eigenbasis=True, whole=True)) for n in _ROWS),
+    *(case(f"solver-{n}-rows", n, *_qulacs(eigenbasis=True), *_DENSE * (n < 200)) for n in _ROWS),
+    *(case(f"shots-{n}-rows", n, shots=1024) for n in (31, 300)),
+    case("classical-300-rows", 300, _CLASSICAL),
 ]

@@ -1,10 +1,12 @@
 """The rows that every contender takes, and the classical steps round a peer's HHL circuit.
 
 Every circuit has 7 clock qubits in a sine window. Ours goes on through the data oracle to an
-overlap with each query, as a device must, and a second circuit measures how often the inversion
-succeeds. A peer is spared all that: it runs the solver once, and predicts from the amplitudes of
-that state. Its exponentials are dense controlled gates, or, with `eigenbasis`, diagonal ones
-between two changes of basis that NumPy makes.
+overlap with each query, as a device must. In the "whole" cases so does the peer. In the "solver"
+cases it is spared that, and predicts from the amplitudes of the solver's state.
+
+The peer has our classical short cut: only the eigenvectors that the labels reach are computed. Its
+exponentials are dense controlled gates, or, with `eigenbasis`, diagonal ones between two changes of
+basis that NumPy makes.
 """
 
 import numpy as np
@@ -35,10 +37,11 @@ def rotation_angles() -> np.ndarray:
     return 2 * np.arcsin(_CONSTANT * (inverse - inverse**3 / 4))
 
 
-def timed(rows: int, solve, eigenbasis: bool):
+def timed(rows: int, solve, eigenbasis: bool, overlaps=None):
     """`solve(vector, powers)` gives the amplitudes where the clock is 0 and the flag is 1.
 
     `powers[k]` is the exponential that the clock's bit of the value 2^k controls, or its diagonal.
+    `overlaps(state, table, queries)` gives queries @ table.T @ state, by the rest of the circuit.
     """
     X, X_test, y, y_test = split(rows)
 
@@ -47,35 +50,50 @@ def timed(rows: int, solve, eigenbasis: bool):
             ((part - X.mean(axis=0)) / X.std(axis=0)).clip(-4, 4) for part in (X, X_test)
         )
         train, test = train - train.mean(axis=0), test - train.mean(axis=0)
-        ridge = np.linalg.norm(train, 2) ** 2 / (CONDITION - 1)
-        border = np.full((rows, 1), ridge * np.sqrt(2 / rows))
-        matrix = np.block([[0, border.T], [border, train @ train.T + ridge * np.eye(rows)]])
-        values, vectors = np.linalg.eigh(matrix)
-        step, labels = ridge / _TICKS, np.r_[0, 2 * y - 1] / np.sqrt(rows)
+        labels = np.r_[0, 2 * y - 1] / np.sqrt(rows)
+        ridge, values, vectors = _spectrum(train, labels)
+        step = ridge / _TICKS
         angles = 2 * np.pi * np.outer(2 ** np.arange(CLOCK), values) / (step * _SIZE)
         z = (_diagonal if eigenbasis else _dense)(solve, labels, vectors, angles)
-        z *= np.sqrt(rows) / (_CONSTANT * step)
-        return results(z[0] * border[0, 0] + test @ (train.T @ z[1:]), y_test)
+        table = np.zeros(np.add(train.shape, 1))
+        table[0, 0], table[1:, 1:] = ridge * np.sqrt(2 / rows), train
+        queries = np.column_stack([np.ones(len(test)), test])
+        values = overlaps(z, table, queries) if overlaps else queries @ (z @ table)
+        return results(values * np.sqrt(rows) / (_CONSTANT * step), y_test)
 
     return job
 
 
-def _padded(array):
-    size = array.shape[-1]
-    return np.concatenate(
-        [array, np.zeros((*array.shape[:-1], 2 ** (size - 1).bit_length() - size))], -1
-    )
+def padded(array, size=None):
+    """The array with zeros after each row, up to `size` or else a power of two."""
+    width = array.shape[-1]
+    zeros = np.zeros((*array.shape[:-1], (size or 2 ** (width - 1).bit_length()) - width))
+    return np.concatenate([array, zeros], -1)
+
+
+def _spectrum(train, labels):
+    """The ridge, and those of the matrix's eigenvalues and eigenvectors that `labels` reach."""
+    squares, axes = np.linalg.eigh(train.T @ train)
+    ridge, vectors = squares[-1] / (CONDITION - 1), np.zeros((len(labels), len(squares) + 2))
+    vectors[0, :2] = np.sqrt([2 / 3, 1 / 3])
+    vectors[1:, :2] = np.array([-1, np.sqrt(2)]) / np.sqrt(3 * len(train))
+    vectors[1:, 2:] = train @ (axes / np.sqrt(squares))
+    values = np.r_[-ridge, 2 * ridge, squares + ridge]
+    if len(values) == len(labels):
+        return ridge, values, vectors
+    rest = labels - vectors @ (labels @ vectors)
+    return ridge, np.r_[values, ridge], np.column_stack([vectors, rest / np.linalg.norm(rest)])
 
 
 def _dense(solve, labels, vectors, angles):
-    vector, n, powers = _padded(labels), len(labels), []
+    vector, n, powers = padded(labels), len(labels), []
     for turns in angles:
         powers.append(np.eye(len(vector), dtype=complex))
-        corner = powers[-1][:n, :n]
-        corner.real, corner.imag = ((vectors * f(turns)) @ vectors.T for f in (np.cos, np.sin))
+        powers[-1][:n, :n] += (vectors * (np.exp(1j * turns) - 1)) @ vectors.T
     return solve(vector, powers)[:n].real
 
 
 def _diagonal(solve, labels, vectors, angles):
-    found = solve(_padded(labels @ vectors), np.exp(1j * _padded(angles)))
-    return vectors @ found[: len(labels)].real
+    size = len(padded(labels))
+    found = solve(padded(labels @ vectors, size), np.exp(1j * padded(angles, size)))
+    return vectors @ found[: vectors.shape[1]].real
