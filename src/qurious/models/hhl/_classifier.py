@@ -34,6 +34,8 @@ from qurious.models.hhl._system import PairSystem
 _POOL_PRECISION = 0.2
 # A step of training takes this much of a budget at most, so that one lasts for many labels.
 _BUDGET_SHARE = 0.03
+# A smaller squared error would make a model very sure, on the word of one noisy measurement.
+_LEAST_ERROR = 0.1
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,11 @@ class HHLClassifier(QuantumClassifier):
             weights = weigh_classes(self.class_weight, labels, weights)
             self._pose(self.scaler_(rows), labels, weights)
             self._measure_success()
+        if self.systems_:
+            # For normal classes, a least-squares value f with the error e has log odds of 2 f / e.
+            errors = map(PairSystem.squared_error, self.systems_, self.success_probabilities_)
+            error = sum(min(max(each, _LEAST_ERROR), 1) for each in errors) / len(self.systems_)
+            self.temperature_ = LOG_ODDS * error / 2
         return self
 
     def weigh_columns(self, relevance: NDArray | None) -> None:

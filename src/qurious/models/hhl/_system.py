@@ -89,6 +89,18 @@ class PairSystem:
         pull = np.where(found < 0, 0, leverage[found])
         return (values - pull * self.signs[found]) / np.maximum(1 - pull, 1e-9)
 
+    def squared_error(self, success_probability: float) -> float:
+        """The mean squared error to expect on new rows, given how often the inversion succeeds.
+
+        That chance shows the solution's length, and each alpha is gamma times its row's residual.
+        Generalised cross-validation then allows for the fit having seen those rows.
+        """
+        total, eigenvalues = self.weights.sum(), self._spectrum[0]
+        offset = self.weights @ self.signs / total
+        on_training = success_probability / (self.clock.constant * self.gamma) ** 2 - offset**2 / 2
+        freedom = 1 + np.sum(eigenvalues / (eigenvalues + 1 / self.gamma))
+        return float(on_training / max(1 - freedom / len(self.rows), 1e-9) ** 2)
+
     def features(self, X: NDArray) -> NDArray:
         """What `circuit` takes for each row: an entry for the offset, then the centred row."""
         features = np.empty((len(X), self._table.shape[1]))
