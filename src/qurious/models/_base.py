@@ -43,7 +43,11 @@ class QuantumModel(TakesQuantumRows, BaseEstimator, ABC):
     _suits_pseudo_labels: ClassVar[bool] = True
 
     def start_pool(self, X: ArrayLike) -> None:
-        """Forget everything, and fix the scaling and the circuit from these unlabelled rows."""
+        """Forget everything, and fix the scaling and the circuit from these unlabelled rows.
+
+        They are the pool, whose labels the active loop may ask for. Later calls name them by
+        position.
+        """
         self._reset()
         self._pool_table = self._check_rows(self._read_to_train(X, first=True), reset=True)
         with self._spending():
@@ -56,7 +60,11 @@ class QuantumModel(TakesQuantumRows, BaseEstimator, ABC):
         sample_weight: ArrayLike | None = None,
         pseudo: PseudoLabels | None = None,
     ) -> None:
-        """Learn from all the pool rows labelled so far, keeping what has been paid for."""
+        """Learn from all the pool rows labelled so far, keeping the measurements already paid for.
+
+        `rows` are their positions in the pool, and `y` their labels. `pseudo` is given if some of
+        the labels are pseudo-labels.
+        """
         places, targets = np.asarray(rows, int), self._check_targets(y)
         check_consistent_length(places, targets)
         weights = check_sample_weight(sample_weight, len(places))
@@ -67,7 +75,7 @@ class QuantumModel(TakesQuantumRows, BaseEstimator, ABC):
         """Take the loop's advice on which columns matter. By default it is ignored."""
 
     def pool_traits(self) -> PoolTraits:
-        """What the active loop plans by."""
+        """Return the `PoolTraits` that the active loop plans by."""
         return PoolTraits(
             costs_shots=not self._device.exact,
             suits_pseudo_labels=self._suits_pseudo_labels,

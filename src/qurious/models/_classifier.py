@@ -23,9 +23,10 @@ _FEWEST_TO_CALIBRATE = 12  # labels; with fewer, the shots would buy little
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class QuantumClassifier(ClassifierMixin, QuantumModel):
-    """A model whose `_scores` has a column for each of `classes_`.
+    """The base of the classifiers, which turns a score for each class into predictions.
 
-    docs/architecture.md has a whole small subclass. A softmax turns scores into probabilities.
+    A subclass measures the scores in `_scores`, with a column for each of `classes_`. A softmax
+    turns them into probabilities. The page on the architecture has a whole small subclass.
     """
 
     class_weight: ClassWeight = None
@@ -34,18 +35,84 @@ class QuantumClassifier(ClassifierMixin, QuantumModel):
     _n_when_calibrated = 0
 
     def decision_function(self, X: ArrayLike) -> NDArray:
-        """A score for each class; with two classes, one that is positive for `classes_[1]`."""
+        """Measure each row's score for each class.
+
+        Parameters
+        ----------
+        X
+            The rows, as an array or data frame of shape (n_rows, n_columns), or as `States` or
+            `Shadows`.
+
+        Returns
+        -------
+        ndarray
+            The scores, of shape (n_rows, n_classes). With two classes there is one for each row,
+            which is positive for `classes_[1]`.
+        """
         scores = self._checked_scores(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, X: ArrayLike) -> NDArray:
-        """The probability of each class, in the order of `classes_`."""
+        """Measure each row's probability of each class.
+
+        Parameters
+        ----------
+        X
+            The rows, as an array or data frame of shape (n_rows, n_columns), or as `States` or
+            `Shadows`.
+
+        Returns
+        -------
+        ndarray
+            The probabilities, of shape (n_rows, n_classes), in the order of `classes_`.
+        """
         return self._probabilities(self._checked_scores(X))
 
     def predict(self, X: ArrayLike) -> NDArray:
-        """The likeliest class of each row."""
+        """Predict the class of each row, by running circuits on the device.
+
+        They add to the device's `cost`, and not to the model's `cost_`. On a simulated device a
+        fitted model draws the same shots in every call, so `predict`, `predict_proba` and
+        `decision_function` agree.
+
+        Parameters
+        ----------
+        X
+            The rows, as an array or data frame of shape (n_rows, n_columns), or as `States` or
+            `Shadows`.
+
+        Returns
+        -------
+        ndarray
+            The likeliest class of each row.
+
+        Raises
+        ------
+        BudgetExceededError
+            If the device's budget cannot pay for the circuits.
+        """
         best = self._checked_scores(X).argmax(axis=1)
         return self.classes_[best]
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Predict these rows, and return the accuracy.
+
+        Parameters
+        ----------
+        X
+            The rows, as an array or data frame of shape (n_rows, n_columns), or as `States` or
+            `Shadows`.
+        y
+            The true class of each row.
+        sample_weight
+            A weight for each row.
+
+        Returns
+        -------
+        float
+            The share of the rows whose class is predicted rightly.
+        """
+        return float(super().score(X, y, sample_weight))
 
     @abstractmethod
     def pool_proba(self, rows: ArrayLike) -> NDArray:
@@ -55,6 +122,7 @@ class QuantumClassifier(ClassifierMixin, QuantumModel):
         """Take the loop's advice on how sure to be. By default it is ignored."""
 
     def pool_traits(self) -> PoolTraits:
+        """Return the `PoolTraits` that the active loop plans by."""
         return super().pool_traits()._replace(class_weight=self.class_weight)
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -22,9 +22,10 @@ _LARGEST = 1e150  # the square of a larger target could overflow
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class QuantumRegressor(RegressorMixin, QuantumModel):
-    """A model whose `_scores` has one column: the target, less its mean, over its scale.
+    """The base of the regressors, which turns one score into a number.
 
-    Training sets those two, and `rmse_`, which is the error to expect in the target's own units.
+    A subclass measures the score in `_scores`: the target, less `target_mean_`, over
+    `target_scale_`. Its training sets those two, and `rmse_`, which is the error to expect.
     """
 
     robust: bool = True
@@ -34,14 +35,55 @@ class QuantumRegressor(RegressorMixin, QuantumModel):
     _suits_pseudo_labels = False
 
     def predict(self, X: ArrayLike) -> NDArray:
-        """The expected target of each row."""
+        """Predict the target of each row, by running circuits on the device.
+
+        They add to the device's `cost`, and not to the model's `cost_`.
+
+        Parameters
+        ----------
+        X
+            The rows, as an array or data frame of shape (n_rows, n_columns), or as `States` or
+            `Shadows`.
+
+        Returns
+        -------
+        ndarray
+            The expected target of each row.
+
+        Raises
+        ------
+        BudgetExceededError
+            If the device's budget cannot pay for the circuits.
+        """
         return self._values(self._checked_scores(X))
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Predict these rows, and return R squared.
+
+        Parameters
+        ----------
+        X
+            The rows, as an array or data frame of shape (n_rows, n_columns), or as `States` or
+            `Shadows`.
+        y
+            The true target of each row.
+        sample_weight
+            A weight for each row.
+
+        Returns
+        -------
+        float
+            The share of the targets' variance that the predictions explain. 1 is perfect, and 0 is
+            no better than their mean.
+        """
+        return float(super().score(X, y, sample_weight))
 
     def pool_predict(self, rows: ArrayLike) -> NDArray:
         """The expected targets of these pool rows. What must be measured is charged to `cost_`."""
         return self._values(self._pool_scores(rows))
 
     def pool_traits(self) -> PoolTraits:
+        """Return the `PoolTraits` that the active loop plans by."""
         return super().pool_traits()._replace(robust=self.robust)
 
     def __sklearn_is_fitted__(self) -> bool:

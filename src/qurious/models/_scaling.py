@@ -15,9 +15,20 @@ _CLIP = 4.0
 
 @dataclass(frozen=True, eq=False)
 class Scaler:
-    """Warp, standardise, clip, weigh by `relevance`, project on `axes`, multiply and shift.
+    """How a model turns raw rows into a circuit's features, without seeing a label.
 
-    The result is clipped to `limits`. A step whose field is None is left out.
+    Call it with rows to scale them. It takes these steps, and leaves out any whose field is None:
+
+    1. `warp` straightens skewed columns, and fences in far outliers.
+    2. Each column loses its `mean`, is divided by its `spread`, and is clipped at four deviations.
+    3. The columns are multiplied by their `relevance`, and projected on `axes`.
+    4. The result is multiplied by `gain`, moved by `shift`, and clipped to `limits`.
+
+    Examples
+    --------
+    >>> X = np.array([[0.0, 10.0], [2.0, 30.0]])
+    >>> Scaler.fit(X)(X).tolist()
+    [[-1.0, -1.0], [1.0, 1.0]]
     """
 
     mean: NDArray
@@ -36,10 +47,19 @@ class Scaler:
         n_components: int | None = None,
         relevance: NDArray | None = None,
     ) -> Scaler:
-        """With `n_components`, give exactly that many features, of mean variance 1.
+        """Return the scaler that standardises these rows.
 
-        They are the principal components of wider rows, and the columns in turn of narrower ones.
-        `relevance` is a weight for each column, and those with none do not count as width.
+        Parameters
+        ----------
+        X
+            The rows, of shape (n_rows, n_columns).
+        weights
+            A weight for each row.
+        n_components
+            The number of features to give, with a mean variance of 1. They are the principal
+            components of wider rows, and the columns in turn of narrower ones.
+        relevance
+            A weight for each column. Those with none do not count towards the rows' width.
         """
         warp = Warp.fit(X)
         rows = X if warp is None else warp(X)

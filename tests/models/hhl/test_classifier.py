@@ -184,12 +184,12 @@ def test_the_success_probability_is_that_of_the_inversion():
 
 
 @pytest.mark.parametrize("gap", [0.3, 1.0])
-def test_probabilities_are_those_of_two_normal_classes(gap):
+def test_probabilities_of_two_normal_classes_are_those_of_logistic_regression(gap):
     rng, y = np.random.default_rng(0), np.arange(1000) % 2
     X = rng.normal(size=(1000, 2))
     X[:, 0] += gap * (2 * y - 1)
     chances = model().fit(X, y).predict_proba(X)[:, 1]
-    assert abs(chances - 1 / (1 + np.exp(-2 * gap * X[:, 0]))).mean() < 0.03
+    assert abs(chances - LogisticRegression().fit(X, y).predict_proba(X)[:, 1]).mean() < 0.015
 
 
 def test_resources_grow_with_rows_and_features():

@@ -40,10 +40,22 @@ _LEAST_ERROR = 0.1
 
 @dataclass(frozen=True)
 class HHLResources:
-    """What one prediction takes. It runs a circuit for each pair of classes.
+    """What one prediction of an `HHLClassifier` takes.
 
-    `qubits` and `gates` are of the largest circuit, where a dense or many-controlled gate counts
-    as one. The shots are for all circuits: for a clear row, and for one that stays uncertain.
+    Attributes
+    ----------
+    circuits
+        One for each pair of classes.
+    qubits
+        Those of the largest circuit. With n rows, d columns and the default clock, they are
+        9 + ceil(log2(n + 1)) + ceil(log2(d + 1)).
+    gates
+        Those of the largest circuit, where a dense or many-controlled gate counts as one. On
+        hardware, a dense gate on k qubits takes on the order of 4^k two-qubit gates.
+    least_shots
+        The shots of all the circuits together, for a row whose class is clear.
+    most_shots
+        The same for a row that stays uncertain.
     """
 
     circuits: int
@@ -55,26 +67,100 @@ class HHLResources:
 
 @dataclass(eq=False, repr=False)
 class HHLClassifier(QuantumClassifier):
-    """f(x) = b + sum_i alpha_i x_i . x, where the HHL circuit finds (b, alpha) for each query.
+    r"""A least-squares support vector machine whose linear system is solved by the HHL circuit.
 
-    Each pair of classes has a least-squares SVM of its own. Its matrix exponentials are computed
-    classically; its solution exists only as a quantum state.
+    Each pair of classes has the decision value :math:`f(x) = b + \sum_i \alpha_i \, x_i \cdot x`,
+    where :math:`K` is the matrix of the training rows' dot products, :math:`y` holds their classes
+    as -1 and 1, and
+
+    .. math::
+
+        \begin{pmatrix} 0 & 1^T \\ 1 & K + I / \gamma \end{pmatrix}
+        \begin{pmatrix} b \\ \alpha \end{pmatrix} = \begin{pmatrix} 0 \\ y \end{pmatrix}
+
+    Every prediction runs the whole algorithm on the device, and the solution exists only as a
+    quantum state. The matrix exponentials are computed classically, so there is no quantum
+    speed-up.
 
     Parameters
     ----------
-    n_clock_qubits : the size of phase estimation's register; None takes what gamma needs
-    gamma : larger fits the rows more closely, and needs a finer clock and more shots;
-        None is 16 over the norm of the centred kernel, or less for a clock of under 6 qubits
-    scale : False leaves the columns as they are
-    precision : with shots, the standard error to which an uncertain decision value is measured
-    shots : a fixed number for each circuit and row, instead of what `precision` needs
-    memory_gib : the most that the circuits may take, which sets the limit on rows
-    class_weight : "balanced", or a dictionary from classes to the weights of their rows
-    device, budget : where circuits run, and hard limits on what training spends
+    n_clock_qubits
+        The size of the clock, which is the register that reads the eigenvalues, from 2 to 16. None
+        takes what `gamma` needs, which is 7 for the default.
+    gamma
+        A larger one fits the rows more closely, and needs a finer clock and more shots. None is 16
+        over the centred kernel's largest eigenvalue, or less for a clock of under 6 qubits.
+    precision
+        With shots, the standard error to which an uncertain decision value is measured.
+    shots
+        A fixed number of shots for each circuit and row, in place of what `precision` needs.
+    memory_gib
+        The most memory that the circuits' gates may take. The default allows 2,047 rows of few
+        columns in a pair of classes. A density matrix, for depolarising noise, counts too.
+    scale
+        Whether the columns are scaled, as `Scaler` describes, and divided by the root of their
+        number.
+    class_weight
+        "balanced", or a dictionary from classes to the weights of their rows.
+    device
+        Where circuits run. None is the exact `Simulator`.
+    budget
+        Hard limits on what training spends.
+    reader
+        A `PauliReader`, whose options say how `States` or `Shadows` are read.
+    random_state
+        The seed of the shots.
 
     Attributes
     ----------
-    scaler_, systems_, success_probabilities_, success_probability_, resources_, classes_, cost_
+    classes_
+        The classes, in sorted order.
+    systems_
+        A `PairSystem` for each pair of classes, in the order (0, 1), (0, 2), ..., (1, 2), and so
+        on. The later class of a pair is +1.
+    scaler_
+        The function from raw rows to those that the systems hold.
+    success_probabilities_
+        How often each system's inversion succeeds.
+    temperature_
+        The divisor of the log odds, which calibrates `predict_proba`.
+    cost_
+        The `Cost` of training. Predictions add to the device's `cost` alone.
+
+    Notes
+    -----
+    **Several classes.** Each pair has its own system, because least squares of one class against
+    the rest hides a class that lies between two others. Class i has the score
+    :math:`-\ln(1 + \sum_j \exp(5 f_{ji})) / 5`, where :math:`f_{ji}` is positive for class j over
+    class i. The limit is 64 classes.
+
+    **Probabilities.** The log odds are 5 f / `temperature_`. The chance of success shows how
+    closely the training rows are fitted, and `fit` sets the temperature from that.
+
+    **Shots.** The signal is about 0.01, so the model chooses its own shots. Every row is first
+    measured to a standard error of about 0.4. A row within 2.5 errors of the boundary gets four
+    times the shots, and so on until a typical row's error is `precision`. Scans of a pool stop at
+    0.2, and skip the pairs with no new label. On a device with a queue, a prediction is one job
+    with equal shots.
+
+    **Budgets.** A prediction's later rounds shrink to fit a budget, and one that cannot afford its
+    first round is refused before it spends anything. A round of a pool's scan takes at most 3% of
+    what is left, so a small budget makes the questions noisier and does not end the run.
+
+    **Simulation.** The exact simulator follows the circuit stage by stage, in the matrix's
+    eigenbasis. `Simulator(method="state_vector")` gives the same values gate by gate.
+
+    References
+    ----------
+    Z. Li, X. Liu, N. Xu and J. Du, "Experimental realization of a quantum support vector machine",
+    Phys. Rev. Lett. 114, 140504 (2015).
+
+    Examples
+    --------
+    >>> X, y = [[0.0, 1.0], [1.0, 3.0], [4.0, 0.0], [5.0, 1.0]], ["a", "a", "b", "b"]
+    >>> model = HHLClassifier().fit(X, y)
+    >>> model.predict([[0.5, 2.0], [4.0, 1.0]]).tolist(), model.resources_.qubits
+    (['a', 'b'], 14)
     """
 
     n_clock_qubits: int | None = None
@@ -88,7 +174,33 @@ class HHLClassifier(QuantumClassifier):
     _suits_pseudo_labels = False  # each row widens the circuit
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Pose the systems, and measure how often each one's inversion succeeds."""
+        """Set up a system for each pair of classes, and measure how often its inversion succeeds.
+
+        That takes one circuit for each pair. The model warns if its clock is too coarse for
+        `gamma`.
+
+        Parameters
+        ----------
+        X
+            The rows, as an array or data frame of shape (n_rows, n_columns), or as `States` or
+            `Shadows`.
+        y
+            The class of each row.
+        sample_weight
+            A weight for each row. A weight of 2 is the same as a repeated row.
+
+        Returns
+        -------
+        Self
+            The model.
+
+        Raises
+        ------
+        InputError
+            If the rows or an option are not valid.
+        TooLargeError
+            If there are more than 64 classes, or the circuits would need more than `memory_gib`.
+        """
         self._reset()
         rows, labels, weights = self._check_training_set(X, y, sample_weight, reset=True)
         self._scale_columns(rows, weights)
@@ -112,7 +224,10 @@ class HHLClassifier(QuantumClassifier):
             self._n_when_calibrated = 0
 
     def calibrate_pool(self, rows: NDArray, chances: NDArray) -> None:
-        """Measure these rows, unless that costs shots and was done lately."""
+        """Match the model's confidence on these pool rows to `chances`, their likely classes.
+
+        With shots, this waits until the labels have grown by half since the last time.
+        """
         if self._is_calibration_due():
             self._pool_scores(rows)
             pool = check_pool(self._pool)
@@ -123,12 +238,27 @@ class HHLClassifier(QuantumClassifier):
             self._calibrate(class_scores(values, len(self.classes_)), chances)
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
-        """Measure what is not yet known of these pool rows, and charge it to `cost_`."""
+        """Return the class probabilities of these pool rows, given by their positions.
+
+        What is not yet known of them is measured, and charged to `cost_`.
+        """
         check_is_fitted(self)
         return self._probabilities(self._pool_scores(rows))
 
     def exact_decision_function(self, X: ArrayLike) -> NDArray:
-        """`decision_function` by a classical solve, to compare with. No prediction uses it."""
+        """Return what `decision_function` would, by a classical solve. No prediction uses it.
+
+        Parameters
+        ----------
+        X
+            The rows, as an array or data frame of shape (n_rows, n_columns), or as `States` or
+            `Shadows`.
+
+        Returns
+        -------
+        ndarray
+            The scores, in the shape that `decision_function` gives.
+        """
         check_is_fitted(self)
         rows = self.scaler_(self._check_rows(X))
         values = np.empty((len(rows), len(self.systems_)))
@@ -144,6 +274,7 @@ class HHLClassifier(QuantumClassifier):
 
     @property
     def resources_(self) -> HHLResources:
+        """The circuits, qubits, gates and shots that one prediction takes, as `HHLResources`."""
         circuits = [expand_loads(s.circuit, s.features(s.rows[:1]))[0] for s in self.systems_]
         schedules = self._plan(self.precision).schedules
         return HHLResources(

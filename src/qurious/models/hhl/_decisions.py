@@ -28,7 +28,7 @@ _FIRST_ERROR = 0.4
 _CLEAR = 2.5  # standard errors; noise gives a value this far from 0 the wrong sign 1 time in 160
 _BYTES_PER_FEATURE = 256  # working memory to turn one feature of one row into angles
 
-# The log odds of a decision value of 1. It is a fixed choice, and not calibrated on the data.
+# The log odds of a decision value of 1. The model's temperature then calibrates it.
 LOG_ODDS = 5.0
 
 

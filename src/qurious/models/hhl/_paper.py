@@ -13,14 +13,18 @@ from qurious.circuits import Circuit, feature
 from qurious.errors import InputError
 from qurious.models.hhl._parts import oracle, phase_estimation, prepare
 
-# A printed 6, whose label is +1, and a printed 9, whose label is -1.
+#: The paper's features of a printed 6, whose label is +1, and a printed 9, whose label is -1.
 TRAINING_VECTORS = ((0.987, 0.159), (0.354, 0.935))
+#: The digits of `TRAINING_VECTORS`.
 TRAINING_DIGITS = ("6", "9")
 
-# Second-hand, all five. F is K / tr K + I / gamma.
+#: The gamma in the paper's matrix F = K / tr K + I / gamma. It is second-hand.
 PAPER_GAMMA = 2.0
+#: The matrix F from the kernel that the experiment measured. It is second-hand.
 MEASURED_F = ((1.0065, 0.2425), (0.2425, 0.9935))
+#: The matrix F without the experiment's errors. It is second-hand.
 IDEAL_F = ((1.0, 0.24916), (0.24916, 1.0))
+#: The features of the paper's eight handwritten digits. They are second-hand.
 HANDWRITTEN_VECTORS = (
     (0.997, -0.072),
     (0.147, 0.989),
@@ -31,13 +35,32 @@ HANDWRITTEN_VECTORS = (
     (0.439, 0.899),
     (0.173, 0.985),
 )
+#: The digits of `HANDWRITTEN_VECTORS`.
 HANDWRITTEN_DIGITS = ("6", "9", "6", "6", "9", "6", "9", "9")
 
 
 def four_qubit_blocks(
     F: ArrayLike = MEASURED_F, training: ArrayLike = TRAINING_VECTORS
 ) -> dict[str, Circuit]:
-    """`four_qubit_circuit` as named consecutive parts. Only the last reads the query."""
+    """Build `four_qubit_circuit` in its consecutive parts.
+
+    Parameters
+    ----------
+    F
+        The symmetric 2 x 2 matrix to invert.
+    training
+        The two training vectors, as rows.
+
+    Returns
+    -------
+    dict
+        A circuit for each part, by name. Only the last reads the query.
+
+    Examples
+    --------
+    >>> list(four_qubit_blocks())
+    ['labels', 'phase estimation', 'rotation', 'uncomputation', 'oracle', 'query']
+    """
     matrix, rows = _two_by_two("F", F), _two_by_two("training", training)
     if not np.allclose(matrix, matrix.T):
         raise InputError(f"F must be symmetric, but it was {matrix.tolist()}.")
@@ -57,10 +80,43 @@ def four_qubit_blocks(
 def four_qubit_circuit(
     F: ArrayLike = MEASURED_F, training: ArrayLike = TRAINING_VECTORS
 ) -> Circuit:
-    """The paper's circuit. Feature 0 is the query's angle, atan2(second, first).
+    """Build the four-qubit circuit of Li et al., which tells a handwritten 6 from a 9.
 
-    Qubit 0 is the carbon. The real part of the amplitude of 1000, like the observable "X000",
-    is positive for the class of the first training vector.
+    It has two clock qubits, two training rows and no offset. The training vectors are the paper's.
+    The gate sequence and the default matrix are second-hand, from public reimplementations. The
+    labels are almost an eigenvector of that matrix, so the paper's digits do not test the
+    inversion.
+
+    Parameters
+    ----------
+    F
+        The symmetric 2 x 2 matrix to invert.
+    training
+        The two training vectors, as rows.
+
+    Returns
+    -------
+    Circuit
+        Feature 0 is the query's angle, atan2(second, first), and qubit 0 is the carbon. The real
+        part of the amplitude of 1000, like the observable "X000", is positive for the class of the
+        first training vector.
+
+    Raises
+    ------
+    InputError
+        If an argument is not a finite 2 x 2 array, or `F` is not symmetric.
+
+    References
+    ----------
+    Z. Li, X. Liu, N. Xu and J. Du, Phys. Rev. Lett. 114, 140504 (2015).
+
+    Examples
+    --------
+    >>> from qurious import Simulator
+    >>> first, second = HANDWRITTEN_VECTORS[0]  # a 6
+    >>> states = Simulator().states(four_qubit_circuit(), [[np.arctan2(second, first)]])
+    >>> print(states[0, 0b1000].real.round(3))
+    0.218
     """
     return reduce(Circuit.then, four_qubit_blocks(F, training).values())
 

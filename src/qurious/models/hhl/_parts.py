@@ -70,9 +70,32 @@ def oracle(rows: NDArray) -> Circuit:
 
 
 def kernel_circuit(rows: ArrayLike) -> Circuit:
-    """Prepare sum_i |x_i| |i>|x_i>. The state of its first register alone is K / tr K.
+    r"""Build the circuit whose first register holds the kernel matrix of these rows.
 
-    The first register has ceil(log2 n_rows) qubits, and one at least.
+    It prepares :math:`\sum_i |x_i| \, |i\rangle |x_i\rangle`, normalised. The density matrix of the
+    first register alone is then :math:`K / \operatorname{tr} K`.
+
+    Parameters
+    ----------
+    rows
+        Real vectors, of shape (n_rows, n_columns).
+
+    Returns
+    -------
+    Circuit
+        Its first register has ceil(log2(n_rows)) qubits, and one at least.
+
+    Raises
+    ------
+    InputError
+        If the rows are not finite, or are all zeros.
+
+    Examples
+    --------
+    >>> from qurious import Simulator
+    >>> state = Simulator().states(kernel_circuit([[1.0, 0.0], [0.6, 0.8]])).real.reshape(2, 2)
+    >>> (state @ state.T).round(2).tolist()
+    [[0.5, 0.3], [0.3, 0.5]]
     """
     table = np.asarray(rows, float)
     if table.ndim != 2 or not table.any() or not np.isfinite(table).all():

@@ -21,9 +21,25 @@ MOST_CLOCK_QUBITS = 16  # the rotation has a gate for each of 2^n readings
 
 @dataclass(frozen=True)
 class EigenvalueClock:
-    """A register that reads eigenvalues in ticks of `step`, in two's complement.
+    """The register that reads a matrix's eigenvalues, in two's complement.
 
-    The rotations give 1 / eigenvalue for those of `ticks` or more in size, and damp smaller ones.
+    The solver inverts each eigenvalue to within 0.4% with the clock that `fit` chooses, and to
+    within 0.8% with any clock that `resolves` it. Smaller eigenvalues are damped.
+
+    Attributes
+    ----------
+    n_qubits
+        The size of the register.
+    step
+        The eigenvalue that one tick stands for.
+    ticks
+        The size, in ticks, of the smallest eigenvalue that is inverted.
+
+    Examples
+    --------
+    >>> clock = EigenvalueClock.fit(smallest=1.0, largest=3.0)
+    >>> clock.n_qubits, clock.resolves(1.0), clock.resolves(0.5)
+    (5, True, False)
     """
 
     n_qubits: int
@@ -32,7 +48,20 @@ class EigenvalueClock:
 
     @staticmethod
     def fit(smallest: float, largest: float, n_qubits: int | None = None) -> EigenvalueClock:
-        """For eigenvalues between these sizes. With no `n_qubits`, take as many as they need."""
+        """Return a clock for eigenvalues of either sign, between these sizes.
+
+        Parameters
+        ----------
+        smallest, largest
+            Bounds on the sizes of the eigenvalues.
+        n_qubits
+            The size of the register, from 2 to 16. None takes as many as the bounds need.
+
+        Raises
+        ------
+        InputError
+            If the bounds are not positive, finite and in order.
+        """
         check_clock(n_qubits)
         if not 0 < smallest <= largest < np.inf:
             raise InputError(
@@ -56,14 +85,15 @@ class EigenvalueClock:
         return self.step * _constant(self.ticks)
 
     def resolves(self, eigenvalue: float) -> bool:
+        """Whether an eigenvalue of this size is inverted, and not damped."""
         return eigenvalue >= self.ticks * self.step * (1 - 1e-9)
 
     def estimation(self, matrix: NDArray) -> Circuit:
-        """Phase estimation: the clock, then the matrix's register."""
+        """Return the circuit of phase estimation, on the clock and then the matrix's register."""
         return phase_estimation(matrix, prepare(_window(self.n_qubits)), self.step)
 
     def inversion(self, vector: NDArray, eigenvectors: NDArray, eigenvalues: NDArray) -> Inversion:
-        """`estimation` and `rotation` as stages. All other vectors have the last eigenvalue."""
+        """Return `estimation` and `rotation` as stages. Other vectors have the last eigenvalue."""
         constants = _window(self.n_qubits), _amplitudes(self.n_qubits, self.ticks)
         return Inversion(vector, eigenvectors, eigenvalues / self.step, *constants)
 
@@ -88,10 +118,43 @@ def widest_ratio(n_qubits: int) -> float:
 
 
 def solver_circuit(matrix: ArrayLike, vector: ArrayLike, clock: EigenvalueClock) -> Circuit:
-    """Leave C A^-1 v / |v| on the matrix's register, for a real symmetric A of any signs.
+    """Build the HHL circuit that solves :math:`A x = v`.
 
-    The qubits are the clock, that register, and the flag. The circuit post-selects the clock on
-    0 and the flag on 1, so the state's squared norm is the chance of success.
+    It leaves :math:`C A^{-1} v / |v|` on the matrix's register, where :math:`C` is
+    `clock.constant`. It post-selects the clock on 0 and the flag on 1, so the state's squared norm
+    is the chance of success.
+
+    Parameters
+    ----------
+    matrix
+        A real symmetric matrix, whose eigenvalues may have either sign.
+    vector
+        The right side.
+    clock
+        An `EigenvalueClock` that suits the matrix's eigenvalues.
+
+    Returns
+    -------
+    Circuit
+        Its qubits are the clock, the matrix's register and the flag.
+
+    Raises
+    ------
+    InputError
+        If the matrix is not symmetric, the vector is all zeros, or their sizes differ.
+
+    References
+    ----------
+    A. Harrow, A. Hassidim and S. Lloyd, "Quantum algorithm for linear systems of equations",
+    arXiv:0811.3171.
+
+    Examples
+    --------
+    >>> from qurious import Simulator
+    >>> clock = EigenvalueClock.fit(1.0, 2.0)
+    >>> (state,) = Simulator().states(solver_circuit([[2, 0], [0, -1]], [0.6, 0.8], clock))
+    >>> print((state.reshape(-1, 2, 2)[0, :, 1].real / clock.constant).round(2))
+    [ 0.3 -0.8]
     """
     A, v = np.asarray(matrix, float), np.asarray(vector, float)
     if v.ndim != 1 or not v.any() or not np.isfinite(v).all():

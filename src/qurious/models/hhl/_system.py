@@ -28,10 +28,40 @@ _ROUNDING = 1e-13  # of the kernel's largest eigenvalue; a smaller one is 0
 
 @dataclass(frozen=True, eq=False)
 class PairSystem:
-    """[[0, 1^T], [1, K + diag(1 / (gamma weights))]] (b, alpha) = (0, signs), with K = rows rows^T.
+    r"""The linear system of one pair of classes, and the circuit that solves it.
 
-    Its decision value is b + sum_i alpha_i rows_i . x. The circuit solves an equivalent that is
-    better scaled: `matrix` z = `right_side`, with the decision value `queries(x)` . z.
+    With :math:`K` the matrix of the rows' dot products and :math:`W` the diagonal one of their
+    weights,
+
+    .. math::
+
+        \begin{pmatrix} 0 & 1^T \\ 1 & K + W^{-1} / \gamma \end{pmatrix}
+        \begin{pmatrix} b \\ \alpha \end{pmatrix} = \begin{pmatrix} 0 \\ \text{signs} \end{pmatrix}
+
+    The decision value is :math:`b + \sum_i \alpha_i \, x_i \cdot x`. The circuit solves an
+    equivalent that is better scaled: `matrix @ z = right_side`, with the decision values
+    `queries(X) @ z`.
+
+    Attributes
+    ----------
+    rows
+        The pair's scaled training rows.
+    signs
+        Their classes, as -1 and 1.
+    weights
+        Their weights.
+    gamma
+        How closely the rows are fitted.
+    clock
+        The `EigenvalueClock` that reads the eigenvalues.
+
+    Examples
+    --------
+    >>> rows, signs = np.array([[-1.0], [1.0]]), np.array([-1.0, 1.0])
+    >>> system = PairSystem.pose(rows, signs, np.ones(2), gamma=2.0, n_clock=None)
+    >>> z = np.linalg.solve(system.matrix, system.right_side)
+    >>> print((system.queries(rows) @ z).round(2))
+    [-0.8  0.8]
     """
 
     rows: NDArray
@@ -44,7 +74,7 @@ class PairSystem:
     def pose(
         rows: NDArray, signs: NDArray, weights: NDArray, gamma: float | None, n_clock: int | None
     ) -> PairSystem:
-        """Choose whichever of gamma and the clock is None, from the norm of the kernel alone."""
+        """Return the system of these rows. A `gamma` or `n_clock` of None is chosen to suit."""
         spectrum = _kernel_spectrum(rows, weights)
         norm = float(spectrum[0].max(initial=0))
         if norm <= 1e-24 * (weights @ rows**2).sum():  # the rows are all the same
@@ -59,9 +89,10 @@ class PairSystem:
 
     @property
     def matrix(self) -> NDArray:
-        """The rows are centred, so the offset row has two eigenvalues to itself.
+        """The symmetric matrix that the circuit inverts. Its first row is the offset's.
 
-        It is scaled to make them -1 / gamma and 2 / gamma, which the clock resolves anyway.
+        The rows are centred, so the offset row has two eigenvalues to itself. It is scaled to make
+        them -1 / gamma and 2 / gamma, which the clock resolves anyway.
         """
         table = self._table[1:, 1:]
         border = np.sqrt(2 * self.weights / self.weights.sum())[:, None] / self.gamma
@@ -70,10 +101,11 @@ class PairSystem:
 
     @property
     def right_side(self) -> NDArray:
+        """The vector that the inverse of `matrix` is applied to: 0, then the weighted signs."""
         return np.concatenate([[0], np.sqrt(self.weights) * self.signs])
 
     def queries(self, X: NDArray) -> NDArray:
-        """(n_rows, len(matrix)): times the solution, these give the rows' decision values."""
+        """Return a vector for each scaled row: times the solution, it gives the decision value."""
         return self.features(X) @ self._table.T
 
     def left_out(self, X: NDArray, values: NDArray) -> NDArray:
@@ -102,7 +134,7 @@ class PairSystem:
         return float(on_training / max(1 - freedom / len(self.rows), 1e-9) ** 2)
 
     def features(self, X: NDArray) -> NDArray:
-        """What `circuit` takes for each row: an entry for the offset, then the centred row."""
+        """Return what `circuit` takes for each scaled row: a constant, then the centred row."""
         features = np.empty((len(X), self._table.shape[1]))
         features[:, 0] = self._table[0, 0] / np.sqrt(self.weights.sum())
         np.subtract(X, self._centre, out=features[:, 1:])
@@ -117,7 +149,7 @@ class PairSystem:
 
     @cached_property
     def mean_square_length(self) -> float:
-        """That of the training rows' `features`, by their weights."""
+        """The weighted mean of the squared lengths of the training rows' `features`."""
         return float(np.vdot(self._table, self._table) / self.weights.sum())
 
     @property
@@ -127,10 +159,24 @@ class PairSystem:
 
     @cached_property
     def circuit(self) -> Circuit:
-        """The qubits are the clock, the row index, the flag, the features, and the test qubit.
+        """The circuit that measures a row's decision value, given the row's `features`.
 
-        Where the test qubit is 1, the features end in (b, sum_i alpha_i x_i), and where it is 0,
-        in the query. Only the last two gates come after the query.
+        Its qubits are the clock, the row index, the flag, the features and a test qubit.
+
+        1. The index register takes `right_side`.
+        2. A sine-windowed clock reads each eigenvalue in two's complement. With many more rows than
+           columns, most eigenvalues are equal, and the exponentials are small gates between two
+           changes of basis.
+        3. One rotation for each reading gives the flag the amplitude C / eigenvalue, where C is 75%
+           to 85% of the smallest eigenvalue. The angles depend on no data.
+        4. The estimation is undone. The flag is post-selected on 1, and the clock on 0.
+        5. The training-data oracle writes row i beside index i. Projecting the index on the rows'
+           lengths leaves (b, sum_i alpha_i x_i) in the feature register.
+        6. Where the test qubit is 0, the inversion is skipped and the query is loaded. The two
+           branches interfere, and Z on the test qubit gives the decision value.
+
+        The paper reads its sign against the branch in which the inversion fails, which depends on
+        the order of the rows. A test qubit of its own removes that dependence.
         """
         m, flag = self.clock.n_qubits, self._estimation.n_qubits
         width = self._table.shape[1]
@@ -152,13 +198,13 @@ class PairSystem:
         return circuit.then(query, data, {test: 0}).h(test)
 
     def staged_circuit(self) -> InversionCircuit:
-        """`circuit`, in the form that the exact simulator runs stage by stage."""
+        """Return `circuit` in the form that the exact simulator runs stage by stage."""
         n_qubits = self._n_solver_qubits + qubits_for(self._table.shape[1]) + 1
         overlap = OverlapTest(self._table, REFERENCE_SHARE)
         return InversionCircuit(n_qubits, self._inversion, overlap, lambda: self.circuit)
 
     def flag_circuit(self) -> InversionCircuit:
-        """The solver as far as its rotation. The last qubit is 1 if the inversion succeeds."""
+        """Return the solver as far as its rotation. The last qubit is 1 where that succeeds."""
         return InversionCircuit(self._n_solver_qubits, self._inversion, None, self._flag_gates)
 
     def _flag_gates(self) -> Circuit:

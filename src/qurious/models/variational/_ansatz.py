@@ -59,6 +59,7 @@ class Ansatz:
         return not self.observables and self.initial is None
 
     def readout(self, n_scores: int, gain: float) -> Readout:
+        """Return the read-out that training starts from, whose scales have the size `gain`."""
         return Readout.start(self.circuit, n_scores, gain, self.observables)
 
 

@@ -19,38 +19,149 @@ from qurious.models.variational._objective import GAINS
 
 @dataclass(eq=False, repr=False)
 class VariationalClassifier(VariationalModel, QuantumClassifier):
-    """score_c(x) = scale_c <O_c> + offset_c, measured after a trained circuit U(x, w).
+    r"""A classifier that trains the weights of a circuit.
+
+    A row :math:`x` and the weights :math:`w` set the angles of the circuit :math:`U`. Each class
+    has an observable :math:`O_c`, a trained scale :math:`a_c` and a trained offset :math:`b_c`, and
+    the class with the highest score wins:
+
+    .. math::
+
+        s_c(x) = a_c \langle 0 | U^\dagger(x, w) \, O_c \, U(x, w) | 0 \rangle + b_c
 
     Parameters
     ----------
-    circuit : "reuploading", "vqc", "nevqc", "angle", "zz", "heisenberg", "amplitude", "qcnn" or
-        a Circuit
-    observable : a string, a dictionary of coefficients or a `SparsePauliOp`, or a list with one
-        for each class. None reads Z on a qubit for each class.
-    train_coefficients : whether the observable's coefficients are trained, as further weights
-    initial_weights : where training starts; None compares several random starts
-    n_qubits, n_layers : the size of a named circuit; None suits them to the data
-    entangle : False gives the entanglement-free control
-    scale : False hands the columns to the circuit as they are
-    loss : "cross_entropy" or "squared_error"; "auto" is the first, but for two classes with
-        "vqc" or "nevqc"
-    alpha : the strength of the pull towards a linear boundary, like 1 / C in logistic regression
-    optimizer : "lbfgs", "natural", "adam", "spsa" or "rotosolve". "auto" is L-BFGS or
-        Gauss-Newton on an exact device, L-BFGS on a small circuit's measured surrogate, a posterior
-        for up to four weights, and else the natural gradient; or, where jobs are scarce, L-BFGS
-        on a simulation that a few jobs correct
-    max_iter, tol, learning_rate, batch_size, train_shots : None suits them to the device
-    class_weight : "balanced", or a dictionary from classes to the weights of their rows
-    reader : a `PauliReader`, whose options say how `States` or `Shadows` are read
-    device, budget : where circuits run, and hard limits on what training spends
-    warm_start : `fit` continues from the last fit
-    callback : called with the model after every step; returning True stops the training
+    circuit
+        The circuit to train: a `Circuit` of your own, in which `feature(i)` is column i, or one of
+        "reuploading", "angle", "zz", "heisenberg", "amplitude", "qcnn", "vqc" and "nevqc".
+        The notes describe them.
+    observable
+        What is measured: a Pauli string, a dictionary from strings to coefficients, a
+        `SparsePauliOp`, or a list with one for each class. With None, two classes share Z on qubit
+        0, and more classes read Z on a qubit each, and then longer strings.
+    train_coefficients
+        Whether the observable's coefficients are trained too, as the last entries of `weights_`.
+    initial_weights
+        Where training starts, in place of random draws. If they were trained on unscaled rows, give
+        `scale=False` too.
+    n_qubits
+        The width of a named circuit, up to 1,000. None suits it to the data and the device.
+    n_layers
+        The trainable layers of a named circuit, up to 1,000. None suits them to its width.
+    entangle
+        False leaves out the entangling gates, as a control.
+    scale
+        Whether the columns are scaled, as `Scaler` describes. False hands them over as they are.
+    loss
+        "cross_entropy", or "squared_error" against -1 and 1 with no trained scale or offset. "auto"
+        is the first, except for two classes with "vqc" or "nevqc".
+    alpha
+        How strongly the re-uploading weights and the read-out are pulled towards their start, like
+        1 / C in logistic regression.
+    optimizer
+        "lbfgs", "natural" (the natural gradient), "rotosolve", "adam" or "spsa". "auto" chooses to
+        suit the circuit and the device.
+    max_iter
+        The most steps of the optimiser. None suits them to the optimiser and the device.
+    tol
+        Training without noise stops once a step lowers the loss by less than this. Adam stops once
+        no derivative is larger.
+    learning_rate
+        The size of the steps of "adam" and "spsa".
+    batch_size
+        The rows that each step measures. None suits them to the device.
+    train_shots
+        The shots for each circuit in training. None suits them to the optimiser.
+    class_weight
+        "balanced", or a dictionary from classes to the weights of their rows.
+    device
+        Where circuits run. None is the exact `Simulator`.
+    budget
+        Hard limits on what training spends. A spent budget ends training with the best model so
+        far.
+    warm_start
+        Whether `fit` continues from the last fit. `cost_` then keeps adding up.
+    callback
+        A function that is called with the model after every step. If it returns True, training
+        stops.
+    reader
+        A `PauliReader`, whose options say how `States` or `Shadows` are read.
+    random_state
+        The seed of the starting weights and the shots.
 
     Attributes
     ----------
-    circuit_, weights_, observables_, readout_, classes_, cost_, n_iter_, loss_curve_,
+    classes_
+        The classes, in sorted order.
+    curved_
+        False if the re-uploading circuit kept to its linear boundary.
+    loss_curve_
+        The loss after each step.
+    circuit_
+        The circuit that was trained.
+    weights_
+        Its trained weights.
+    observables_
+        What is measured, as a dictionary of coefficients for each observable.
+    readout_
+        The `Readout`, which holds the trained scales and offsets.
+    cost_
+        The `Cost` of training. Predictions add to the device's `cost` alone.
+    simulated_circuits_
+        The circuits that were simulated in place of the device, which `cost_` leaves out.
+    n_iter_
+        The steps that were taken.
     stop_reason_
-    simulated_circuits_ : those simulated in place of a sampled device, which `cost_` leaves out
+        Why training ended: "converged", "max_iter", "budget" or "callback".
+
+    Notes
+    -----
+    **The named circuits.**
+
+    - "reuploading" gives every column to every qubit, in each of three layers. It has a qubit for
+      each class, from 4 to 10. Only the qubits that are read and their neighbours are run.
+    - "angle" and "zz" encode one principal component on each qubit, and "heisenberg" one in each
+      coupling of a chain. Trainable layers follow. Past 20 qubits there are two such layers, and
+      the mean of Z over all the qubits is read.
+    - "amplitude" takes the unscaled row, real or complex, as the state, and trainable layers
+      follow. In "qcnn" a quantum convolutional network follows instead.
+    - "vqc" and "nevqc" are the photonic circuits of Ding et al. They read a row of two columns as
+      the vector (cos x, sin x). Other rows go to a form with more qubits, as principal components.
+      "vqc" then reads a product over all its qubits, which fades towards 0 as they become many.
+
+    **Linear first.** The re-uploading circuit starts where Z is nearly linear in the columns, with
+    its later layers switched off. If that model gets more than 3% of the training rows wrong, a
+    model with all its layers is cross-validated, and kept if it is clearly better. A device with
+    shots tries that from 10%. "adam", "spsa", "natural" and "rotosolve" make no such trial. They
+    train the later layers from the start where those have few weights, and on the exact simulator
+    under a penalty.
+
+    **The input scale of your own circuit.** Small angles give a nearly linear model, and large ones
+    wrap round into noise. So `fit` tries twelve centres and spreads of the standardised columns, in
+    short fits on a simulator, and counts them in `simulated_circuits_`. The active loop on an exact
+    device chooses again whenever the labels have doubled. With fewer than 16 labels, or a circuit
+    too large to simulate quickly, the features are centred on pi / 2, and a typical angle has a
+    deviation of 0.8 radians.
+
+    **Observables.** If Z on the first qubits would miss some columns, the default is the mean of Z
+    over all the qubits that a column reaches. Where the scale and offset are trained, a weighted
+    sum loses its constant and is normalised. With `train_coefficients`, three or more classes each
+    get coefficients of their own.
+
+    References
+    ----------
+    A. Pérez-Salinas et al., "Data re-uploading for a universal quantum classifier",
+    arXiv:1907.02085.
+
+    Ding et al., "Active learning on a programmable photonic quantum processor", arXiv:2208.02104.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> X, y = make_circles(200, noise=0.05, factor=0.5, random_state=0)
+    >>> model = VariationalClassifier(random_state=0).fit(X, y)
+    >>> model.predict([[0.0, 0.1], [1.0, 0.0]]).tolist(), model.curved_
+    ([1, 0], True)
     """
 
     def partial_fit(
@@ -60,9 +171,30 @@ class VariationalClassifier(VariationalModel, QuantumClassifier):
         classes: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Take a few small steps on one batch. The first batch fixes the scaling.
+        """Take ten small steps on one batch of rows. The first batch fixes the scaling.
 
-        A class may turn up in any batch; naming them all in the first gives each its own qubit.
+        Parameters
+        ----------
+        X
+            The rows, as an array or data frame of shape (n_rows, n_columns), or as `States` or
+            `Shadows`.
+        y
+            The class of each row. A new class may turn up in any batch.
+        classes
+            Classes that are yet to come. Naming them all in the first batch gives each its own
+            qubit.
+        sample_weight
+            A weight for each row. A weight of 2 is the same as a repeated row.
+
+        Returns
+        -------
+        Self
+            The model.
+
+        Raises
+        ------
+        InputError
+            If `class_weight` is "balanced", which one batch cannot judge.
         """
         if isinstance(self.class_weight, str):
             raise InputError(
@@ -72,15 +204,23 @@ class VariationalClassifier(VariationalModel, QuantumClassifier):
         return self._add(X, y, sample_weight, partial(self._admit, announced=classes))
 
     def calibrate_pool(self, rows: NDArray, chances: NDArray) -> None:
-        """Measure these rows, unless that costs shots and was done lately."""
+        """Match the model's confidence on these pool rows to `chances`, their likely classes.
+
+        With shots, this waits until the labels have grown by half since the last time.
+        """
         if self._memory.surrogate(self.curved_) or self._is_calibration_due():
             self._calibrate(self._pool_scores(rows), chances)
 
     def pool_traits(self) -> PoolTraits:
+        """Return the `PoolTraits` that the active loop plans by."""
         return super().pool_traits()._replace(is_bayesian=self.pool_is_bayesian)
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
-        """The probabilities of these pool rows. What must be measured is charged to `cost_`."""
+        """Return the class probabilities of these pool rows, given by their positions.
+
+        What must be measured is charged to `cost_`. That is nothing once the circuit's Fourier
+        surrogate is known.
+        """
         if not self.pool_is_bayesian:
             return self._probabilities(self._pool_scores(rows))
         with self._spending(), few_threads():
@@ -90,7 +230,10 @@ class VariationalClassifier(VariationalModel, QuantumClassifier):
 
     @property
     def pool_is_bayesian(self) -> bool:
-        """Whether `pool_proba` is a posterior predictive, which is useful with no labels at all."""
+        """Whether `pool_proba` is a posterior, which is useful with no labels at all.
+
+        It then has two columns even before the second class has been met.
+        """
         n_classes = len(getattr(self, "classes_", ()))
         return self._memory.pool is not None and self._options().infers(self.ansatz_, n_classes)
 

@@ -39,9 +39,9 @@ from qurious.models.variational._training import Progress, train
 
 @dataclass(eq=False, repr=False)
 class VariationalModel(QuantumModel):
-    """score_c(x) = scale_c <O_c> + offset_c, measured after a trained circuit U(x, w).
+    """The base of `VariationalClassifier` and `VariationalRegressor`: a circuit and its training.
 
-    A task chooses the loss and the number of scores, and calls `_start` with them.
+    A subclass chooses the loss and the number of scores, and calls `_start` with them.
     `VariationalClassifier` describes the parameters.
     """
 
@@ -67,7 +67,33 @@ class VariationalModel(QuantumModel):
     _training_state = ("_memory",)
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Train afresh, or onwards with `warm_start`. A spent budget ends the training early."""
+        """Train the circuit afresh, or onwards with `warm_start`.
+
+        A spent budget ends the training early, with the best model so far. A repeated row is
+        measured once.
+
+        Parameters
+        ----------
+        X
+            The rows, as an array or data frame of shape (n_rows, n_columns), or as `States` or
+            `Shadows`.
+        y
+            The class or target of each row.
+        sample_weight
+            A weight for each row. A weight of 2 is the same as a repeated row.
+
+        Returns
+        -------
+        Self
+            The model.
+
+        Raises
+        ------
+        InputError
+            If the rows or an option are not valid, or no column can change the observable.
+        BudgetExceededError
+            If there are more rows than the budget allows labels.
+        """
         continuing = self.warm_start and self.__sklearn_is_fitted__()
         if not continuing:
             self._reset()
@@ -88,7 +114,10 @@ class VariationalModel(QuantumModel):
             self._restart()
 
     def pool_gradients(self, rows: ArrayLike) -> NDArray:
-        """The derivatives of these rows' scores by the weights: (n_rows, n_scores, n_weights)."""
+        """Return the derivatives of these pool rows' scores by the weights.
+
+        Their shape is (n_rows, n_scores, n_weights). What is measured is charged to `cost_`.
+        """
         features = self.ansatz_.scaler(self._pool[np.asarray(rows, int)])
         objective = replace(
             self._pool_objective(), X=features, readout=self.readout_, rng=self._generator(),
@@ -102,6 +131,7 @@ class VariationalModel(QuantumModel):
 
     @property
     def circuit_(self) -> Circuit:
+        """The circuit that is trained."""
         return self.ansatz_.circuit
 
     @property

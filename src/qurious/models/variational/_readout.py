@@ -43,13 +43,15 @@ class Readout:
         return readout
 
     def tuned(self, scale: NDArray, offset: NDArray) -> Readout:
+        """Return the same read-out with these scales and offsets."""
         return Readout(self.observables, self.columns, self.signs, scale, offset)
 
     def read(self, values: NDArray) -> NDArray:
-        """Each class's observable, stored class by class."""
+        """Return the value of each class's observable, as (n_rows, n_classes)."""
         return values.T.take(self.columns, axis=0).T
 
     def scores(self, values: NDArray) -> NDArray:
+        """Turn the (n_rows, n_observables) values into (n_rows, n_classes) scores."""
         return self.read(values) * self.scale + self.offset
 
     def pull_back(self, by_score: NDArray) -> NDArray:

@@ -19,24 +19,97 @@ _LEAST_NOISE = 1e-4
 
 @dataclass(eq=False, repr=False)
 class VariationalRegressor(VariationalModel, QuantumRegressor):
-    """f(x) = scale <O> + offset, measured after a trained circuit U(x, w).
+    r"""A regressor that trains the weights of a circuit.
 
-    The weights, the scale and the offset minimise the squared error.
+    A row :math:`x` and the weights :math:`w` set the angles of the circuit :math:`U`. The weights,
+    the scale :math:`a` and the offset :math:`b` minimise the squared error of
+
+    .. math::
+
+        f(x) = a \langle 0 | U^\dagger(x, w) \, O \, U(x, w) | 0 \rangle + b
 
     Parameters
     ----------
-    circuit, observable, train_coefficients, initial_weights, n_qubits, n_layers, entangle, scale,
-    optimizer, max_iter, tol, learning_rate, batch_size, train_shots, device, budget, warm_start,
-    callback : as for `VariationalClassifier`
-    alpha : the strength of the pull towards a linear function, relative to the labels' noise
-    robust : whether a target that is far from what the other rows foretell counts less
+    circuit
+        The circuit to train: a `Circuit` of your own, in which `feature(i)` is column i, or one of
+        "reuploading", "angle", "zz", "heisenberg", "amplitude", "qcnn", "vqc" and "nevqc".
+        `VariationalClassifier` describes them.
+    observable
+        What is measured: a Pauli string, a dictionary from strings to coefficients, or a
+        `SparsePauliOp`. None reads Z on qubit 0.
+    train_coefficients
+        Whether the observable's coefficients are trained too, as the last entries of `weights_`.
+    initial_weights
+        Where training starts, in place of random draws. If they were trained on unscaled rows, give
+        `scale=False` too.
+    n_qubits
+        The width of a named circuit, up to 1,000. None suits it to the data and the device.
+    n_layers
+        The trainable layers of a named circuit, up to 1,000. None suits them to its width.
+    entangle
+        False leaves out the entangling gates, as a control.
+    scale
+        Whether the columns are scaled, as `Scaler` describes. False hands them over as they are.
+    loss
+        "auto" or "squared_error", which are the same here.
+    alpha
+        How strongly the re-uploading weights are pulled towards a linear function, relative to the
+        noise in the targets.
+    optimizer
+        "lbfgs", "natural" (the natural gradient), "rotosolve", "adam" or "spsa". "auto" chooses to
+        suit the circuit and the device.
+    max_iter
+        The most steps of the optimiser. None suits them to the optimiser and the device.
+    tol
+        Training without noise stops once a step lowers the loss by less than this. Adam stops once
+        no derivative is larger.
+    learning_rate
+        The size of the steps of "adam" and "spsa".
+    batch_size
+        The rows that each step measures. None suits them to the device.
+    train_shots
+        The shots for each circuit in training. None suits them to the optimiser.
+    robust
+        Whether a target counts less if it is far from what the other rows foretell.
+    device
+        Where circuits run. None is the exact `Simulator`.
+    budget
+        Hard limits on what training spends. A spent budget ends training with the best model so
+        far.
+    warm_start
+        Whether `fit` continues from the last fit. `cost_` then keeps adding up.
+    callback
+        A function that is called with the model after every step. If it returns True, training
+        stops.
+    reader
+        A `PauliReader`, whose options say how `States` or `Shadows` are read.
+    random_state
+        The seed of the starting weights and the shots.
 
     Attributes
     ----------
-    readout_ : the observable, scale and offset, for (target - `target_mean_`) / `target_scale_`
-    loss_curve_ : the mean squared error in those units, plus the pull, after each step
-    rmse_ : the error to expect, from a classical fit of the same rows
-    circuit_, weights_, observables_, cost_, n_iter_, stop_reason_
+    rmse_
+        The root-mean-square error to expect, from a classical fit of the same rows.
+    target_mean_, target_scale_
+        The circuit is fitted to (target - `target_mean_`) / `target_scale_`.
+    loss_curve_
+        The mean squared error in those units, plus the penalty, after each step.
+    circuit_
+        The circuit that was trained.
+    weights_
+        Its trained weights.
+    observables_
+        What is measured, as a dictionary of coefficients for each observable.
+    readout_
+        The `Readout`, which holds the trained scales and offsets.
+    cost_
+        The `Cost` of training. Predictions add to the device's `cost` alone.
+    simulated_circuits_
+        The circuits that were simulated in place of the device, which `cost_` leaves out.
+    n_iter_
+        The steps that were taken.
+    stop_reason_
+        Why training ended: "converged", "max_iter", "budget" or "callback".
 
     Examples
     --------
@@ -49,7 +122,23 @@ class VariationalRegressor(VariationalModel, QuantumRegressor):
     def partial_fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """Take a few small steps on one batch. The first fixes the scaling, of the target too."""
+        """Take ten small steps on one batch. The first fixes the scaling, of the target too.
+
+        Parameters
+        ----------
+        X
+            The rows, as an array or data frame of shape (n_rows, n_columns), or as `States` or
+            `Shadows`.
+        y
+            The target of each row.
+        sample_weight
+            A weight for each row. A weight of 2 is the same as a repeated row.
+
+        Returns
+        -------
+        Self
+            The model.
+        """
         return self._add(X, y, sample_weight, self._admit)
 
     def _update_pool(
