@@ -16,20 +16,23 @@ from qurious.devices.qiskit._errors import published_error, qubits_of
 
 _BEAM = 500  # partial layouts kept; ten times as many gain under 3% on 127 to 156 qubits
 _FEW = 4  # kept when a new group of qubits starts, since each then grows in a hundred ways
+_MOST_SEARCHED = 8  # qubits; up to here the beam loses next to nothing, so it needs no rival
 _DEAD = 0.5  # IBM publishes an error of 1 for a coupler that does not work
+_FREE = "rz", "p", "measure"  # one-qubit steps that take no pulse
 _WORST = 0.999  # keeps the logarithm of such a coupler's fidelity finite
 
 
 def on_best_qubits(logical: Any, target: Any, transpile: Callable[[Any, Any], Any]) -> Any:
     """The result of `transpile(changed_target, layout)` with the fewest expected errors.
 
-    The layouts tried are Qiskit's own and that of a beam search. If both cross a dead coupler, the
-    circuit is also routed around those.
+    The layouts tried are that of a beam search and, unless that has settled a small circuit,
+    Qiskit's own. If both cross a dead coupler, the circuit is also routed around those.
     """
-    tries = [transpile(None, None)]
-    couplers = _couplers(target)
+    tries, couplers = [], _couplers(target)
     if any(couplers.values()) and (layout := _search(logical, target, couplers)):
         tries.append(transpile(None, layout))
+    if not tries or logical.num_qubits > _MOST_SEARCHED:
+        tries.insert(0, transpile(None, None))
     if all(max(_errors(native, target), default=0) >= _DEAD for native in tries):
         with suppress(import_extra("qiskit", "qiskit").QiskitError):  # too few qubits stay joined
             tries.append(transpile(_without_dead_couplers(target), None))
@@ -59,16 +62,20 @@ def _couplers(target: Any) -> dict[frozenset[int], float]:
 def _search(logical: Any, target: Any, couplers: dict[frozenset[int], float]) -> list[int] | None:
     """A layout that needs no swaps, grown one qubit at a time, or None if none is found."""
     n_gates: dict[int, Counter[int]] = {q: Counter() for q in range(logical.num_qubits)}
-    measured = set[int]()
+    measured, n_turns = set[int](), Counter[int]()
     for step in logical.data:
         qubits = qubits_of(logical, step)
         measured.update(qubits if step.name == "measure" else ())
+        n_turns.update(qubits if len(qubits) == 1 and step.name not in _FREE else ())
         for q in qubits:
             n_gates[q].update(set(qubits) - {q})
     losses: list[dict[int, float]] = [{} for _ in range(target.num_qubits)]
     for (a, b), loss in couplers.items():
         losses[a][b] = losses[b][a] = loss
-    readout = [_loss(published_error(target, "measure", (p,))) for p in range(target.num_qubits)]
+    readout, turn = (
+        [_loss(published_error(target, name, (p,))) for p in range(target.num_qubits)]
+        for name in ("measure", "sx")
+    )
 
     order: list[int] = []
     # Each partial layout is its loss, a bit mask of the physical qubits taken, and those in order.
@@ -80,6 +87,7 @@ def _search(logical: Any, target: Any, couplers: dict[frozenset[int], float]) ->
             (
                 total
                 + readout[p] * (q in measured)
+                + turn[p] * n_turns[q]
                 + sum([n * losses[p][placed[i]] for i, n in links]),
                 taken | 1 << p,
                 (*placed, p),
