@@ -7,7 +7,7 @@ bit may be misread. Idle qubits and crosstalk are not published, and are left ou
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from math import exp, inf, pi, prod
+from math import exp, inf, pi, prod, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +24,8 @@ from qurious.errors import DeviceError, TooLargeError
 from qurious.measurement import Counts
 
 MOST_EXACT_QUBITS = 8  # their density matrix takes a few milliseconds; each more, four times that
+_FEWEST_DRAWN_QUBITS = 7  # with fewer, the density matrix is too quick to be worth avoiding
+_UNSEEN_BIAS = 0.25  # of the shot noise, which then raises the mean squared error by 6% at most
 _UNREAD = -1
 
 # Each native gate as ours, up to a phase: (name, targets, angle, controls), by position.
@@ -58,20 +60,29 @@ class _Group(NamedTuple):
     misreads: NDArray
     trajectories: engine.Simulation | None
 
+    def is_drawn(self, shots: int) -> bool:
+        """Whether shot by shot is the only way, or is quicker and as good at so few shots."""
+        circuit, offer = self.noisy.circuit, self.trajectories
+        if offer is None or (n := circuit.n_qubits) > MOST_EXACT_QUBITS:
+            return offer is not None
+        is_quicker = shots * offer.work < engine.work_of_probabilities(circuit, (0,), 1.0)
+        return is_quicker and _relaxed(self.noisy) / n < _UNSEEN_BIAS / sqrt(shots)
+
 
 class Rehearsal:
     """A circuit that was transpiled for `target`, ready to be run with that target's noise.
 
     `qubits` are ours that it measures. `supports` are the sets of them whose correlations matter.
 
-    Up to `MOST_EXACT_QUBITS` that gates or supports join are simulated exactly. More are simulated
-    shot by shot, each shot with its own errors, and with relaxation twirled: it shrinks X, Y and Z
-    as it should, but does not pull towards |0>. A shot keeps the correlations among all the bits
-    that gates or supports join. If they are too entangled for that, it keeps only those within
-    each support and its neighbourhood.
+    Up to `MOST_EXACT_QUBITS` that gates or supports join can be simulated exactly. More are
+    simulated shot by shot, each shot with its own errors, and with relaxation twirled: it shrinks
+    X, Y and Z as it should, but does not pull towards |0>. So are fewer, where that is quicker and
+    the shot noise hides the difference. A shot keeps the correlations among all the bits that gates
+    or supports join. If they are too entangled for that, it keeps only those within each support
+    and its neighbourhood.
 
     `n_qubits` counts the physical qubits in use. `bias` is how far the twirl can move a typical
-    qubit's expectations: the chance that it relaxes in the whole circuit. It is 0 if all is exact.
+    qubit's expectations: the chance that it relaxes in the whole circuit. It is 0 for few qubits.
 
     Raises `CannotRehearseError` for a circuit that it cannot run.
     """
@@ -90,15 +101,17 @@ class Rehearsal:
         for group in map(list, entangled_groups(whole.circuit, joint)):
             if own := [tuple(map(group.index, some)) for some in joint if some <= {*group}]:
                 noisy = whole.on(group)
-                offer = _trajectories(noisy, tuple(own)) if group[MOST_EXACT_QUBITS:] else None
+                offer = _trajectories(noisy, tuple(own))
                 self._groups.append(_Group(noisy, names[group].tolist(), misreads[group], offer))
                 self.n_qubits += len(group)
-                self.bias = max(self.bias, _relaxed(noisy) / len(group) if offer else 0)
+                if len(group) > MOST_EXACT_QUBITS:
+                    self.bias = max(self.bias, _relaxed(noisy) / len(group))
 
     def run(self, bindings: NDArray, shots: int, rng: Generator) -> Iterator[Counts]:
         """The outcomes of `shots` for each row of a job's parameter `bindings`."""
-        for noisy, names, misreads, trajectories in self._groups:
-            if trajectories:
+        for group in self._groups:
+            noisy, names, misreads, trajectories = group
+            if trajectories and group.is_drawn(shots):
                 yield from draw_shots(trajectories.run, names, misreads, bindings, shots, rng)
                 continue
             n = len(measured := tuple(q for q, name in enumerate(names) if name != _UNREAD))
@@ -112,8 +125,10 @@ class Rehearsal:
                 yield Counts(rows, tuple(names[q] for q in measured), bits, counts)
 
 
-def _trajectories(noisy: NoisyCircuit, supports: Supports) -> engine.Simulation:
-    if offer := noisy.trajectories(supports):
+def _trajectories(noisy: NoisyCircuit, supports: Supports) -> engine.Simulation | None:
+    n = noisy.circuit.n_qubits
+    offer = noisy.trajectories(supports) if n >= _FEWEST_DRAWN_QUBITS else None
+    if offer or n <= MOST_EXACT_QUBITS:
         return offer
     raise CannotRehearseError(
         f"This circuit entangles {noisy.circuit.n_qubits} qubits too deeply to be simulated with "
