@@ -6,9 +6,18 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_iris
 
-from qurious import Budget, Circuit, KernelClassifier, Simulator, feature, weight
+from qurious import (
+    Budget,
+    Circuit,
+    KernelClassifier,
+    Simulator,
+    VariationalClassifier,
+    feature,
+    weight,
+)
 from qurious.devices import Calibration, Emulator, Noise, QiskitDevice, Timing, calibrated, emulator
 from qurious.errors import BudgetExceededError
+from qurious.measurement import affordable_shots
 
 X = np.random.default_rng(0).uniform(0, np.pi, (301, 2))
 # Qubit 0 is outside the light cone. Qubit 1 has <Z> = cos(x0), and qubit 2 cos(x0) cos(x1 + w).
@@ -109,3 +118,18 @@ def test_a_quote_that_knows_the_circuit_is_a_close_bound(noise, n_rows):
         cost = device.measure(CIRCUIT, names, X[:n_rows], [0]).cost
     assert cost.shots <= quote.shots < 1.2 * cost.shots
     assert cost.device_seconds <= quote.device_seconds < 1.2 * cost.device_seconds
+
+
+def test_a_model_spends_a_limit_at_the_price_of_packed_circuits():
+    X, y = load_iris(return_X_y=True)
+    model = VariationalClassifier(random_state=0).fit(X, y)
+    model.set_params(device=(free := wide(shots=400))).predict(X)
+    limit = Budget(device_seconds=1.3 * free.cost.device_seconds)
+    model.set_params(device=(limited := wide(shots=400, budget=limit))).predict(X)
+    assert limited.cost == free.cost
+
+
+def test_a_tight_limit_buys_shots_and_not_only_the_loading_of_a_job():
+    device = wide(packing_qubits=0, budget=Budget(device_seconds=4.2))
+    seconds = device.quote(10, affordable_shots(device, 10, 1000, share=0.5)).device_seconds
+    assert 2.9 < seconds < 3.2

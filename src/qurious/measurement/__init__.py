@@ -20,7 +20,13 @@ from qurious.measurement._job import Job, Outcomes, readout
 from qurious.measurement._parities import Parities, parities
 from qurious.measurement._paulis import PauliStrings, Tally, pauli_values, tally_shadows
 from qurious.measurement._quantities import quantities
-from qurious.measurement._queue import jobs_are_scarce, jobs_left, require_jobs, spare_jobs
+from qurious.measurement._queue import (
+    CircuitPrices,
+    jobs_are_scarce,
+    jobs_left,
+    require_jobs,
+    spare_jobs,
+)
 from qurious.measurement._sharing import share_shots
 from qurious.measurement._shifts import frequencies, n_shifts, shift_gradient, shifted_bindings
 from qurious.measurement._sums import Sums, bases_of, sums
@@ -28,6 +34,7 @@ from qurious.measurement._sums import Sums, bases_of, sums
 __all__ = [
     "GROWTH",
     "Basis",
+    "CircuitPrices",
     "Correction",
     "Cost",
     "Counts",

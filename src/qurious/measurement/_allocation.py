@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qurious.errors import BudgetExceededError
+from qurious.measurement._cost import Cost
 from qurious.measurement._estimates import Estimates
 from qurious.measurement._queue import Prices, jobs_are_scarce
 
@@ -26,7 +27,11 @@ def times_affordable(device: Prices, n_circuits: int, shots: int | None) -> floa
 
 def affordable_shots(device: Prices, n_circuits: int, shots: int, share: float = 1.0) -> int:
     """The most shots, from 1 to `shots`, at which `n_circuits` cost `share` of what is left."""
-    floor = min(1 / share, times_affordable(device, n_circuits, 1))
+    least = device.quote(n_circuits, 1)
+    if device.queued:  # a share that barely pays for loading the job would buy no shots
+        loading = 1 / max(device.times_affordable(Cost(device_seconds=least.device_seconds)), 1)
+        share = max(share, min(2 * loading, (1 + loading) / 2))
+    floor = min(1 / share, device.times_affordable(least))
     while shots > 1 and times_affordable(device, n_circuits, shots) < floor:
         shots = shots * 7 // 8
     return shots

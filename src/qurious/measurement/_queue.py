@@ -1,8 +1,10 @@
 """Jobs as a cost. A wait in a queue can take hours, so plans then trade shots for fewer jobs."""
 
+from collections.abc import Sequence
 from math import inf
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+from qurious.circuits import Circuit, Observable
 from qurious.errors import BudgetExceededError
 from qurious.measurement._cost import Cost
 
@@ -19,6 +21,44 @@ class Prices(Protocol):
     def quote(self, n_circuits: int, shots: int | None = None) -> Cost: ...
 
     def times_affordable(self, cost: Cost) -> float: ...
+
+
+class _Packs(Prices, Protocol):
+    def quote(
+        self,
+        n_circuits: int,
+        shots: int | None = None,
+        *,
+        circuit: Circuit | None = None,
+        observables: Sequence[Observable] | None = None,
+    ) -> Cost: ...
+
+
+class CircuitPrices(NamedTuple):
+    """A device's prices for one circuit, which are lower if it runs several rows side by side."""
+
+    device: _Packs
+    circuit: Circuit
+    observables: Sequence[Observable]
+
+    @property
+    def shots(self) -> int | None:
+        """The device's usual shots."""
+        return self.device.shots
+
+    @property
+    def queued(self) -> bool:
+        """Whether the device has a queue."""
+        return self.device.queued
+
+    def quote(self, n_circuits: int, shots: int | None = None) -> Cost:
+        """Return `Device.quote` for this circuit."""
+        device, circuit, observables = self
+        return device.quote(n_circuits, shots, circuit=circuit, observables=observables)
+
+    def times_affordable(self, cost: Cost) -> float:
+        """Return how many times the budgets could still pay `cost`."""
+        return self.device.times_affordable(cost)
 
 
 def jobs_are_scarce(device: Prices) -> bool:

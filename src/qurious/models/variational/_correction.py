@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from qurious.circuits import Circuit, Observables, template
 from qurious.devices import Device, Estimates
 from qurious.engine import seconds_of_expectations
-from qurious.measurement import affordable_rows, affordable_shots, bases_of
+from qurious.measurement import CircuitPrices, affordable_rows, affordable_shots, bases_of
 from qurious.models._simulation import simulating
 
 _MOST_QUBITS = 14  # L-BFGS on a few hundred rows of this width takes minutes
@@ -76,10 +76,11 @@ class CorrectedSimulation:
         each = len(bases_of(self.circuit, self.observables))
         usual = min(_SHOTS, device.shots or 1)
         least = shots or min(_LEAST_SHOTS, usual)
-        n_rows = max(affordable_rows(device, min(len(X), _ROWS), each, least, _SHARE), 1)
+        prices = CircuitPrices(device, self.circuit, self.observables)
+        n_rows = max(affordable_rows(prices, min(len(X), _ROWS), each, least, _SHARE), 1)
         X = X[rng.permutation(len(X))[:n_rows]]
         usual = min(usual * _ROWS // n_rows, device.shots or 1)
-        shots = shots or affordable_shots(device, n_rows * each, usual, _SHARE)
+        shots = shots or affordable_shots(prices, n_rows * each, usual, _SHARE)
         found = device.measure(self.circuit, self.observables, X, w, shots=shots, rng=rng)
         return self._fitted(X, w, found)
 

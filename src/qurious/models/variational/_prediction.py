@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from qurious.circuits import Circuit
 from qurious.devices import Device, Estimates
-from qurious.measurement import affordable_shots, bases_of, measure_adaptively
+from qurious.measurement import CircuitPrices, affordable_shots, bases_of, measure_adaptively
 from qurious.models.variational._pruning import pruned
 from qurious.models.variational._readout import Readout
 
@@ -41,6 +41,7 @@ def measure_scores(
     if scan and device.shots:
         most = affordable_shots(device, len(features), min(device.shots, _SCAN_MOST), _SCAN_SHARE)
         limits |= {"first": _SCAN_FIRST, "most": most}
+    prices = CircuitPrices(device, circuit, readout.observables)
     return readout.scores(
-        measure_adaptively(device, len(features), measure, is_uncertain, **limits).values
+        measure_adaptively(prices, len(features), measure, is_uncertain, **limits).values
     )

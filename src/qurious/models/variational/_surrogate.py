@@ -24,6 +24,7 @@ from qurious.circuits import (
 )
 from qurious.devices import Cost, Device, Estimates
 from qurious.measurement import (
+    CircuitPrices,
     affordable_shots,
     bases_of,
     frequencies,
@@ -140,7 +141,7 @@ def measure_surrogate(
         at = measure(shots)
     else:
         counts = layout.n_bindings, n_circuits(circuit, observables)
-        at = _measure_enough(device, measure, *counts, precision)
+        at = _measure_enough(CircuitPrices(device, free, observables), measure, *counts, precision)
 
     unit = at.kept.mean() or 1.0
     measured = np.reshape([at.joint, at.kept], (2, *sizes, -1)) / unit
@@ -176,7 +177,7 @@ def grid(circuit: Circuit, observables: Observables) -> FourierGrid:
 
 
 def _measure_enough(
-    device: Device,
+    device: CircuitPrices,
     measure: Callable[[int], Estimates],
     n_bindings: int,
     n_circuits: int,
