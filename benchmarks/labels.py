@@ -1,17 +1,18 @@
-"""Labels needed to come within one point of the all-label accuracy, and where the learner stops.
+"""Labels needed to come within one point of the accuracy that all the labels give.
 
-    python -m benchmarks.labels [--model kernel] [--sets wine twonorm] [--strategies auto margin]
-                                [--no-pseudo-labels] [--tables FOLDER]
+    python -m benchmarks.labels [--tables FOLDER] [--sets wine twonorm] [--strategies auto FALCUN]
 
 Every strategy trains the same model in the same way, pseudo-labels included, on the same splits. A
 strategy arrives when its mean held-out accuracy over the seeds first reaches the target.
 """
 
 import argparse
+import json
 import multiprocessing
 import subprocess
 import sys
 import warnings
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from sklearn.base import clone
 from sklearn.model_selection import train_test_split
 
 from benchmarks._environments import interpreter
+from benchmarks._pages import add_publish, publish
 from benchmarks._real_tables import real_tables
 from qurious import ActiveLearner
 from qurious.active import STRATEGIES
@@ -31,14 +33,20 @@ from qurious.workflows import make_model
 BUILT_IN = ["iris", "wine", "breast-cancer", "digits-3-8", "digits-1-7", "digits-4-9"]
 # From the KEEL repository (Alcalá-Fdez et al.), which has most of them from UCI.
 KEEL = ["wisconsin", "twonorm", "australian", "housevotes", "mushroom", "phoneme"]
+NOISIER = [
+    *("banknote_authentication.csv", "credit.csv", "dataset_graph7.csv", "ecoli.data"),
+    *("glass.data", "heart_scale", "ionosphere.csv", "pima-indians-diabetes.csv", "sonar.csv"),
+]
+# Strategies of scikit-activeml: the class and its options.
 PEERS = {
-    "sk-margin": ("UncertaintySampling", {"method": "margin_sampling"}),
-    "sk-entropy": ("UncertaintySampling", {"method": "entropy"}),
-    "sk-pal": ("ProbabilisticAL", {"metric": "rbf", "metric_dict": {"gamma": "mean"}}),
-    "sk-badge": ("Badge", {}),
-    "sk-falcun": ("Falcun", {}),
-    "sk-herding": ("MaxHerding", {}),
+    "FALCUN": ("Falcun", {}),
+    "Margin": ("UncertaintySampling", {"method": "margin_sampling"}),
+    "Entropy": ("UncertaintySampling", {"method": "entropy"}),
+    "MaxHerding": ("MaxHerding", {}),
+    "PAL": ("ProbabilisticAL", {"metric": "rbf", "metric_dict": {"gamma": "mean"}}),
+    "BADGE": ("Badge", {}),
 }
+CEILING = "Accuracy on all labels"
 MOST_LABELS, MOST_POOL, MOST_HELD_OUT = 150, 350, 500
 MOST_SECONDS = 900
 
@@ -67,16 +75,21 @@ def splits(name, tables, n_seeds):
         yield scale(A), a, scale(B[:MOST_HELD_OUT]), b[:MOST_HELD_OUT]
 
 
+@cache
+def skactiveml():
+    sys.path += map(str, interpreter("activeml").parents[1].glob("lib/*/site-packages"))
+    import skactiveml.base
+    import skactiveml.pool
+
+    return skactiveml
+
+
 def peer_strategy(name, n_classes):
     """A scikit-activeml strategy that is given the learner's fitted model."""
-    sys.path += map(str, interpreter("activeml").parents[1].glob("lib/*/site-packages"))
-    import skactiveml.pool
-    from skactiveml.base import SkactivemlClassifier
-
     kind, options = PEERS[name]
 
     def strategy(pool, n):
-        class Fitted(SkactivemlClassifier):
+        class Fitted(skactiveml().base.SkactivemlClassifier):
             def fit(self, X, y, sample_weight=None):
                 return self
 
@@ -89,7 +102,7 @@ def peer_strategy(name, n_classes):
 
         y = np.full(len(pool.X), np.nan)
         y[pool.rows] = pool.y
-        peer = getattr(skactiveml.pool, kind)(random_state=pool.seed + len(pool.y), **options)
+        peer = getattr(skactiveml().pool, kind)(random_state=pool.seed + len(pool.y), **options)
         if kind == "MaxHerding":
             return peer.query(pool.X, y, batch_size=n)
         model = Fitted(classes=np.arange(n_classes))
@@ -116,14 +129,33 @@ def labels_needed(model, strategy, pseudo_labels, data, target):
     return most
 
 
-def stopping(model, data):
-    """The median labels and the mean accuracy at which the default learner stops by itself."""
-    ends = [
-        (ActiveLearner(model, random_state=seed).fit(A, a), B, b)
-        for seed, (A, a, B, b) in enumerate(data)
-    ]
-    labels = np.median([learner.cost_.labels for learner, _, _ in ends])
-    return labels, np.mean([learner.score(B, b) for learner, B, b in ends])
+def measure(name, tables, options, row):
+    """Add to `row` what it lacks for this set, and yield after each figure."""
+    data = list(splits(name, tables, options.seeds))
+    model = make_model(options.model, data[0][0])
+    if CEILING not in row:
+        fits = (
+            clone(model).set_params(random_state=0).fit(A, a).score(B, b) for A, a, B, b in data
+        )
+        row[CEILING] = 100 * np.mean(list(fits))
+    for strategy in [each for each in options.strategies if each not in row]:
+        if strategy in PEERS:
+            skactiveml()  # here, so that each process does not import it again
+        job = model, strategy, options.pseudo_labels, data, row[CEILING] / 100 - 0.01
+        with multiprocessing.Pool(1) as process:
+            row[strategy] = process.apply_async(labels_needed, job).get(MOST_SECONDS)
+        yield
+
+
+def headline(means, n_seeds):
+    peers = means[means.index.isin(PEERS)]
+    if peers.empty or not {"auto", "random"} <= set(means.index):
+        return f"Each figure is from {n_seeds} splits."
+    return (
+        f'Over {n_seeds} splits, `"auto"` needs {peers.min() / means["auto"]:.2f} times fewer '
+        f"labels than {peers.idxmin()}, the best of these {len(peers)} strategies of "
+        f"scikit-activeml, and {means['random'] / means['auto']:.1f} times fewer than random."
+    )
 
 
 def main():
@@ -134,31 +166,29 @@ def main():
     parser.add_argument("--tables", metavar="FOLDER")
     parser.add_argument("--pseudo-labels", action=argparse.BooleanOptionalAction, default="auto")
     parser.add_argument(
-        "--strategies", nargs="+", default=["auto", "random", *PEERS], choices=[*STRATEGIES, *PEERS]
+        "--strategies", nargs="+", default=["auto", *PEERS, "random"], choices=[*STRATEGIES, *PEERS]
     )
-    options, table = parser.parse_args(), {}
-    tables = real_tables(options.tables, options.sets) if options.tables else {}
-    for name in options.sets or list(tables) or BUILT_IN + KEEL:
-        data = list(splits(name, tables, options.seeds))
-        model = make_model(options.model, data[0][0])
-        fits = (
-            clone(model).set_params(random_state=0).fit(A, a).score(B, b) for A, a, B, b in data
-        )
-        row = table[name] = {"all labels": 100 * np.mean(list(fits))}
-        for strategy in options.strategies:
-            job = model, strategy, options.pseudo_labels, data, row["all labels"] / 100 - 0.01
-            with multiprocessing.Pool(1) as process:
-                row[strategy] = process.apply_async(labels_needed, job).get(MOST_SECONDS)
-        if "auto" in options.strategies and options.pseudo_labels and not tables:
-            row["stops at"], accuracy = stopping(model, data)
-            row["accuracy there"] = 100 * accuracy
-        print(name, row, file=sys.stderr, flush=True)
-    frame = pd.DataFrame(table).T
-    frame.loc["geometric mean"] = gmean(frame)
-    print(frame.round(1).to_string())
-    print(
-        f"A strategy that had not arrived by {MOST_LABELS} labels, or the pool's end, shows that."
+    parser.add_argument(
+        "--keep", type=Path, metavar="FILE", help="Save each figure here, to run in several pieces."
     )
+    add_publish(parser)
+    options = parser.parse_args()
+    tables = real_tables(options.tables, options.sets or NOISIER) if options.tables else {}
+    kept = json.loads(options.keep.read_text()) if options.keep and options.keep.exists() else {}
+    found = kept.setdefault(f"{options.model} {options.seeds} {options.pseudo_labels}", {})
+    names = options.sets or list(tables) or BUILT_IN + KEEL
+    for name in names:
+        for _ in measure(name, tables, options, found.setdefault(name, {})):
+            if options.keep:
+                options.keep.write_text(json.dumps(kept))
+        print(name, found[name], file=sys.stderr, flush=True)
+    frame = pd.DataFrame(found).T.loc[names]
+    means = frame[options.strategies].apply(gmean)
+    table = frame[options.strategies].map("{:.0f}".format)
+    table[CEILING] = frame[CEILING].map("{:.1f}".format)
+    table.loc["Geometric mean"] = [*means.map("{:.1f}".format), ""]
+    block = "noisier" if tables else "labels"
+    publish("labels", block, table.rename_axis("Set"), note=headline(means, options.seeds))
 
 
 if __name__ == "__main__":

@@ -104,6 +104,42 @@ def test_ask_and_tell_is_the_same_loop_as_fit_and_resumes_after_a_break():
     assert list(learner.queried_) == list(expected)
 
 
+@pytest.mark.parametrize("pseudo_labels", [True, False])
+@pytest.mark.parametrize(("strategy", "n_classes"), [("auto", 2), ("entropy", 2), ("margin", 3)])
+def test_training_only_when_needed_gives_the_run_that_a_callback_sees(
+    strategy, n_classes, pseudo_labels
+):
+    rows = np.random.default_rng(0).normal(size=(120, 4))
+    labels = np.digitize(rows[:, 0], [0.9, 1.4][: n_classes - 1])
+    learner = make(model=None, strategy=strategy, pseudo_labels=pseudo_labels)
+    alone, watched = (clone(learner).fit(rows, labels, 27, callback) for callback in (None, id))
+    np.testing.assert_array_equal(alone.queried_, watched.queried_)
+    np.testing.assert_array_equal(alone.guessed_, watched.guessed_)
+    np.testing.assert_allclose(alone.predict_proba(rows), watched.predict_proba(rows), atol=1e-6)
+    assert alone.cost_.circuits <= watched.cost_.circuits
+
+
+def test_an_interrupted_fit_predicts_from_all_the_answers_so_far():
+    def tiring(rows):
+        if len(learner.queried_) == 9:
+            raise KeyboardInterrupt
+        return y[rows]
+
+    learner = make(model=None)
+    with pytest.raises(KeyboardInterrupt):
+        learner.fit(X, tiring)
+    expected = make(model=None).fit(X, y, 9).predict_proba(X)
+    np.testing.assert_allclose(learner.predict_proba(X), expected)
+
+
+def test_the_default_strategy_scans_only_part_of_a_large_pool_for_a_question():
+    rows = np.random.default_rng(0).normal(size=(40_000, 2))
+    learner = make(model=None, pseudo_labels=False).start(rows)
+    [question] = learner.tell(range(121), rows[:121, 0] > 0).ask()
+    assert 10_000 <= learner.cost_.circuits < 11_000
+    assert abs(rows[question, 0]) < 0.2
+
+
 def test_skip_correct_and_forget():
     learner = make().fit(X, y, 10)
     [skipped], first = learner.ask(), learner.queried_[0]

@@ -36,7 +36,10 @@ def learner(model=None, strategy="auto", seed=0, **options):
 
 
 @parametrize_with_checks(
-    [ActiveLearner(Ridge(), batch_size=20, budget=Budget(labels=40), random_state=0)]
+    [
+        ActiveLearner(model, batch_size=20, budget=Budget(labels=40), random_state=0)
+        for model in (Ridge(), KernelRegressor())
+    ]
 )
 def test_scikit_learns_rules(estimator, check):
     check(estimator)
@@ -95,6 +98,17 @@ def test_a_run_that_is_told_the_same_answers_goes_on_in_the_same_way():
     list(resumed.steps(y, 18))
     np.testing.assert_array_equal(resumed.queried_, whole.queried_)
     np.testing.assert_allclose(resumed.predict(NEW[0]), whole.predict(NEW[0]), atol=1e-6)
+
+
+def test_with_every_label_it_is_the_plain_fit_and_can_still_go_back():
+    weights = np.arange(20) % 4
+    whole = learner(batch_size=5).fit(X[:20], y[:20], sample_weight=weights)
+    plain = KernelRegressor(random_state=whole.model_.random_state).fit(X[:20], y[:20], weights)
+    np.testing.assert_allclose(whole.predict(NEW[0]), plain.predict(NEW[0]))
+
+    whole.forget(whole.queried_[12:])
+    part = learner().start(X[:20], weights).tell(whole.queried_, whole.labels_)
+    np.testing.assert_allclose(whole.predict(NEW[0]), part.predict(NEW[0]))
 
 
 def test_it_stops_once_labels_no_longer_help():

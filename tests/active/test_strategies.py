@@ -103,7 +103,7 @@ def test_vote_entropy_has_its_closed_form():
 @pytest.mark.parametrize("units", [[1, 1], [1e6, 1e-3]])
 def test_committee_asks_where_the_papers_members_disagree_in_any_units(units):
     learner = started("committee", pool=X * units).tell(TOLD, y[TOLD])
-    tree = DecisionTreeClassifier(max_depth=7, random_state=learner._pool.seed)
+    tree = DecisionTreeClassifier(max_depth=7, random_state=learner._loop.pool.seed)
     members = SVC(), KNeighborsClassifier(3), LinearDiscriminantAnalysis(), tree
     Z = scale(X)
     votes = np.array([member.fit(Z[TOLD], y[TOLD]).predict(Z) for member in members])

@@ -15,12 +15,14 @@ from qurious.active._surrogate import WATCHED
 from qurious.active._uncertainty import diverse
 
 _MOST_FROM_WATCHED = 100  # labels, after which a large pool's best questions lie elsewhere
+# Rows that the model scans for each question. The least sure of so many is all but on a boundary.
+_SCANNED = 10_000
 
 
 @with_spot_checks
 def auto(pool: Pool, n: int) -> Rows:
     """The surrogate chooses while it teaches the model, or saves it a scan; else the model does."""
-    if pool.traits.is_bayesian or not (pool.guided or pool.uses_pseudo_labels):
+    if pool.traits.is_bayesian or not (pool.is_guided or pool.uses_pseudo_labels):
         return diverse(pool, n)
     return _informed(pool, n)
 
@@ -32,9 +34,11 @@ def _informed(pool: Pool, n: int) -> Rows:
         # A model that has only the answers needs some of them further from the boundary.
         worth = variance_reduction if teaches else knowledge_gradient
         return plan(pool, surrogate_belief(pool), worth, n)
-    if pool.gaussian_process and not (saves or teaches):
-        return posterior(pool, n)
-    return diverse(pool, n)
+    # A rare class has few rows near its boundary, so the whole pool is searched for them.
+    is_large = len(pool.order) > _SCANNED * n
+    with pool.narrowed(_SCANNED * n if is_large and not pool.has_rare_class else len(pool.order)):
+        looks_ahead = pool.is_gaussian_process and not (saves or teaches)
+        return posterior(pool, n) if looks_ahead else diverse(pool, n)
 
 
 def _sees_enough(pool: Pool) -> bool:

@@ -44,6 +44,7 @@ class Covariances:
     ) -> None:
         self.shares, self.kernels, self._features = shares, kernels, features
         self._watched, self._rows = self._points(watched), watched[:0]
+        self._places = {row: place for place, row in enumerate(watched.tolist())}
         self._rates = np.array([kernel.rate for kernel in kernels])[:, None, None]
         self.diagonal, self._means = np.ones((2, len(kernels), len(watched)))
         # A graph subtracts f(a) . f(b) from its kernel, where f(a) = k(a, S) @ basis.
@@ -51,8 +52,10 @@ class Covariances:
         self._graphs: dict[int, tuple[NDArray, NDArray, NDArray]] = {}
         distances = squared_distances(self._watched, self._watched[:_ANCHORS])
         laplacian, values = cache(lambda: _laplacian(distances[:_ANCHORS])), distances.copy()
-        for k, (rate, graph) in enumerate(kernels):
-            np.exp(np.multiply(-rate, distances, out=values), out=values)
+        rate_of_values = None
+        for k, (rate, graph) in sorted(enumerate(kernels), key=lambda each: each[1]):
+            if rate != rate_of_values:
+                np.exp(np.multiply(-(rate_of_values := rate), distances, out=values), out=values)
             self._means[k] = values.mean(axis=1)
             if graph:
                 L = np.sqrt(graph) * laplacian()
@@ -94,8 +97,9 @@ class Covariances:
         for block, others in (cross, self._watched), (among, points):
             np.multiply(-self._rates, squared_distances(points[kept:], others), out=block)
             np.exp(block, out=block)
+        places = [self._places.get(row) for row in rows[kept:].tolist()]
         for k, (basis, watched, labelled) in self._graphs.items():
-            new = cross[k, :, :_ANCHORS] @ basis
+            new = cross[k, :, :_ANCHORS] @ basis if None in places else watched[places]
             self._graphs[k] = basis, watched, (labelled := np.vstack([labelled[:kept], new]))
             cross[k] -= new @ watched.T
             among[k] -= new @ labelled.T

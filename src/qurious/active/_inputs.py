@@ -9,13 +9,40 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import has_fit_parameter
 
 from qurious.circuits import QuantumRows
 from qurious.errors import InputError
+from qurious.models import KernelClassifier, check_sample_weight
 
 Rows: TypeAlias = NDArray[np.intp]
+
+
+def seeded_copy(model: Any, seed: int) -> Any:
+    """A copy of the user's model, or the default one, with `seed` wherever it has none."""
+    model = KernelClassifier() if model is None else model
+    if not (isinstance(model, BaseEstimator) and (is_classifier(model) or is_regressor(model))):
+        raise InputError(
+            f"model must be a scikit-learn classifier or regressor, but it was {model!r}."
+        )
+    unseeded = [
+        name
+        for name, value in model.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return clone(model).set_params(**dict.fromkeys(unseeded, seed))
+
+
+def as_weights(sample_weight: ArrayLike | None, n_rows: int, model: Any) -> NDArray | None:
+    if sample_weight is None:
+        return None
+    weights = check_sample_weight(sample_weight, n_rows)
+    if not has_fit_parameter(model, "sample_weight"):
+        raise InputError(f"sample_weight needs a model whose fit takes it, but not {model!r}.")
+    return weights
 
 
 def as_table(X: Any) -> Any:

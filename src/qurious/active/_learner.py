@@ -1,6 +1,5 @@
 """The ask/tell loop as a scikit-learn estimator."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -8,56 +7,86 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier, is_regressor
-from sklearn.exceptions import FitFailedWarning, NotFittedError
+from sklearn.base import BaseEstimator, ClassifierMixin, is_regressor
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics import r2_score
 from sklearn.utils import RegressorTags, Tags, check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from qurious.active._inputs import Rows, as_answers, as_oracle, as_questions, as_rows, as_table
-from qurious.active._limits import EXHAUSTED, SPENT, label_limit, measuring_stopped, watch
+from qurious.active._inputs import Rows, as_oracle, as_table, as_weights, seeded_copy
+from qurious.active._loop import Loop
 from qurious.active._refit import fitted_of, probabilities
-from qurious.active._state import BasePool
 from qurious.active._strategies import Strategy
 from qurious.active._tasks import CLASSIFICATION, REGRESSION, Task
-from qurious.devices import Budget, Cost, Ledger
-from qurious.errors import BudgetExceededError, InputError, TooLargeError, check_choice, check_index
-from qurious.models import GuidedModel, KernelClassifier, check_sample_weight
-
-_BATCH_SHARE = 2  # such a round adds one part in this many, so ten rounds reach a hundred labels
+from qurious.devices import Budget
+from qurious.errors import TooLargeError, check_index
 
 
 class ActiveLearner(ClassifierMixin, BaseEstimator):
     """Train a classifier or a regressor on the few labels that it asks for.
 
-    On a device with a queue, or under a budget of jobs, a round of labels sends no job. The model
-    is trained on its device when the loop ends, or when `model_` or a prediction is asked for.
+    The learner is given a pool of unlabelled rows. In each round a strategy chooses the rows whose
+    labels would teach the most, and the model is trained on the answers. `fit` runs the whole loop.
+    With `start`, `ask` and `tell` you run it yourself.
 
-    Parameters:
-        model: any scikit-learn classifier or regressor. It is copied. None is a `KernelClassifier`.
-        strategy: a function `(pool, n) -> rows`, or a name in `STRATEGIES` or, for a regressor,
-            in `REGRESSION_STRATEGIES`.
-        batch_size: questions per round. The model trains once a round.
-        pseudo_labels: whether, while labels are few, the model also trains on up to 400 rows that
-            a classical surrogate labels. "auto" does so where more rows cost nothing. A
-            regressor has none.
-        budget: hard limits on labels, circuits, shots, device time and jobs.
-        random_state: fixes the questions, and seeds a model that has no seed of its own.
+    Parameters
+    ----------
+    model
+        Any scikit-learn classifier or regressor. It is copied. None is a `KernelClassifier`.
+    strategy
+        How questions are chosen: a name in `qurious.active.STRATEGIES` or, for a regressor, in
+        `qurious.active.REGRESSION_STRATEGIES`, or else a function of your own.
+    batch_size
+        The number of questions in a round.
+    pseudo_labels
+        Whether the model also trains on 400 rows of the pool that a classical surrogate labels.
+        "auto" does so for a kernel or variational classifier on the exact simulator with no limit
+        on circuits. They are used up to 500 labels, and are never counted as labels.
+    budget
+        Hard limits on labels, circuits, shots, device time and jobs.
+    random_state
+        Fixes the questions, and seeds a model that has no seed of its own.
 
-    Attributes:
-        model_: the fitted copy of `model`.
-        queried_, labels_: the labelled row numbers, oldest first, and their labels.
-        skipped_: the rows that will not be asked about.
-        pseudo_labels_: what `pseudo_labels` came to, True or False.
-        guessed_: the rows that had a pseudo-label in the last training.
-        relevance_: the weight that the labels gave each column, or None while all count alike.
-        max_labels_: the most labels that `fit` or `steps` will go on to, as things stand.
-        cost_: all that was spent on labels, training and choosing questions.
-        stop_reason_: why there are no more questions, or None while there are.
+    Attributes
+    ----------
+    classes_
+        The classes met so far. A regressor has none.
+    queried_, labels_
+        The labelled rows' numbers, oldest first, and their labels.
+    skipped_
+        The rows that will not be asked about.
+    pseudo_labels_, guessed_
+        Whether pseudo-labels are in use, and the rows that had one in the last training.
+    relevance_
+        The weight that the labels gave each column, or None while all count alike.
+    max_labels_
+        The most labels that `fit` or `steps` will go on to, as things stand.
+    cost_
+        The `Cost` of the labels, the training and the choice of questions, but not of predictions.
+    stop_reason_
+        A sentence that says why there are no more questions, or None while there are.
+
+    Notes
+    -----
+    Beside the model runs the surrogate, a classical Gaussian process that costs no measurement.
+    Whatever the strategy, it tells this library's models which columns matter, and their circuit
+    is then built again on those. Your own `Circuit`, `angle_scale` or `weights` are never rescaled.
+    The surrogate also raises the odds of a rare class, unless the model has a `class_weight`, and
+    sets the model's confidence by how well each answer was forecast before it was given.
+
+    Any other estimator is refitted on the labelled rows in each round, so the pool may be whatever
+    it takes: a DataFrame, a sparse matrix or a list of documents. While there are too few labels
+    for it, the commonest class or the mean is predicted.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> learner = ActiveLearner(random_state=0).fit(X, y, max_labels=12)
+    >>> learner.cost_.labels, learner.score(X, y) > 0.9
+    (12, True)
     """
-
-    _is_behind = False  # whether there are labels that the model has not been trained on
 
     def __init__(
         self,
@@ -84,175 +113,94 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
         callback: Callable[[Self], object] | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Start afresh on the pool `X`, and run the loop. `callback(self)` follows each round.
+        """Start afresh on the pool `X`, run the loop to its end, and return the learner.
 
-        `y` is a sequence, read by position and only where asked, or a function from an array of
-        row numbers to their labels. A missing label (None or NaN) skips its row, free of charge.
+        Parameters
+        ----------
+        X
+            The pool: one row for each thing that could be labelled.
+        y
+            A sequence of labels, which is read by position and only where asked, or a function
+            from an array of row numbers to their labels. None or NaN skips a row at no cost.
+        max_labels
+            The most labels to ask for. With no limit here or in `budget`, the loop ends when
+            `advice_` says so. It then asks for at most 100 labels a class (300 in all if that is
+            more and a class is rare) and 500 in all, or 300 for a numeric target.
+        callback
+            Called with the learner after each round. Without one, an exact kernel model is trained
+            only when the strategy needs it, which is quicker and gives the same model.
+        sample_weight
+            Each row's weight in training. A row of weight 0 is never asked about. Weights do not
+            change the pool's shape, so they are not the same as repeating rows.
+
+        Raises
+        ------
+        InputError
+            If an argument is not valid, or the loop ended before any model was trained.
         """
-        for _ in self.start(X, sample_weight).steps(y, max_labels):
+        for _ in self.start(X, sample_weight)._steps(y, max_labels, callback is not None):
             if callback is not None:
                 callback(self)
         return self
 
     def start(self, X: Any, sample_weight: ArrayLike | None = None) -> Self:
-        """Forget everything, and take `X` as the pool of unlabelled rows.
+        """Forget everything, take `X` as the pool, and return the learner.
 
-        `sample_weight` is what each row will weigh in training. Rows of weight 0 are skipped.
+        Row numbers are from now on positions in `X`. `sample_weight` is as for `fit`.
         """
         check_index("batch_size", self.batch_size, least=1)
-        if not callable(self.strategy):
-            self._task.check_strategy(self.strategy)
-        if not isinstance(self.pseudo_labels, bool | np.bool_):
-            check_choice("pseudo_labels, if not True or False,", self.pseudo_labels, ["auto"])
-        if self._task is REGRESSION and self.pseudo_labels not in ("auto", False):
-            raise InputError("Pseudo-labels are only for classes. Leave them out for a regressor.")
+        self._task.check_options(self.strategy, self.pseudo_labels)
         seed = int(check_random_state(self.random_state).randint(2**31))
-        model, X = self._seeded_model(seed), as_table(X)
-        weights = None if sample_weight is None else check_sample_weight(sample_weight, X.shape[0])
-        if not (weights is None or has_fit_parameter(model, "sample_weight")):
-            raise InputError(f"sample_weight needs a model whose fit takes it, but not {model!r}.")
-        own = model.pool_traits().budget if isinstance(model, GuidedModel) else None
-        self._budget = watch(self.budget, own)
-        self._ledger = Ledger(self._budget)
-        with self._ledger:
-            self._pool = pool = self._task.pool(X, model, seed, weights)
-            pool.model.start_pool(X)
-        traits = pool.traits
-        budgets = filter(None, (self._budget, traits.budget))
-        limited = any(budget.circuits is not None for budget in budgets)
-        pool.more_rows_are_free = not (traits.costs_shots or limited)
-        self._teacher = self._task.teacher(pool)
-        cheap = pool.more_rows_are_free and traits.suits_pseudo_labels and not traits.is_bayesian
-        self.pseudo_labels_ = cheap if self.pseudo_labels == "auto" else bool(self.pseudo_labels)
-        pool.uses_pseudo_labels = self.pseudo_labels_
+        model, X = seeded_copy(self.model, seed), as_table(X)
+        weights = as_weights(sample_weight, X.shape[0], model)
+        self._loop = Loop(self._task, model, X, seed, weights, self.budget, self.pseudo_labels)
         validate_data(self, X, skip_check_array=True)
-        self.stop_reason_: str | None = None
-        self._is_behind = False
         self._publish()
         return self
 
     def steps(self, y: Any, max_labels: int | None = None) -> Iterator[Self]:
         """Go on from the labels so far as `fit` would, and yield the learner after each round."""
-        pool = self._started()
-        oracle = as_oracle(y, len(pool.order))
-        if max_labels is not None:
-            check_index("max_labels", max_labels, least=1)
-        stops_itself = max_labels is None and self._budget.labels is None
-        # Stopping needs spot checks, which the default strategy makes in any case.
-        needs_checks = stops_itself and self.strategy != "auto"
-        task = self._task
-        strategy = task.with_spot_checks(self._strategy) if needs_checks else self._strategy
-        while True:
-            self.max_labels_, reason = label_limit(
-                pool, max_labels, self._budget, task.default_limit
-            )
-            if stops_itself and (enough := self.advice_):
-                self.stop_reason_, self.max_labels_ = enough, len(pool.labels)
-                break
-            if (room := self.max_labels_ - len(pool.labels)) <= 0:
-                self.stop_reason_ = reason
-                break
-            if not len(rows := self._ask(strategy, min(self._round_size(), room))):
-                break
-            known = len(pool.labels)
-            self.tell(rows, oracle(rows.copy()))
-            if len(pool.labels) > known and self.__sklearn_is_fitted__():
-                yield self
-        if not self.catch_up().__sklearn_is_fitted__():
-            raise InputError(
-                f"No model was trained, on {len(pool.labels)} labels. {self.stop_reason_}"
-            )
-        if pool.failure:
-            warnings.warn(
-                f"The model cannot fit {len(pool.labels)} labels, so {task.fallback} is "
-                f"predicted. Allow more labels. The model said: {pool.failure}",
-                FitFailedWarning,
-                stacklevel=2,
-            )
-
-    def _round_size(self) -> int:
-        """Where each round has to wait for jobs, rounds grow with the labels."""
-        pool = self._pool
-        waits = pool.deferred is not None and not pool.deferred.has_stand_in
-        return max(self.batch_size, len(pool.labels) // _BATCH_SHARE if waits else 0)
+        return self._steps(y, max_labels, is_watched=True)
 
     def ask(self, n: int | None = None) -> Rows:
-        """Return up to `n` rows to label next, best first; none once `stop_reason_` is set.
+        """Return the numbers of up to `n` rows to label next, best first.
 
-        A question stays open, and may come back, until it is told or skipped.
+        `n` is `batch_size` by default. The array is empty once the pool or a budget is used up, and
+        `stop_reason_` then says which. A question stays open until it is told or skipped.
         """
-        return self._ask(self._strategy, self.batch_size if n is None else n)
-
-    def _ask(self, strategy: Strategy, n: int) -> Rows:
-        pool = self._started()
-        check_index("n", n, least=1)
-        limit = self._budget.labels
-        affordable = n if limit is None else int(min(n, limit - self.cost_.labels))
-        if reason := measuring_stopped(pool, self._budget):
-            self.stop_reason_ = reason
-        elif not affordable:
-            self.stop_reason_ = SPENT.format(limit)
-        elif not (available := int(np.count_nonzero(pool.is_open))):
-            self.stop_reason_ = EXHAUSTED
-        else:
-            self.stop_reason_ = None
-            with self._spending():
-                return as_questions(strategy(pool, min(affordable, available)), pool.is_open)
-        return np.empty(0, dtype=np.intp)
+        with self._running() as loop:
+            return loop.ask(self._strategy, self.batch_size if n is None else n)
 
     def tell(self, rows: ArrayLike, labels: Any) -> Self:
-        """Give labels for any rows, and train. Telling a row again corrects it, free of charge."""
-        pool = self._started()
-        rows = as_rows(rows, len(pool.order))
-        answers = dict(zip(rows.tolist(), as_answers(labels, len(rows)), strict=True))
-        given = {row: label for row, label in answers.items() if label is not None}
-        if given:
-            cost = Cost(labels=len(given.keys() - pool.labels.keys()))
-            self._ledger.check(cost)
-            pool.record(given)
-            self._ledger.charge(cost)
-            pool.skipped[list(given)] = False
-            self._train()
-        missing = list(answers.keys() - given.keys())
-        return self.skip(missing) if missing else self
+        """Give labels for any rows, train on them, and return the learner.
+
+        Telling a row again corrects it at no cost, and None or NaN skips it. If the new labels
+        would pass the budget, it records none of them and raises `BudgetExceededError`.
+        """
+        with self._running() as loop:
+            loop.tell(rows, labels)
+        return self
 
     def skip(self, rows: ArrayLike) -> Self:
-        """Never ask about these rows. Labels that they have stay, and they can still be told."""
-        pool = self._started()
-        pool.skipped[np.setdiff1d(as_rows(rows, len(pool.order)), pool.rows)] = True
-        self._publish()
+        """Never ask about these rows, and return the learner. They can still be told."""
+        with self._running() as loop:
+            loop.skip(rows)
         return self
 
     def forget(self, rows: ArrayLike) -> Self:
-        """Undo `tell` or `skip`, so that these rows may be asked about. Nothing is refunded."""
-        pool = self._started()
-        rows = as_rows(rows, len(pool.order))
-        pool.skipped[rows] = False if pool.weights is None else pool.weights[rows] == 0
-        if removed := pool.labels.keys() & rows.tolist():
-            pool.labels = {row: label for row, label in pool.labels.items() if row not in removed}
-            self._train()
-        self._publish()
+        """Undo `tell` or `skip` for these rows, and return the learner. Nothing is refunded."""
+        with self._running() as loop:
+            loop.forget(rows)
         return self
 
     def catch_up(self) -> Self:
-        """Do now any training that was put off because jobs are scarce. It is charged to `cost_`.
+        """Do any training that was put off, and return the learner.
 
-        Raises `BudgetExceededError` if that leaves the learner with no model at all.
+        Raises `BudgetExceededError` if a budget leaves the learner with no model at all.
         """
-        if self._is_behind:
-            pool = self._pool
-            try:
-                with self._ledger:
-                    pool.model.catch_up()
-            except BudgetExceededError as refusal:
-                self._budget.refusals.append(str(refusal))
-                if not pool.is_trained:
-                    raise
-            finally:
-                self.stop_reason_ = measuring_stopped(pool, self._budget) or self.stop_reason_
-                self.cost_ = self._ledger.cost
-            self._is_behind = False
-            self._publish()
+        if hasattr(self, "_loop") and self._loop.is_behind:
+            with self._running() as loop:
+                loop.catch_up()
         return self
 
     @cached_property
@@ -264,49 +212,56 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
 
     @property
     def advice_(self) -> str | None:
-        """A sentence that says that more labels no longer help, or None while they may."""
-        return self._task.advice(self._started())
+        """A sentence that says why more labels are not worth asking for, or None if they may be.
+
+        It needs no test set and no measurement. The surrogate's predictions must have settled and
+        been borne out by the answers, and no scarce class may still be turning up. If the columns
+        never foretell the answers, it begins "Nothing could be learnt".
+        """
+        return self._task.advice(self._started().pool)
+
+    @property
+    def defers_training(self) -> bool:
+        """Whether the model is trained on its device only when it is needed, to save jobs.
+
+        That is so on a device with a queue, and under a budget of jobs.
+        """
+        return hasattr(self, "_loop") and self._loop.pool.deferred is not None
 
     def predict(self, X: Any, **options: Any) -> Any:
-        """Return the class or the value of each row. This is not part of `cost_`.
-
-        `options`, such as `return_std`, go to the model.
-        """
+        """Return each row's class or value. `options`, such as `return_std`, go to the model."""
         X = self._checked(X)
         return self.model_.predict(X, **options)
 
+    @available_if(lambda self: self._task is CLASSIFICATION)
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return each row's probabilities, in the order of `classes_`.
+
+        For a model that has none, they are scores that rank the rows but are not calibrated.
+        """
+        X = self._checked(X)
+        return probabilities(self.model_, X)
+
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Return the accuracy on these rows, or R^2 if the model is a regressor."""
+        """Return the accuracy on these rows, or R² if the model is a regressor."""
         if self._task is REGRESSION:
             return float(r2_score(y, self.predict(X), sample_weight=sample_weight))
         return super().score(X, y, sample_weight)
 
-    @available_if(lambda self: self._task is CLASSIFICATION)
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Return one column per class. A model with no probabilities gives uncalibrated scores."""
-        X = self._checked(X)
-        return probabilities(self.model_, X)
-
     def preview(self, X: Any, *, fall_back: bool = True) -> NDArray[Any]:
-        """`predict`, but where training was put off, by the same model on an emulator.
+        """Return what `predict` would, but from an emulator if the learner `defers_training`.
 
-        It then sends no job, so it suits a learning curve or a running estimate of the accuracy.
-        A circuit that is too large to emulate runs on the device if `fall_back`, and otherwise
-        raises `TooLargeError`.
+        It then sends no job, so it suits a learning curve. A circuit that is too large to emulate
+        runs on the device if `fall_back` is set, and otherwise raises `TooLargeError`.
         """
-        rows, deferred = self._checked(X), self._started().deferred
+        rows, deferred = self._checked(X), self._started().pool.deferred
         found = deferred.emulate(lambda model: fitted_of(model).predict(rows)) if deferred else None
         if deferred and found is None and not fall_back:
             raise TooLargeError("The model's circuit is too large to emulate.")
         return self.predict(X) if found is None else found
 
-    @property
-    def defers_training(self) -> bool:
-        """Whether jobs are scarce, so that the model is trained only when it is needed."""
-        return hasattr(self, "_pool") and self._pool.deferred is not None
-
     def __sklearn_is_fitted__(self) -> bool:
-        return self._is_behind or "model_" in vars(self)
+        return "model_" in vars(self) or (hasattr(self, "_loop") and self._loop.has_model)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -326,52 +281,42 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
     def _strategy(self) -> Strategy:
         return self.strategy if callable(self.strategy) else self._task.strategies[self.strategy]
 
-    def _seeded_model(self, seed: int) -> Any:
-        model = KernelClassifier() if self.model is None else self.model
-        if not (isinstance(model, BaseEstimator) and (is_classifier(model) or is_regressor(model))):
-            raise InputError(
-                f"model must be a scikit-learn classifier or regressor, but it was {model!r}."
-            )
-        unseeded = [
-            name
-            for name, value in model.get_params().items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        ]
-        return clone(model).set_params(**dict.fromkeys(unseeded, seed))
+    def _steps(self, y: Any, max_labels: int | None, is_watched: bool) -> Iterator[Self]:
+        with self._running() as loop:
+            oracle = as_oracle(y, len(loop.pool.order))
+            if max_labels is not None:
+                check_index("max_labels", max_labels, least=1)
+            for _ in loop.rounds(self._strategy, oracle, max_labels, self.batch_size, is_watched):
+                self._publish()
+                yield self
 
-    def _started(self) -> BasePool:
-        if not hasattr(self, "_pool"):
+    def _started(self) -> Loop:
+        if not hasattr(self, "_loop"):
             raise NotFittedError("This ActiveLearner has no pool yet. Call start(X) first.")
-        return self._pool
+        return self._loop
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, msg="This %(name)s has no labels yet. Call fit, or start and tell.")
         return validate_data(self, as_table(X), reset=False, skip_check_array=True)
 
-    def _train(self) -> None:
-        self._is_behind = bool(self._pool.deferred and self._pool.labels)
-        with self._spending():
-            self._teacher.train()
-
     @contextmanager
-    def _spending(self) -> Iterator[None]:
+    def _running(self) -> Iterator[Loop]:
+        loop = self._started()
         try:
-            with self._ledger:
-                yield
-        except BudgetExceededError as refusal:
-            self.stop_reason_ = str(refusal)
-            self._budget.refusals.append(str(refusal))
+            yield loop
         finally:
             self._publish()
 
     def _publish(self) -> None:
-        pool = self._pool
-        self.queried_, self.labels_, self.cost_ = pool.rows, pool.y, self._ledger.cost
-        self.skipped_, self.guessed_ = np.flatnonzero(pool.skipped), self._teacher.pseudo_labelled
-        self.relevance_ = self._teacher.relevance
+        """Copy the loop's state into attributes, which are what a model file keeps."""
+        loop, pool = self._loop, self._loop.pool
+        self.queried_, self.labels_, self.cost_ = pool.rows, pool.y, loop.ledger.cost
+        self.skipped_, self.stop_reason_ = np.flatnonzero(pool.skipped), loop.stop_reason
+        self.pseudo_labels_, self.guessed_ = pool.uses_pseudo_labels, loop.teacher.pseudo_labelled
+        self.relevance_, self.max_labels_ = loop.teacher.relevance, loop.max_labels
         self.__dict__.pop("model_", None)
         self.__dict__.pop("classes_", None)
-        if not self._is_behind and pool.labels and pool.is_trained:
+        if loop.has_model and not loop.is_behind:
             self.model_ = pool.fitted
-        if isinstance(pool, CLASSIFICATION.pool) and self.__sklearn_is_fitted__():
-            self.classes_ = np.unique(pool.y) if self._is_behind else pool.fitted.classes_
+        if loop.has_model and loop.task is CLASSIFICATION:
+            self.classes_ = np.unique(pool.y) if loop.is_behind else pool.fitted.classes_

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from qurious.active._state import BasePool
-from qurious.devices import Budget, Cost
+from qurious.devices import Budget, Cost, Ledger
 from qurious.errors import BudgetExceededError, InputError
 
 SPENT = "It used its budget of {:,} labels."
@@ -40,6 +40,12 @@ def watch(budget: Budget | None, own: Budget | None) -> WatchedBudget:
             own.labels if limits["labels"] is None else min(limits["labels"], own.labels)
         )
     return WatchedBudget(**limits)
+
+
+def is_unlimited(model: Any) -> bool:
+    """Whether no budget holds the model: its own, its device's, or one around the learner."""
+    holders = model, *model.get_params().values()
+    return not (Ledger().is_limited or any(getattr(each, "budget", None) for each in holders))
 
 
 def measuring_stopped(pool: BasePool, budget: WatchedBudget) -> str | None:

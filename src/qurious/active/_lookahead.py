@@ -52,9 +52,9 @@ def model_belief(pool: Pool) -> Belief:
 
     Pseudo-labels count as answers in the model's, which makes it far too sure.
     """
-    if not pool.gaussian_process or (pool.uses_pseudo_labels and pool.surrogate_teaches):
+    if not pool.is_gaussian_process or (pool.uses_pseudo_labels and pool.surrogate_teaches):
         return surrogate_belief(pool)
-    rows, posterior = pool.best(-pool.margins(), _SHORTLIST), pool.gaussian_process.pool_posterior
+    rows, posterior = pool.least_sure(_SHORTLIST), pool.trainee.pool_posterior
     mean, variance, _, noise = posterior(rows, rows[:0])
     return Belief(
         rows, mean, variance, lambda i: posterior(rows, rows[i])[2], np.full(len(rows), noise)

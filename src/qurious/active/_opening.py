@@ -2,13 +2,13 @@
 
 import warnings
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from qurious._blas import few_threads
 from qurious.active._geometry import squared_distances
@@ -117,12 +117,18 @@ def typical(pool: BasePool, n: int) -> Rows:
     if n_clusters > min(len(rows), _MOST_CHOSEN):
         return cover(pool, n)
     # It warns of fewer distinct rows than clusters, and its threads would hang a later fork.
-    with warnings.catch_warnings(action="ignore"), threadpool_limits(1, "openmp"):
+    with warnings.catch_warnings(action="ignore"), _openmp().limit(limits=1):
         clusters = KMeans(n_clusters, n_init=3, random_state=pool.seed).fit(points)
     sizes, centres = np.bincount(clusters.labels_, minlength=n_clusters), clusters.cluster_centers_
     sizes[squared_distances(known, centres).argmin(axis=1)] = 0
     nearest = squared_distances(centres[highest(sizes, n)], points).round(9).argmin(axis=1)
     return pool.filled(rows[list(dict.fromkeys(nearest))], n)
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    """Finding the loaded libraries takes longer than the clustering."""
+    return ThreadpoolController().select(user_api="openmp")
 
 
 @few_threads()

@@ -50,10 +50,13 @@ class TrackRecord:
 
     def chances(self, logits: NDArray) -> NDArray:
         """The probability of each class, for rows with these logits."""
-        return np.tensordot(self.shares, softmax(_SLOPES[:, None, None] * logits), 1)
+        return np.einsum("s,scn->cn", self.shares, softmax(_SLOPES[:, None, None] * logits))
 
-    def accuracy(self, logits: NDArray) -> tuple[float, float]:
-        """How often the likeliest class of such rows is right, and the standard error."""
-        each = softmax(_SLOPES[:, None, None] * logits).max(axis=1).mean(axis=1)
+    def outlook(self, logits: NDArray) -> tuple[NDArray, float, float]:
+        """`chances`, then how often the likeliest class is right, and its standard error."""
+        odds = np.exp(_SLOPES[:, None, None] * (logits - logits.max(axis=0)))
+        confidence = 1 / odds.sum(axis=1)
+        each = confidence.mean(axis=1)
         mean = self.shares @ each
-        return float(mean), float(np.sqrt(self.shares @ (each - mean) ** 2))
+        chances = np.einsum("sn,scn->cn", self.shares[:, None] * confidence, odds)
+        return chances, float(mean), float(np.sqrt(self.shares @ (each - mean) ** 2))

@@ -1,6 +1,8 @@
 """What a run holds for any task: the rows, the answers so far, and the model."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -22,17 +24,24 @@ from qurious.models import DifferentiableModel, GaussianProcessModel, GuidedMode
 class BasePool(ABC):
     """The state of one active-learning run, whatever its labels are.
 
-    Attributes:
-        X: the rows, as the user gave them.
-        model: speaks the pool protocol, natively or through the refitting adapter.
-        guided, gaussian_process, differentiable: the model if it follows that protocol, else None.
-        deferred: the model if its training is put off, because jobs are scarce; else None.
-        order: every row number, shuffled by the seed. Ties go to the row that comes first.
-        labels: the answer for each labelled row, oldest first.
-        skipped: a mask of the rows that must not be asked about.
-        weights: each row's weight in training, or None.
-        more_rows_are_free: whether running the model on unlabelled rows spends nothing scarce.
-        uses_pseudo_labels: whether the model also learns from the surrogate, while that leads.
+    Attributes
+    ----------
+    X
+        The rows, as the user gave them.
+    seed
+        The run's seed, for a strategy that needs random numbers.
+    order
+        Every row number, shuffled by the seed. Ties go to the row that comes first.
+    labels
+        The answer for each labelled row, oldest first.
+    skipped
+        A mask of the rows that must not be asked about.
+    weights
+        Each row's weight in training, or None.
+    more_rows_are_free
+        Whether running the model on unlabelled rows spends nothing scarce.
+    uses_pseudo_labels
+        Whether the model also learns from rows that the surrogate labels.
     """
 
     def __init__(self, X: Any, model: Any, seed: int, weights: NDArray | None = None) -> None:
@@ -43,15 +52,32 @@ class BasePool(ABC):
         self.deferred = (
             None if stand_in is None else Deferred(self._trained, as_pool_model(stand_in))
         )
-        self.model: Any = self.deferred or self._trained
-        self.gaussian_process = self.model if isinstance(model, GaussianProcessModel) else None
-        self.differentiable = self.model if isinstance(model, DifferentiableModel) else None
-        self.guided = self.model if isinstance(model, GuidedModel) else None
+        # The model as a `PoolModel`, before the `lessons` that it has yet to be given.
+        self.trainee: Any = self.deferred or self._trained
+        self.lessons: list[Callable[[], None]] = []
+        self.is_gaussian_process = isinstance(model, GaussianProcessModel)
+        self.is_differentiable = isinstance(model, DifferentiableModel)
+        self.is_guided = isinstance(model, GuidedModel)
         self.order: Rows = np.random.default_rng(seed).permutation(X.shape[0])
         self.labels: dict[int, Any] = {}
         self.skipped = np.zeros(X.shape[0], dtype=bool) if weights is None else weights == 0
         self.uses_pseudo_labels, self.more_rows_are_free = False, True
-        self._is_behind = True
+        self._is_behind, self._window = True, len(self.order)
+
+    @property
+    def model(self) -> Any:
+        """The model as a `qurious.models.PoolModel`, trained on the labels so far."""
+        self.catch_up()
+        return self.trainee
+
+    def catch_up(self, leave: int = 0) -> None:
+        """Give the model the training that was put off, but for the last `leave` steps of it."""
+        try:
+            while len(self.lessons) > leave:
+                self.lessons.pop(0)()
+        except BaseException:
+            self.lessons.clear()  # the later steps build on the one that failed
+            raise
 
     @property
     def rows(self) -> Rows:
@@ -73,7 +99,17 @@ class BasePool(ABC):
     @property
     def candidates(self) -> Rows:
         """The rows that may be asked about, in the seed's order."""
-        return self.order[self.is_open.take(self.order)]
+        rows, size = self.order[self.is_open.take(self.order)], self._window
+        return rows if len(rows) <= size else np.roll(rows, -size * len(self.labels))[:size]
+
+    @contextmanager
+    def narrowed(self, size: int) -> Iterator[None]:
+        """Keep `candidates` to `size` rows inside this block. They move on with each label."""
+        whole, self._window = self._window, size
+        try:
+            yield
+        finally:
+            self._window = whole
 
     @cached_property
     def features(self) -> NDArray[np.float64]:
@@ -82,7 +118,8 @@ class BasePool(ABC):
 
     @property
     def fitted(self) -> Any:
-        """The estimator that predicts new rows."""
+        """The estimator that predicts new rows, trained on the labels so far."""
+        self.catch_up()
         return fitted_of(self._trained)
 
     @property
@@ -102,10 +139,10 @@ class BasePool(ABC):
     @property
     def traits(self) -> PoolTraits:
         """What the model costs and can do."""
-        return self.guided.pool_traits() if self.guided else PoolTraits()
+        return self.trainee.pool_traits() if self.is_guided else PoolTraits()
 
     def best(self, scores: NDArray[np.float64], n: int) -> Rows:
-        """Return the `n` candidates with the highest scores."""
+        """Return the `n` candidates with the highest `scores`, which has one for each of them."""
         # Rounding lets the seed, and not the last bit of a sum, decide between equals.
         return self.candidates[highest(np.round(scores, 12), n)]
 

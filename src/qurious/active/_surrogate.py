@@ -47,13 +47,20 @@ _SMALL_SHARE, _TILT = 0.5, 0.5
 class Surrogate:
     """Has an opinion of the `watched` rows, given labels for any rows of `features`.
 
-    Attributes:
-        rows: the labelled rows that it has taken in.
-        processes: the posteriors behind it.
-        logits: (classes, watched rows).
-        decisions: the logits plus each class's `tilt`. The highest is the class to predict.
-        history: the class of each watched row after each answer.
-        relevance: a weight for each column, or None while a broad kernel on all of them fits best.
+    Attributes
+    ----------
+    rows
+        The labelled rows that it has taken in.
+    processes
+        The posteriors behind it.
+    logits
+        (classes, watched rows).
+    decisions
+        The logits plus each class's `tilt`. The highest is the class to predict.
+    history
+        The class of each watched row after each answer.
+    relevance
+        A weight for each column, or None while a broad kernel on all of them fits best.
     """
 
     def __init__(self, features: NDArray, watched: Rows) -> None:
@@ -69,12 +76,9 @@ class Surrogate:
     def learn(self, rows: Rows, y: NDArray) -> None:
         """Catch up with these answers, of two classes or more. Changed ones are taken again."""
         rows, truth = _thinned(rows, y)
-        had, kept = len(self.rows), 0
-        if len(truth) == len(self._truth):
-            same_classes = shared_length(truth.argmax(axis=0), self._truth.argmax(axis=0))
-            kept = min(shared_length(rows, self.rows), same_classes)
+        had, kept = len(self.rows), self._n_known(rows, truth)
         self.rows, self._truth = rows, truth
-        for name in "record", "left_out", "unseen", "accuracy":
+        for name in "record", "left_out", "unseen", "_outlook":
             vars(self).pop(name, None)
         with few_threads():
             if kept < had or not had:
@@ -92,6 +96,11 @@ class Surrogate:
                     if n in _REFITS:
                         self._refit(n)
                     self._decide()
+
+    def only_adds(self, rows: Rows, y: NDArray) -> bool:
+        """Whether `learn` would just add answers to the present fit."""
+        had, known = len(self.rows), self._n_known(*_thinned(rows, y))
+        return 0 < had == known and not any(had < n <= len(rows) for n in _REFITS)
 
     def places(self, rows: Rows) -> Rows:
         """Where these rows stand among the watched ones, or -1."""
@@ -115,15 +124,31 @@ class Surrogate:
         unseen[:, places[inside]] = self.left_out[:, inside]
         return unseen
 
-    @cached_property
+    @property
+    def chances(self) -> NDArray:
+        """The calibrated probabilities of `unseen`."""
+        return self._outlook[0]
+
+    @property
     def accuracy(self) -> tuple[float, float]:
         """The accuracy to expect on new rows, and its standard error."""
-        return self.record.accuracy(self.unseen)
+        return self._outlook[1:]
 
     @property
     def class_shares(self) -> NDArray:
         """The share of the pool that each class is expected to have."""
-        return self.record.chances(self.unseen).mean(axis=1)
+        return self.chances.mean(axis=1)
+
+    @cached_property
+    def _outlook(self) -> tuple[NDArray, float, float]:
+        return self.record.outlook(self.unseen)
+
+    def _n_known(self, rows: Rows, truth: NDArray) -> int:
+        """How many of these answers, from the first on, it has taken in already."""
+        if len(truth) != len(self._truth):
+            return 0
+        same_classes = shared_length(truth.argmax(axis=0), self._truth.argmax(axis=0))
+        return min(shared_length(rows, self.rows), same_classes)
 
     def _decide(self) -> None:
         self.logits = self.processes.logits(self.processes.mean, self.processes.variance)

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from qurious.active import _stopping, regression
 from qurious.active._pool import Pool
 from qurious.active._state import BasePool
@@ -22,13 +24,24 @@ class Task(NamedTuple):
     with_spot_checks: Callable[[Strategy], Strategy]
     fallback: str
 
-    def check_strategy(self, name: str) -> None:
-        if isinstance(name, str) and name in STRATEGIES and name not in self.strategies:
+    def __reduce__(self) -> str:
+        """A pickled learner finds the same task again, by its name."""
+        return "REGRESSION" if self is REGRESSION else "CLASSIFICATION"
+
+    def check_options(self, strategy: str | Strategy, pseudo_labels: bool | str) -> None:
+        """Raise `InputError` unless the learner's options suit this task."""
+        if not isinstance(pseudo_labels, bool | np.bool_):
+            check_choice("pseudo_labels, if not True or False,", pseudo_labels, ["auto"])
+        if self is REGRESSION and pseudo_labels not in ("auto", False):
+            raise InputError("Pseudo-labels are only for classes. Leave them out for a regressor.")
+        if callable(strategy):
+            return
+        if isinstance(strategy, str) and strategy in STRATEGIES.keys() - self.strategies.keys():
             raise InputError(
-                f"The strategy {name!r} is only for classes. For a numeric target, choose one of "
-                f"{', '.join(self.strategies)}."
+                f"The strategy {strategy!r} is only for classes. For a numeric target, choose one "
+                f"of {', '.join(self.strategies)}."
             )
-        check_choice("strategy", name, self.strategies)
+        check_choice("strategy", strategy, self.strategies)
 
 
 CLASSIFICATION = Task(

@@ -1,6 +1,7 @@
 """Train the model: on the answers, and with what the surrogate has made of them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -20,9 +21,8 @@ _Pool = TypeVar("_Pool", bound=BasePool)
 class BaseTeacher(ABC, Generic[_Pool]):
     """Brings a pool's model up to date with its labels.
 
-    Attributes:
-        pseudo_labelled: the rows that had a pseudo-label in the last training.
-        relevance: the weights of the columns that the model was last given.
+    `pseudo_labelled` is the rows that had a pseudo-label in the last training, and `relevance` the
+    weights of the columns that the model was last given.
     """
 
     def __init__(self, pool: _Pool) -> None:
@@ -30,15 +30,19 @@ class BaseTeacher(ABC, Generic[_Pool]):
         self.pseudo_labelled: Rows = pool.order[:0]
         self.relevance: NDArray | None = None
 
-    def train(self) -> None:
+    def prepare(self) -> None:
+        """Set the pool's lessons for its present labels. They run when the pool catches up."""
         pool = self.pool
         pool.refresh()
         self.pseudo_labelled = pool.order[:0]
-        if pool.labels:
-            self._teach()
-        else:
-            pool.model.start_pool(pool.X)
-            self.relevance = None
+        pool.lessons = self._lessons() if pool.labels else [self._restart]
+
+    def _lessons(self) -> list[Callable[[], None]]:
+        return [self._teach]
+
+    def _restart(self) -> None:
+        self.pool.trainee.start_pool(self.pool.X)
+        self.relevance = None
 
     @abstractmethod
     def _teach(self) -> None:
@@ -55,59 +59,66 @@ class BaseTeacher(ABC, Generic[_Pool]):
         """Train on these rows. Only a guided model takes the rest; `factors` multiply weights."""
         pool = self.pool
         weights = None if pool.weights is None else pool.weights[rows]
-        if pool.guided is None:
+        if not pool.is_guided:
             options = {} if weights is None else {"sample_weight": weights}
-            pool.model.update_pool(rows, y, **options)
+            pool.trainee.update_pool(rows, y, **options)
             return
         if factors is not None:
             weights = factors * (1.0 if weights is None else weights)
         if not np.array_equal(relevance, self.relevance):  # type: ignore[arg-type]
-            pool.guided.weigh_columns(relevance)
+            pool.trainee.weigh_columns(relevance)
         self.relevance = relevance
-        pool.guided.update_pool(rows, y, weights, pseudo)
+        pool.trainee.update_pool(rows, y, weights, pseudo)
 
 
 class Teacher(BaseTeacher[Pool]):
     """For classes: with pseudo-labels, a tilt towards a rare class, and a calibration."""
+
+    def _lessons(self) -> list[Callable[[], None]]:
+        return [self._teach, self._calibrate]
 
     def _teach(self) -> None:
         pool = self.pool
         rows, y, pseudo = pool.rows, pool.y, None
         if pool.uses_pseudo_labels and pool.surrogate_teaches:
             rows, y, pseudo = self._with_pseudo_labels()
-        if pool.guided is None or not pool.can_judge:
+        if pool.is_guided and pool.can_judge:
+            self._update(rows, y, None if pseudo else self._tilt(), pool.relevance, pseudo)
+        else:
             self._update(rows, y, pseudo=pseudo)
-            return
-        tilts = pseudo is None and pool.traits.class_weight is None and pool.has_rare_class
-        self._update(rows, y, self._tilt() if tilts else None, pool.surrogate.relevance, pseudo)
-        if not pool.traits.ran_out:
-            self._calibrate()
 
-    def _tilt(self) -> NDArray:
+    def _tilt(self) -> NDArray | None:
         """A weight for each answer, which does for a rare class what its pseudo-labels would.
 
         Regularisation takes back much of a weight, so it is the square of the surrogate's tilt,
-        but never more than would balance the answers.
+        but never more than would balance the answers. Weights are rounded so that they seldom
+        change, and the model can reuse its work.
         """
-        _, codes, counts = np.unique(self.pool.y, return_inverse=True, return_counts=True)
-        factors = np.minimum(np.exp(2 * self.pool.surrogate.tilt), counts.max() / counts)
-        return factors.round()[codes]  # so they seldom change, and the model can reuse its work
+        pool = self.pool
+        _, codes, counts = np.unique(pool.y, return_inverse=True, return_counts=True)
+        most = (counts.max() / counts).round()
+        if most.max() == 1 or pool.traits.class_weight is not None or not pool.has_rare_class:
+            return None
+        return np.minimum(np.exp(2 * pool.surrogate.tilt).round(), most)[codes]
 
     def _calibrate(self) -> None:
-        surrogate = self.pool.surrogate
+        pool = self.pool
+        if not (pool.is_guided and pool.can_judge) or pool.traits.ran_out:
+            return
         # A kernel model calibrates without measuring.
-        n = SAMPLE if self.pool.more_rows_are_free or self.pool.gaussian_process else _FEW_ROWS
-        rows, logits = surrogate.watched[:n], surrogate.unseen[:, :n]
-        self.pool.model.calibrate_pool(rows, surrogate.record.chances(logits).T)
+        n = SAMPLE if pool.more_rows_are_free or pool.is_gaussian_process else _FEW_ROWS
+        pool.trainee.calibrate_pool(pool.surrogate.watched[:n], pool.surrogate.chances[:, :n].T)
 
     def _with_pseudo_labels(self) -> tuple[Rows, NDArray, PseudoLabels]:
         """The surrogate's sample comes first and keeps its order, so the model can reuse work."""
-        pool, surrogate = self.pool, self.pool.surrogate
-        sample, decisions, classes = surrogate.watched[:SAMPLE], pool.decisions, np.unique(pool.y)
-        likeliest = classes[decisions[:, :SAMPLE].argmax(axis=0)]
-        labels = dict(zip(sample.tolist(), likeliest.tolist(), strict=True)) | pool.labels
-        rows, y = np.array(list(labels)), np.array(list(labels.values()), classes.dtype)
-        self.pseudo_labelled = sample[~np.isin(sample, pool.rows)]
+        pool = self.pool
+        surrogate, answered, answers = pool.surrogate, pool.rows, pool.y
+        sample, decisions, classes = surrogate.watched[:SAMPLE], pool.decisions, np.unique(answers)
+        places, y = surrogate.places(answered), classes[decisions[:, :SAMPLE].argmax(axis=0)]
+        inside = (places >= 0) & (places < SAMPLE)
+        y[places[inside]] = answers[inside]
+        rows, y = np.concatenate([sample, answered[~inside]]), np.concatenate([y, answers[~inside]])
+        self.pseudo_labelled = np.delete(sample, places[inside])
 
         # Each class's lead over the best of the others, squashed gently enough to keep the ranking.
         second, first = np.sort(decisions, axis=0)[-2:]

@@ -15,25 +15,25 @@ _GRADIENT_ROWS = 500
 @once_informed
 def uncertainty(pool: Pool, n: int) -> Rows:
     """Highest 1 - max P(y | x): the rows whose likeliest class is least likely."""
-    return pool.best(1 - pool.proba().max(axis=1), n)
+    return pool.least_sure(n, lambda proba: proba.max(axis=1))
 
 
 @once_informed
 def margin(pool: Pool, n: int) -> Rows:
     """Smallest gap between the two likeliest classes."""
-    return pool.best(-pool.margins(), n)
+    return pool.least_sure(n)
 
 
 @once_informed
 def entropy(pool: Pool, n: int) -> Rows:
     """Highest -sum P ln P."""
-    return pool.best(entr(pool.proba()).sum(axis=1), n)
+    return pool.least_sure(n, lambda proba: -entr(proba).sum(axis=1))
 
 
 @once_informed
 def diverse(pool: Pool, n: int) -> Rows:
     """The smallest margin, then each time the uncertain row that is farthest from those chosen."""
-    shortlist = pool.best(-pool.margins(), _SHORTLIST_FACTOR * n)
+    shortlist = pool.least_sure(_SHORTLIST_FACTOR * n)
     points, gaps = pool.features[shortlist], np.full(len(shortlist), np.inf)
     chosen = [0]
     while len(chosen) < n:
@@ -58,10 +58,10 @@ def _expected_errors(proba: NDArray) -> NDArray:
 def _sensitivity(pool: Pool) -> NDArray:
     """How far the model moves for a unit error at each candidate."""
     rows = pool.candidates
-    if pool.gaussian_process:
-        _, variance, _, noise = pool.gaussian_process.pool_posterior(rows, rows[:0])
+    if pool.is_gaussian_process:
+        _, variance, _, noise = pool.model.pool_posterior(rows, rows[:0])
         return np.sqrt(variance) / (variance + noise)
-    if pool.differentiable:
+    if pool.is_differentiable:
         parts = np.array_split(rows, 1 + len(rows) // _GRADIENT_ROWS)
         squares = [(pool.model.pool_gradients(part) ** 2).sum(axis=(1, 2)) for part in parts]
         return np.sqrt(np.concatenate(squares))

@@ -15,8 +15,10 @@ _Kept = TypeVar("_Kept")
 class PoolModel(Protocol):
     """A model that keeps what it has measured on a pool of rows between labels.
 
-    A classifier also has `pool_proba(rows)`, the probabilities of those rows in the order of
-    `classes_`. A regressor has `pool_predict(rows)`, their values.
+    `ActiveLearner` refits an ordinary estimator in every round. One that has these methods is
+    updated instead. A classifier also needs `pool_proba(rows)`, which returns those rows'
+    probabilities in the order of `classes_`. A regressor needs `pool_predict(rows)`, which returns
+    their values. `rows` are always positions in the pool.
     """
 
     def start_pool(self, X: ArrayLike) -> None:
@@ -29,12 +31,21 @@ class PoolModel(Protocol):
 class PoolTraits(NamedTuple):
     """How a model stands now, for the loop to plan by. The defaults suit a classical model.
 
-    costs_shots: whether running more rows spends shots.
-    suits_pseudo_labels: whether it can train on a few hundred rows every round.
-    is_bayesian: whether `pool_proba` is a posterior that needs no labels. It then has two columns
-        at least, and those past `classes_` stand for classes not yet met.
-    budget, ran_out: the model's own limits, and whether any budget cut its last training short.
-    robust: whether a regressor wants the rows that are outliers to count less.
+    Attributes
+    ----------
+    costs_shots
+        Whether running more rows spends shots.
+    suits_pseudo_labels
+        Whether it can train on a few hundred rows in every round.
+    is_bayesian
+        Whether `pool_proba` is a posterior that needs no labels. It then has two columns at least,
+        and those past `classes_` stand for classes not yet met.
+    budget, ran_out
+        The model's own limits, and whether any budget cut its last training short.
+    class_weight
+        A classifier's option of that name.
+    robust
+        Whether a regressor wants outliers to count less.
     """
 
     costs_shots: bool = False
@@ -64,10 +75,11 @@ class GuidedModel(Protocol):
     rows equal the accuracy that `chances` expect, which have a column for each of `classes_`.
     """
 
-    def pool_traits(self) -> PoolTraits: ...
+    def pool_traits(self) -> PoolTraits:
+        """Return what the model costs and can do."""
 
     def pool_features(self) -> NDArray | None:
-        """Real coordinates for a pool of states. With None, the loop makes its own."""
+        """Return real coordinates for a pool of states, or None for the loop to make its own."""
 
     def update_pool(
         self,
@@ -88,10 +100,14 @@ class GuidedModel(Protocol):
 
 @runtime_checkable
 class GaussianProcessModel(Protocol):
-    """A `PoolModel` whose scores have a Gaussian posterior, so that strategies can look ahead."""
+    """A `PoolModel` whose scores have a Gaussian posterior, so that strategies can look ahead.
+
+    The posterior must depend on the latest `update_pool` alone, since the loop may leave out the
+    updates between which nothing consults the model.
+    """
 
     def pool_posterior(self, rows: ArrayLike, others: ArrayLike) -> Any:
-        """The mean and variance at `rows`, their covariance with `others`, and the noise."""
+        """Return the mean and variance at `rows`, their covariance with `others`, and the noise."""
 
 
 @runtime_checkable
@@ -99,7 +115,7 @@ class DifferentiableModel(Protocol):
     """A `PoolModel` that can say how far a label would move its weights."""
 
     def pool_gradients(self, rows: ArrayLike) -> NDArray:
-        """The derivatives of these rows' scores: (n_rows, n_classes, n_weights)."""
+        """Return the derivatives of these rows' scores: (n_rows, n_classes, n_weights)."""
 
 
 def for_linear_model(relevance: NDArray | None) -> NDArray | None:

@@ -18,12 +18,16 @@ _GROWTH, _COSTLY_GROWTH = 1.25, 2.0
 
 
 class RegressionPool(BasePool):
-    """A pool whose labels are numbers. It adds the model's predictions and a surrogate."""
+    """What a strategy for a numeric target may know: the rows, the answers and the predictions.
+
+    A strategy is a function `(pool, n)` that returns `n` of `pool.candidates`, best first.
+    """
 
     _fit: tuple[bytes, Trend] | None = None
 
     @property
     def y(self) -> NDArray[np.float64]:
+        """The targets of `rows`."""
         return np.array(list(self.labels.values()), float)
 
     def predictions(self) -> NDArray[np.float64]:
@@ -62,10 +66,29 @@ class RegressionPool(BasePool):
 class RegressionTeacher(BaseTeacher[RegressionPool]):
     """A guided model also gets the surrogate's length scales, and discounts its outliers."""
 
+    _has_left_the_pool = False
+
     def _teach(self) -> None:
         pool = self.pool
-        if pool.guided is None or not pool.can_judge or len(pool.labels) < _FEWEST_TO_FIT:
+        if self._has_left_the_pool:
+            self._restart()
+        self._has_left_the_pool = self._has_every_label()
+        if self._has_left_the_pool:
+            # Nothing is left to choose, so the model's own fit is the better one. It sees every
+            # answer and weight at once, where the surrogate's length scales lag behind.
+            y, self.relevance = np.zeros(len(pool.order)), None
+            y[pool.rows] = pool.y
+            pool.trainee.fit(pool.X, y, sample_weight=pool.weights)
+            return
+        if not (pool.is_guided and pool.can_judge) or len(pool.labels) < _FEWEST_TO_FIT:
             self._update(pool.rows, pool.y)
             return
         trust = pool.surrogate.trend.trust if pool.traits.robust else None
         self._update(pool.rows, pool.y, trust, pool.surrogate.relevance)
+
+    def _has_every_label(self) -> bool:
+        """Whether each row with any weight is labelled, and could be run again for nothing."""
+        pool = self.pool
+        n_rows = len(pool.order) if pool.weights is None else np.count_nonzero(pool.weights)
+        is_free = pool.more_rows_are_free and not pool.deferred
+        return len(pool.labels) == n_rows and pool.is_guided and is_free

@@ -98,8 +98,8 @@ def _considered(pool: RegressionPool) -> Rows:
 
 def _posterior(pool: RegressionPool, rows: Rows) -> Posterior:
     """The model's own if it has one with any spread, and else the surrogate's."""
-    if pool.gaussian_process and np.ptp(pool.y):
-        return pool.gaussian_process.pool_posterior(rows, rows)
+    if pool.is_gaussian_process and np.ptp(pool.y):
+        return pool.model.pool_posterior(rows, rows)
     return pool.surrogate.posterior(rows)
 
 

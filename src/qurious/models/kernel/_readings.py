@@ -34,7 +34,8 @@ class Readings:
             distinct, first = np.unique(found, return_index=True)
             X = X[first[distinct >= known]]
         if len(X):
-            self.X = np.concatenate([self.X, X])
+            # In C's order, or `take` would copy the whole table for each row.
+            self.X = np.ascontiguousarray(np.concatenate([self.X, X]))
             self.shots = np.concatenate([self.shots, np.zeros(len(X), int)])
         return found
 
