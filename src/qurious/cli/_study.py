@@ -35,7 +35,7 @@ def study(
     """Compare data sets, models, strategies and devices over many seeds.
 
     Writes DIR/report.html, DIR/runs.csv and DIR/figures. The same command again does only the runs
-    that are missing. The exit status is 1 if any run failed. The least FILE is one line:
+    that are missing. The exit status is 1 if any run failed. The shortest FILE is one line:
 
     data = ["wine"]
     """

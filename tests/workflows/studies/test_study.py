@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 from sklearn.datasets import load_iris
 from sklearn.dummy import DummyClassifier
 from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import SVC
 
 from qurious import KernelClassifier, Simulator, VariationalClassifier
 from qurious.data import load_dataset
@@ -291,6 +292,8 @@ def test_only_a_studys_own_files_are_replaced(tmp_path):
         ('data = ["absent.csv"]', "no file"),
         ('data = [{name = "iris", lable = "x"}]', "Did you mean 'label'"),
         ('data = [{name = "iris", label = 3}]', "in quotes"),
+        ('devices = { name = "nmr", ideal_gates = "false" }', "true or false"),
+        ('devices = { name = "simulator", random_state = "one" }', "whole number"),
     ],
 )
 def test_mistakes_are_named_before_any_work(tmp_path, text, message):
@@ -299,6 +302,17 @@ def test_mistakes_are_named_before_any_work(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         Study.from_toml(file).run(tmp_path / "out", n_jobs=1)
     assert list(tmp_path.iterdir()) == [file]
+
+
+def test_a_misspelt_option_of_any_estimator_is_named_before_any_work():
+    with pytest.raises(InputError, match=r"'SVC' cannot run.*'rfb'"):
+        Study("moons", SVC(kernel="rfb")).run(n_jobs=1)
+
+
+def test_pseudo_labels_for_a_numeric_target_are_refused_before_any_work():
+    X = np.random.default_rng(0).normal(size=(40, 2))
+    with pytest.raises(InputError, match="only for classes"):
+        Study((X, X[:, 0]), pseudo_labels=True).run(n_jobs=1)
 
 
 @pytest.mark.parametrize("X", [np.zeros((3, 2)), np.full((4, 2), np.nan), np.full((4, 2), "a")])

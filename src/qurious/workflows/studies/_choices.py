@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from hashlib import sha256
 from itertools import chain
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -49,12 +50,10 @@ def model_choice(entry: Entry, metric: Metric) -> Model:
             raise InputError(f"The {name} model takes no options, but it had {entry.options}.")
         return replace(baseline_choice(metric), title=entry.title())
     usual = make_model(name, np.zeros((1, 2)), metric is R2)
-    known = usual.get_params(deep=False).keys() - {"device", "callback"}
+    known = usual.get_params(deep=False).keys() - {"device", "callback", "reader"}
     check_keys(f"the {name} model", entry.options, ["name", "title", *sorted(known)])
     options = dict(entry.options)
-    for key, value in options.items():
-        if isinstance(getattr(usual, key), bool):  # the text "false" would count as true
-            check_kind(key, value, bool, "true or false")
+    _check_switches(type(usual), options)
     if "budget" in options:
         options["budget"] = as_table("budget", options["budget"], Budget)
     control = None
@@ -62,6 +61,14 @@ def model_choice(entry: Entry, metric: Metric) -> Model:
         plain = options | {"entangle": False}
         control = Model(_control_title(entry), {"model": name, "options": plain})
     return Model(entry.title(), {"model": name, "options": options}, control=control)
+
+
+def _check_switches(kind: type, options: dict[str, Any]) -> None:
+    """Check the options that nothing would refuse later: the text "false" would count as true."""
+    for field in fields(kind):
+        if isinstance(field.default, bool) and field.name in options:
+            check_kind(field.name, options[field.name], bool, "true or false")
+    check_kind("random_state", options.get("random_state"), Integral | None, "a whole number")
 
 
 def _estimator_choice(entry: Entry, numeric: bool) -> Model:
@@ -118,12 +125,13 @@ def _named_device(name: str, options: dict[str, Any], base: Path) -> Attachment:
         content = repr(read_toml(name))
     try:
         device = make_device(name, **options | {k: kinds[k](**tables[k]) for k in kinds})
-    except TypeError as error:
+    except (TypeError, AttributeError) as error:
         known = [field.name for field in fields(make_device(name)) if field.init]
         check_keys(f"the {name} device", options, ["name", "title", *known])
         raise InputError(
             f"The {name} device cannot take the options {options}: {error}."
         ) from error
+    _check_switches(type(device), options)
     text = repr([content, to_json(sorted((options | tables).items()), sort_keys=True)])
     return Attachment(device, sha256(text.encode()).hexdigest())
 

@@ -25,11 +25,28 @@ def run_tasks(
     scheduler: Any = None,
     on_progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> list[Outcome]:
-    """Return an outcome for each task, in order. One that fails does not stop the others.
+    """Return an `Outcome` for each task, in order. One that fails does not stop the others.
 
-    This process saves each outcome in `folder` as it arrives. A later call runs only the tasks
-    that are missing or that failed. `n_jobs` counts local processes as joblib does, so -1 is every
-    core; `scheduler` is a Dask scheduler's address, or a cluster object, to use instead.
+    Parameters
+    ----------
+    tasks
+        Each `Task` to do. Every one runs on one thread, so its result is the same anywhere.
+    folder
+        Where each outcome is saved as it arrives. A later call runs only the tasks that are
+        missing or that failed. With None, nothing is saved.
+    n_jobs
+        The number of local processes, as joblib counts them: -1 is every core.
+    scheduler
+        A Dask scheduler's address, or a cluster object, to use instead.
+    on_progress
+        Called with the number of tasks done and the number in all.
+
+    Examples
+    --------
+    >>> from statistics import fmean
+    >>> tasks = [Task(fmean, {"data": [seed, 1]}) for seed in range(3)]
+    >>> [outcome.value for outcome in run_tasks(tasks, n_jobs=1)]
+    [0.5, 1.0, 1.5]
     """
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise InputError(

@@ -28,7 +28,22 @@ _COUNTS = dict.fromkeys(["labels", "circuits", "shots", "jobs"], "Int64")
 
 @dataclass(frozen=True, repr=False)
 class StudyResult:
-    """`runs`, `curves`, `summary` and `differences` are the tables of the same names."""
+    """What a study found. `runs`, `curves`, `summary` and `differences` are its four tables.
+
+    Notes
+    -----
+    A difference is the mean over the seeds that both methods finished. Intervals are 95%
+    percentile bootstraps over the seeds, widened to match Student's t. They cover the choice of
+    split and labels, not a fresh sample of data, and make no allowance for the number of
+    comparisons. With under five seeds there are none.
+
+    The winner has the best mean final score. It is clear only if its paired lead over every other
+    method has an interval that excludes zero.
+
+    A mean curve takes each run's latest score at each amount of a cost. The cost to reach the
+    target is given for the median run, with runs that never get there as the most costly, and for
+    the mean curve. The second is usually higher, since one run can touch the target by luck.
+    """
 
     title: str
     sources: Sequence[Source]
@@ -124,7 +139,7 @@ class StudyResult:
         )
 
     def figures(self) -> "dict[tuple[str, str], Figure]":
-        """Figures with legends, by data set and by cost or "difference"."""
+        """Return Matplotlib figures, by data set and by cost or "difference"."""
         from qurious.report.study import study_figures
 
         return {
@@ -134,7 +149,7 @@ class StudyResult:
         }
 
     def to_html(self) -> str:
-        """The study as one self-contained page."""
+        """Return the report as one self-contained page."""
         from qurious.report import render_page
         from qurious.report.study import study_figures, study_pens
 
@@ -142,7 +157,7 @@ class StudyResult:
         return render_page("study.html", title=self.title, result=self, **drawing)
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as plain data, for JSON. A cost that was never reached is None."""
+        """Return the result as plain data, for JSON. A cost that was never reached is None."""
         return {
             "title": self.title,
             "runs": len(self.outcomes),

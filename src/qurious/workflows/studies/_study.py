@@ -30,17 +30,42 @@ _MOST_RUNS = 200_000
 class Study:
     """Each model on each data set and device, with each strategy, for each seed.
 
-    Parameters:
-        data: built-in names, tables of `file`, `label` and reading options, or `(X, y)`.
-        models, devices, strategies: names, tables of `name` and options, or objects.
-            Any entry may be given as `(title, entry)`.
-        seeds: a count, or the seeds. Runs with one seed share their split and first labels.
-        max_labels, batch_size, budget, held_out, pseudo_labels, class_weight: as for `learn`,
-            and for each run.
-        target: the accuracy or R^2 whose cost is reported. None is where random selection ends.
-        random, baseline, control: add random selection; a linear model; and each model
-            without entanglement.
-        base: the folder from which relative file names start.
+    Runs with one seed share their split and their random rows, so methods are compared in pairs.
+    The parameters are the keys of a study file. Each of the first four takes one entry or a list,
+    and `(title, entry)` gives an entry its name in the report.
+
+    Parameters
+    ----------
+    data
+        Built-in sets by name, files, dictionaries of `file`, `label` and reading options, or
+        `(X, y)`. All must have one kind of target. A `y` of floats is numeric if it has fractions
+        or over 30 values.
+    models
+        Names, dictionaries of `name` and options, or scikit-learn estimators.
+    strategies
+        Names, dictionaries of `name` and options, or functions.
+    devices
+        Names, dictionaries of `name` and options, or devices. Each run gets a fresh copy of a
+        simulator or a twin. The runs of an instrument or a paid device go one at a time in this
+        process, and share its budget.
+    seeds
+        How many seeds, or a list of them.
+    max_labels, batch_size, budget, held_out, pseudo_labels, class_weight
+        As for `qurious.workflows.learn`, and for each run.
+    target
+        The accuracy or R² whose cost is reported. None is where random selection ends.
+    random, baseline, control
+        Whether to add random selection, a linear model, and each model without entanglement.
+    title
+        The report's heading.
+    base
+        The folder from which relative file names start.
+
+    Examples
+    --------
+    >>> study = Study("iris", seeds=2, max_labels=6, baseline=False)
+    >>> study.run(n_jobs=1).runs.strategy.tolist()
+    ['auto', 'auto', 'random', 'random']
     """
 
     data: Any
@@ -67,7 +92,7 @@ class Study:
 
     @classmethod
     def from_toml(cls, path: str | os.PathLike[str]) -> Self:
-        """Read a study file. The files that it names are found from its own folder."""
+        """Return the study in a TOML file. The files that it names start from its own folder."""
         table, path = read_toml(path), Path(path).expanduser()
         check_keys(path.name, table, [field.name for field in fields(cls) if field.name != "base"])
         if "data" not in table:
@@ -86,8 +111,31 @@ class Study:
     ) -> StudyResult:
         """Do the runs that the folder `out` lacks, and write the report and the tables there.
 
-        With no `out`, nothing is saved. `force` replaces another study's report and tables.
-        `n_jobs`, `scheduler` and `on_progress` are as for `run_tasks`.
+        Each run is named by a hash of its settings, its data and the version of qurious. A study
+        that another version finished is reported as it was, but if it needs any new run, all are
+        made again, since old and new ones cannot be paired.
+
+        Parameters
+        ----------
+        out
+            The folder. With None, nothing is saved.
+        n_jobs, scheduler, on_progress
+            As for `run_tasks`.
+        force
+            Replace another study's report and tables. Saved runs are still reused.
+        on_note
+            Called with each remark about the data or the grid.
+
+        Returns
+        -------
+        StudyResult
+            The tables and figures. A run that failed is recorded in it, and raises nothing.
+
+        Raises
+        ------
+        InputError
+            Before any run starts, if a name, an option or the data is wrong. A model that suits
+            only some of the data sets or devices is let through, and its other runs fail.
         """
         seeds, base = self._seeds(), Path(self.base)
         switches = {"random": self.random, "baseline": self.baseline, "control": self.control}
@@ -95,6 +143,9 @@ class Study:
         lists = self.models, self.devices, self.strategies
         cells, notes = cross(*lists, base, sources[0].split.metric, **switches)
         _check_size(len(seeds) * len(sources) * len(cells))
+        wishes = (cell.strategy.settings.get("pseudo_labels", self.pseudo_labels) for cell in cells)
+        if sources[0].split.numeric and True in wishes:
+            raise InputError("Pseudo-labels are only for classes, but the target is a number.")
         check_models(cells, [source.split for source in sources])
         for source in sources:
             source.split.weights_for(self.class_weight)  # refuses a class that is not there

@@ -30,13 +30,14 @@ class Attachment:
 
     @cached_property
     def pickled(self) -> bytes | None:
+        """The value as bytes, or None if it cannot be copied."""
         try:
             return cloudpickle.dumps(self.value)
         except (QuriousError, TypeError, pickle.PicklingError):
             return None
 
     def copy(self) -> Any:
-        """A copy of the value, or the value itself if it cannot be copied."""
+        """Return a copy of the value, or the value itself if it cannot be copied."""
         return self.value if self.pickled is None else pickle.loads(self.pickled)
 
 
