@@ -137,7 +137,8 @@ def test_the_default_strategy_scans_only_part_of_a_large_pool_for_a_question():
     learner = make(model=None, pseudo_labels=False).start(rows)
     [question] = learner.tell(range(121), rows[:121, 0] > 0).ask()
     assert 10_000 <= learner.cost_.circuits < 11_000
-    assert abs(rows[question, 0]) < 0.2
+    confidence = learner.predict_proba(rows).max(axis=1)
+    assert confidence[question] < np.quantile(confidence, 0.05)
 
 
 def test_skip_correct_and_forget():

@@ -18,7 +18,9 @@ from qurious.active._ranking import highest
 from qurious.active._state import BasePool
 from qurious.engine import row_chunks
 
-Strategy: TypeAlias = Callable[[Any, int], Rows]  # it takes the task's own kind of pool
+#: A function `(pool, n)` that returns `n` distinct rows of `pool.candidates`, best first. It gets a
+#: `Pool` or a `RegressionPool`, and should depend on no chance but the pool's seed.
+Strategy: TypeAlias = Callable[[Any, int], Rows]
 
 _N_SHARED = 2
 _PATIENCE = 4  # labels in a row that bring no new class

@@ -1,8 +1,4 @@
-"""The strategies by name.
-
-A strategy takes the pool and a count, which is at least 1 and at most the number of candidates.
-It returns that many distinct candidates, best first, and depends on no chance but the pool's seed.
-"""
+"""The strategies for classes, by name."""
 
 from qurious.active._auto import auto
 from qurious.active._committee import committee
@@ -18,6 +14,27 @@ def random(pool: BasePool, n: int) -> Rows:
     return pool.candidates[:n]
 
 
+#: The strategies for classes, by name.
+#:
+#: - "auto": starts from the centres of the pool's largest clusters. The surrogate then chooses the
+#:   uncertain row that says most about others near a boundary, and the model takes over once labels
+#:   are many. Some questions are random or outlying rows, which test the accuracy.
+#: - "uncertainty", "margin", "entropy": the lowest top probability, the smallest gap between the
+#:   top two, or the highest entropy.
+#: - "diverse": small margins, far apart within a batch.
+#: - "model_change": the longest expected step of the model.
+#: - "error_reduction": the largest expected fall in the model's own estimate of its error.
+#: - "posterior": the largest knowledge gradient, or expected gain from rows that change class.
+#: - "representative": the most pool nearby, and no label nearby.
+#: - "committee": the highest vote entropy among four classical classifiers (Ding et al.,
+#:   arXiv:2208.02104).
+#: - "random": the control.
+#:
+#: With one seed, all but "auto" start from the same two random rows. All but "random" then explore
+#: the pool until four labels in a row bring no new class, unless you tell starting labels of your
+#: own. "error_reduction" and "posterior" use the kernel model's Gaussian process or, for other
+#: models and with pseudo-labels, the surrogate's. They, "diverse" and "auto" choose each row of a
+#: batch with the earlier ones in mind.
 STRATEGIES: dict[str, Strategy] = {
     "auto": auto,
     "uncertainty": uncertainty,

@@ -124,6 +124,18 @@ def _plan(pool: RegressionPool, rows: Rows, posterior: Posterior, worth: Worth, 
     return rows[chosen]
 
 
+#: The strategies for a numeric target, by name.
+#:
+#: - "auto": the row that most lowers the surrogate's variance over the pool, above all where its
+#:   errors are large.
+#: - "error_reduction", "uncertainty": the row that most lowers the mean variance, or that has the
+#:   largest. That is the kernel model's variance or, for other models, the surrogate's.
+#: - "diverse": the row furthest from every answer, in its columns and its prediction.
+#: - "representative": the row that best covers the pool.
+#: - "committee": the row on which random trees disagree most.
+#: - "random": the control.
+#:
+#: Each round considers 500 open rows. Past 800 labels, all but "representative" choose at random.
 REGRESSION_STRATEGIES: dict[str, Strategy] = {
     "auto": auto,
     "error_reduction": error_reduction,
