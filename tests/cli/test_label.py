@@ -144,3 +144,18 @@ def test_a_terminal_draws_a_photo_in_colour_if_it_can(
     for number in range(3):
         Image.new("RGB", (60, 40 + number), (200, 30, 10)).save(f"photos/{number}.tif")
     assert expected in at_a_terminal("photos", ["\x1b"])[1]
+
+
+def test_piped_numbers(label):
+    code, out, err = label("--numeric", lines="1.5\nmany\n-2\n:skip\n")
+    assert (code, list(answers().values())) == (0, ["1.5", "-2", None])
+    assert "must be a plain number" in err
+    assert "labelled.csv and" in out
+
+
+def test_mitigation_is_turned_off_until_it_is_turned_on_again(label):
+    devices = [
+        json.loads(label("--device", "nmr", "--json", *options, lines="ant\n")[1])["device"]
+        for options in (["--no-mitigation"], [], ["--mitigation"])
+    ]
+    assert devices[0] == devices[1] != devices[2]

@@ -187,3 +187,13 @@ def test_a_photo_fills_its_card_on_a_phone_and_a_lost_file_stops_nothing(served,
         path.unlink()
     press(page, "1", "2")
     assert list(session.answers.values()) == ["building", "flower"]
+
+
+def test_numbers_are_typed(served, visit):
+    session, link, _ = served(numeric=True)
+    page = visit(link)
+    press(page, "2", ".", "5", "Enter", "Space", "x", "Enter")
+    assert "plain number" in page.inner_text("#message")
+    press(page, "Backspace", "-", "1", "Enter", "ArrowUp", "4", "Enter")
+    assert list(session.answers.values()) == ["2.5", None, "4"]
+    assert click(press(page, "Escape"), "Write the results").inner_text("#ending") == "All saved"

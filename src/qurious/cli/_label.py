@@ -22,17 +22,20 @@ def label(
         list[str], Argument(metavar="DATA", help="A table, a folder of images, or scanned pages.")
     ],
     label: Annotated[
-        str | None, Option(metavar="COLUMN", help="The column of classes: new, or partly filled.")
+        str | None, Option(metavar="COLUMN", help="The column of labels: new, or partly filled.")
     ] = None,
     classes: Annotated[
         str | None, Option(metavar="A,B", help="The classes that you expect, with commas between.")
     ] = None,
     one_class: Annotated[
-        list[str] | None, Option("--class", metavar="NAME", help="One more. May be repeated.")
+        list[str] | None, Option("--class", metavar="NAME", help="One more class. Repeatable.")
     ] = None,
+    numeric: Annotated[
+        bool, Option("--numeric", help="Answer with numbers, and predict the other rows' values.")
+    ] = False,
     web: Annotated[bool, Option("--web", help="Answer in the browser.")] = False,
     port: Annotated[
-        int, Option(min=0, max=65535, metavar="N", help="For --web. Default: any free one.")
+        int, Option(min=0, max=65535, metavar="N", help="The port for --web. Default: a free one.")
     ] = 0,
     pages: Annotated[
         bool, Option("--pages", help="Cut a folder's images into characters.")
@@ -40,7 +43,7 @@ def label(
     export: Annotated[
         Path | None, Option(metavar="FILE", help="Write questions to a .csv or .xlsx file.")
     ] = None,
-    batch_size: Annotated[int, shared.count("Questions to export.")] = 20,
+    batch_size: Annotated[int, shared.count("How many questions to export.")] = 20,
     imports: Annotated[
         list[Path] | None, Option("--import", metavar="FILE", help="Read such a file's answers.")
     ] = None,
@@ -49,18 +52,21 @@ def label(
     ] = None,
     check_share: Annotated[
         float | None,
-        Option(metavar="SHARE", help="Questions drawn at random, to score on. Default: 0.25."),
+        Option(metavar="SHARE", help="The share of random questions. Default: 0.25."),
     ] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="As for `qurious learn`.")] = None,
     qubits: shared.Qubits = None,
     strategy: Annotated[str | None, Option(metavar="NAME", help="As for `qurious learn`.")] = None,
     device: Annotated[str | None, Option(metavar="NAME", help="What runs the circuits.")] = None,
     shots: shared.Shots = None,
+    mitigation: Annotated[
+        bool | None, Option(help="Whether the device's noise is corrected. By default it is.")
+    ] = None,
     seed: Annotated[int | None, shared.count("Fixes the questions.", least=0)] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where the run lives. Default: DATA + -labels.")
     ] = None,
-    resume: Annotated[bool, Option("--resume", help="Always so; accepted as for learn.")] = False,
+    resume: Annotated[bool, Option("--resume", help="No effect: a run always resumes.")] = False,
     accept_changes: Annotated[
         bool, Option("--accept-changes", help="Go on though DATA has changed.")
     ] = False,
@@ -92,12 +98,14 @@ def label(
         data,
         label,
         classes=[*filter(str.strip, (classes or "").split(",")), *(one_class or ())],
+        numeric=numeric or None,
         pages=pages or None,
         model=model,
         n_qubits=qubits,
         strategy=strategy,
         device=device,
         shots=shots,
+        mitigation=mitigation,
         seed=seed,
         max_labels=max_labels,
         check_share=check_share,
@@ -121,7 +129,7 @@ def label(
         show((result or status).to_dict() | {"exported": exported})
         return
     if result:
-        show(_describe(result))
+        show(_describe(result, session.items.numeric))
     if export:
         show(f"Wrote {len(exported):,} questions to {export}. Fill in 'answer', then --import it.")
 
@@ -138,12 +146,12 @@ def _converse(session: "Labelling") -> None:
         raise
 
 
-def _describe(result: "LabelResult") -> str:
-    status = result.status
+def _describe(result: "LabelResult", numeric: bool) -> str:
+    status, unknown = result.status, "not known yet: too few questions were drawn at random"
     facts = {
         "Labels": status.progress,
         "Classes": ", ".join(f"{entry.name} ({entry.n_rows:,})" for entry in status.classes),
-        "Accuracy": status.accuracy or "not known yet: too few questions were drawn at random",
+        "Error" if numeric else "Accuracy": status.rmse or status.accuracy or unknown,
         "Cost": f"{status.spent}, on the {result.device}",
         "Advice": status.advice,
         "Stopped": status.stop_reason,

@@ -29,6 +29,7 @@ _HINTS = {
     "?": "review",
     "Esc": "finish",
 }
+_ABOUT_CLASSES = "+=?"
 _LINES_AROUND = 12  # those of the screen that the row itself cannot use
 
 
@@ -71,7 +72,7 @@ class Keys(Lines):
             return name
         if key in _KEYS:
             return _KEYS[key]
-        if key == "=":
+        if key == "=" and not self.numeric:
             return self._edit_class(status)
         if key == "/":
             typed = self._type("Row to correct: ")
@@ -88,7 +89,8 @@ class Keys(Lines):
 
     def _name(self, row: int, first: str, *, new: bool) -> str:
         """Read a class's name, and ask before adding one that may be a slip."""
-        typed = first + self._type(f"Label row {row} as{' the new class' * new}: {first}")
+        is_class = new and not self.numeric
+        typed = first + self._type(f"Label row {row} as{' the new class' * is_class}: {first}")
         if not typed:
             return ""
         name, needs_asking, likely = self.session.keyboard.match(typed, new=new)
@@ -129,7 +131,11 @@ class Keys(Lines):
         top.add_row(
             ProgressBar(status.goal, status.cost.labels, 20), _text(status.progress, "bold")
         )
-        accuracy = status.accuracy or "not known yet"
+        estimate = status.rmse or status.accuracy or "not known yet"
+        opening = "Type the value." if self.numeric else "Type the name of the first class."
+        hints = [
+            each for each in _HINTS.items() if not (self.numeric and each[0] in _ABOUT_CLASSES)
+        ]
         if question is None:
             card = Panel(_text(f"{status.stop_reason} Esc writes the results."))
         else:
@@ -143,15 +149,16 @@ class Keys(Lines):
         earlier = ", ".join(f"row {row} {label or 'skipped'}" for row, label in recent)
         return Group(
             top,
-            _text(f"Accuracy {accuracy}. Spent {status.spent}.", "dim"),
+            _text(
+                f"{'Error' if self.numeric else 'Accuracy'} {estimate}. Spent {status.spent}.",
+                "dim",
+            ),
             card,
-            Columns(keys, padding=(0, 3)) if keys else Text("Type the name of the first class."),
+            Columns(keys, padding=(0, 3)) if keys else Text(opening),
             *(_text(line, "bold yellow") for line in (remark, status.advice) if line),
             _text(self._message, "green"),
             _text(earlier and f"Earlier: {earlier}", "dim"),
-            Text("  ").join(
-                Text.assemble((k, "bold"), (f" {v}", "dim")) for k, v in _HINTS.items()
-            ),
+            Text("  ").join(Text.assemble((k, "bold"), (f" {v}", "dim")) for k, v in hints),
         )
 
     def _row(self, question: Question) -> RenderableType:

@@ -25,6 +25,9 @@ class Lines:
     def __init__(self, session: Labelling) -> None:
         self.session = session
         self.revisits: list[tuple[int, str]] = []
+        self.numeric = session.items.numeric
+        if self.numeric and self.hint:
+            self.hint = "Type a number, :skip, :undo, :fix ROW or :quit."
 
     def run(self) -> None:
         """Go on until the user quits, the input ends, or there is nothing more to ask."""
@@ -51,11 +54,12 @@ class Lines:
             "",
             f"{status.progress}; {status.spent}",
             status.accuracy and f"Accuracy so far: {status.accuracy}",
+            status.rmse and f"Error so far: {status.rmse}",
             status.advice,
             f"Row {question.row} ({question.place})",
             *(f"  {name}: {cell}" for name, cell in question.fields),
             remark or None,
-            f"Class? {keys or 'Type its name.'}",
+            "Value?" if self.numeric else f"Class? {keys or 'Type its name.'}",
         ]
         say("\n".join(line.replace("\n", "\\n") for line in lines if line is not None))
         return self.read_line()

@@ -22,6 +22,7 @@ from qurious.errors import InputError, did_you_mean
 # The columns that `label` and `predict` add to a table, in their order.
 _ADDED_COLUMNS = (
     ("origin", "confidence", "doubt"),
+    ("origin", "deviation"),
     ("prediction", "confidence"),
     ("prediction", "confidence", "warning"),
     ("prediction", "deviation"),

@@ -123,6 +123,7 @@ def _state(session: Labelling) -> dict[str, Any]:
         "device": session.device,
         "images": session.items.dataset.of_images,
         "photos": bool(session.items.dataset.photos),
+        "numeric": session.items.numeric,
         "pages": session.items.pages,
         "presses": list(keyboard.presses.items()),
         "spells": keyboard.spells,

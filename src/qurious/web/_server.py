@@ -11,7 +11,10 @@ from qurious.workflows.labelling import Labelling
 
 
 def listen(port: int = 0) -> socket.socket:
-    """Claim a port, or any free one, before other work is done."""
+    """Claim a port on 127.0.0.1, or any free one, and return its socket for `serve`.
+
+    Raises `InputError` if the port cannot be used.
+    """
     for module in "starlette", "uvicorn":
         import_extra(module, "web")
     try:
@@ -26,7 +29,21 @@ def listen(port: int = 0) -> socket.socket:
 
 
 def serve(session: Labelling, listener: socket.socket, on_link: Callable[[str], object]) -> None:
-    """Give `on_link` the page's secret address, and return when the page or Ctrl-C says so."""
+    """Show `session` in the browser, and return when the person finishes or presses Ctrl-C.
+
+    Every request must carry the link's secret token, a loopback Host and no foreign Origin. The
+    page loads nothing from elsewhere. Two tabs show the same question, and a key that is pressed
+    in one that is out of date is not used.
+
+    Parameters
+    ----------
+    session
+        An open `Labelling`.
+    listener
+        The socket from `listen`. It is closed at the end.
+    on_link
+        Called with the page's address before the first request is served.
+    """
     import uvicorn
 
     from qurious.web._app import make_app

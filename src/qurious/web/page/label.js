@@ -4,6 +4,7 @@ const token = new URLSearchParams(location.search).get("token");
 const url = (path, more) => `${path}?${new URLSearchParams({ token, ...more })}`;
 const percent = (share) => `${Math.round(100 * share)}%`;
 const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+const figure = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
 const LONG_TEXT = 32; // characters, beyond which a cell gets the card's whole width
 
 let state; // as the server last told it
@@ -51,7 +52,7 @@ function button(className, action, ...children) {
 const classIndex = (label) => state.classes.findIndex(({ name }) => name === label);
 
 function classButton(label, action, ...children) {
-  const element = button(label === null ? "" : "tinted", action, ...children);
+  const element = button(classIndex(label) < 0 ? "" : "tinted", action, ...children);
   element.style.setProperty("--hue", 270 + 137.5 * classIndex(label));
   return element;
 }
@@ -107,6 +108,7 @@ async function render() {
   renderAnswers();
   if ($("editor").open) renderEditor();
   $("work").hidden = false;
+  document.body.classList.toggle("numeric", state.numeric);
   if (row && !state.classes.length) startTyping(true);
 }
 
@@ -126,8 +128,8 @@ async function renderCard(row) {
   const now = row?.label == null ? "It has no label." : `It is labelled ${row.label}.`;
   put("title", row ? `Row ${row.row}` : "No more questions");
   put("place", row?.place ?? "");
-  put("remark", `${now} ${revisit?.remark ?? "Press a class's key to change it."}`);
-  put("finish-text", revisit ? "Back to the questions" : "Review and finish");
+  put("remark", `${now} ${revisit?.remark ?? `${state.numeric ? "Type a value" : "Press a class's key"} to change it.`}`);
+  put("finish-text", revisit ? "Back to the questions" : state.numeric ? "Finish" : "Review and finish");
   put("save-text", row ? `Label row ${row.row}` : "Add the class");
   put("skip-text", revisit ? "Leave as it is" : "Skip");
   $("remark").hidden = !revisit;
@@ -149,7 +151,7 @@ function renderClasses() {
 }
 
 function renderFigures() {
-  const { accuracy, cost, goal } = state;
+  const { accuracy, rmse, cost, goal } = state;
   const others = { given: state.n_given, skipped: state.n_skipped, exported: state.n_exported };
   const counts = Object.entries(others).filter(([, n]) => n).map(([what, n]) => `${n} ${what}`);
   const seconds = cost.device_seconds ? `, ${cost.device_seconds.toFixed(1)} s` : "";
@@ -164,6 +166,13 @@ function renderFigures() {
     ? `From ${accuracy.n_checks} random questions that the model guessed before you answered.`
       + ` Always naming the commonest class would score ${percent(accuracy.majority)}.`
     : "Shown once you have answered a few of the questions that are drawn at random.");
+  put("estimate", `${state.numeric ? "Error" : "Accuracy"} on the other rows`);
+  if (rmse) {
+    put("accuracy", figure(rmse.value));
+    put("interval", "root mean square");
+    put("checks", `From ${rmse.n_checks} random questions that the model guessed before you answered.`
+      + ` Always predicting their mean would give ${figure(rmse.spread)}.`);
+  }
   const jobs = cost.jobs ? `, ${count(cost.jobs, "job")}` : "";
   put("cost", `${count(cost.circuits, "circuit")}, ${count(cost.shots, "shot")}${jobs}${seconds}`);
   put("device", `On the ${state.device}`);
@@ -231,7 +240,8 @@ function startTyping(isNew, first = "") {
   typingNew = isNew || !shown;
   $("typing").hidden = false;
   $("only-add").hidden = !(typingNew && shown);
-  $("typed").placeholder = typingNew ? "The name of a new class" : "A class's name or key";
+  const kind = typingNew ? "The name of a new class" : "A class's name or key";
+  $("typed").placeholder = state.numeric ? "A number" : kind;
   $("typed").value += first;
   $("typed").focus();
 }
@@ -291,6 +301,10 @@ function confirmRemoval() {
 }
 
 async function review() {
+  if (state.numeric) {
+    const explanation = "The model will predict the other rows, and you can come back.";
+    return ask("Finish?", explanation, [["Write the results", finish]], "Keep labelling");
+  }
   tell("Checking your answers against each other…");
   const found = await request("doubts", {});
   tell("");
@@ -315,11 +329,12 @@ async function review() {
 
 async function finish() {
   tell("Labelling the other rows…");
-  const { cost, accuracy, table_path, model_path, shortfall } = await request("finish", {});
+  const { cost, accuracy, rmse, table_path, model_path, shortfall } = await request("finish", {});
   const interval = accuracy && `likely ${percent(accuracy.low)} to ${percent(accuracy.high)}`;
   const facts = Object.entries({
     Answered: count(cost.labels, "row"),
     Accuracy: accuracy && `${percent(accuracy.value)}, ${interval}`,
+    Error: rmse && `${figure(rmse.value)}, root mean square`,
     Table: table_path,
     Model: model_path,
   });
@@ -353,7 +368,9 @@ document.onkeydown = (event) => {
   if (event.repeat && !scrolls && !shortcut && (!inField || key === "Enter")) return event.preventDefault();
   if (shortcut || !state || document.querySelector("dialog[open]") || $("work").hidden) return;
   if (key === "Escape" && !$("typing").hidden && state.classes.length) return stopTyping();
-  if (inField && key !== "Escape") return;
+  // A number's field is always open, so these keys keep their meaning while it is empty.
+  const isCommand = state.numeric && !$("typed").value && (scrolls || key === " ");
+  if (inField && key !== "Escape" && !isCommand) return;
   if (target.matches("button") && (key === "Enter" || key === " ")) return; // presses that button
   if (target === $("content") && scrolls) return;
   const name = new Map(state.presses).get(key);

@@ -1,6 +1,6 @@
-"""A person answers the learner's questions."""
+"""Labelling by hand: a person answers the learner's questions, and the model does the rest."""
 
-from qurious.workflows.labelling._accuracy import Accuracy
+from qurious.workflows.labelling._accuracy import RMSE, Accuracy
 from qurious.workflows.labelling._label_errors import Doubt
 from qurious.workflows.labelling._results import LabelResult
 from qurious.workflows.labelling._session import PATIENCE, Labelling
@@ -8,6 +8,7 @@ from qurious.workflows.labelling._status import Class, Question, Status
 
 __all__ = [
     "PATIENCE",
+    "RMSE",
     "Accuracy",
     "Class",
     "Doubt",

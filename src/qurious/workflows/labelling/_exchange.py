@@ -15,6 +15,7 @@ from qurious.workflows._frames import with_columns
 from qurious.workflows.labelling._classes import find_class, read_class
 from qurious.workflows.labelling._history import History
 from qurious.workflows.labelling._items import Items, Source
+from qurious.workflows.labelling._numbers import read_number
 from qurious.workflows.labelling._pictures import as_png
 from qurious.workflows.labelling._results import Results, as_csv
 
@@ -78,7 +79,7 @@ def read_answers(
         if code not in history.rows:
             problem = "is not a question of this run. Give the data and --out that it came from."
             raise table.error(column, line, problem)
-        label = answer if answer in classes else None
+        label = None if answer == _SKIP and answer not in classes else answer
         if answers.setdefault(code, label) != label:
             raise table.error(column, line, "has two different answers. Keep one.")
     # A file that is imported again, with more filled in, must not undo later corrections.
@@ -102,7 +103,7 @@ def read_answers(
 
 
 def _answer(table: Table, line: int, spelt: str, classes: list[str], history: History) -> str:
-    """A class, which joins `classes` if it is new, or the word for a skip, or nothing."""
+    """A number, a class that joins `classes` if it is new, the word for a skip, or nothing."""
     column = table.require("A column", "answer")
     cell = table.texts[column].cell(line)
     # The cell comes first, since a class may be called NA or "-", which elsewhere mark a gap.
@@ -113,6 +114,11 @@ def _answer(table: Table, line: int, spelt: str, classes: list[str], history: Hi
         return history.former[former] or ""
     if not spelt or spelt.casefold() == _SKIP:
         return _SKIP if cell.casefold() == _SKIP else ""
+    if history.numeric:
+        try:
+            return read_number(cell)
+        except InputError as error:
+            raise table.error(column, line, f"cannot be taken. {error}") from None
     if (name := read_class(spelt, classes, history.closed)) is None:
         listed = ", ".join(map(repr, classes[:20]))
         problem = f"is not one of the classes, {listed}. Correct it, or add it with --class."

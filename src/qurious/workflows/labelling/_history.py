@@ -13,22 +13,41 @@ _UNDOABLE = ("answer", "class", "replace")
 class History:
     """The state after some events. Events name rows by their codes; here rows are positions.
 
-    Attributes:
-        places: the classes in the order that they were met. One that is gone leaves None in its
-            place, so that the others keep their keys. `closed` says that the user has listed them.
-        former: what each class that is gone has become: another name, or None if it was removed.
-        naming: grows whenever a name may have changed its meaning.
-        labels: each row's current label, given or answered.
-        answers: the person's own, oldest first; None is a skip.
-        confirmed: rows that were given the same label twice, and so are doubted no more.
-        exported: rows that are out for labelling elsewhere.
-        predictions: for rows drawn at random, what the model predicted before they were answered.
-        unmatched: the codes of answered rows that are no longer in the data.
+    Attributes
+    ----------
+    numeric
+        Whether the labels spell numbers. There are then no classes.
+    places
+        The classes in the order that they were met. One that is gone leaves None in its place, so
+        that the others keep their keys. `closed` says that the user has listed them.
+    former
+        What each class that is gone has become: another name, or None if it was removed.
+    naming
+        Grows whenever a name may have changed its meaning.
+    labels
+        Each row's current label, given or answered.
+    answers
+        The person's own, oldest first; None is a skip.
+    confirmed
+        Rows that were given the same label twice, and so are doubted no more.
+    exported
+        Rows that are out for labelling elsewhere.
+    predictions
+        For rows drawn at random, what the model predicted before they were answered.
+    unmatched
+        The codes of answered rows that are no longer in the data.
     """
 
-    def __init__(self, codes: Sequence[str], given: Mapping[int, str], log: Iterable[Event]):
+    def __init__(
+        self,
+        codes: Sequence[str],
+        given: Mapping[int, str],
+        log: Iterable[Event],
+        numeric: bool = False,
+    ) -> None:
         self.rows = {code: row for row, code in enumerate(codes)}
-        self._given, self._given_classes = given, set(given.values())
+        self.numeric, self._given = numeric, given
+        self._given_classes = set() if numeric else set(given.values())
         self._events: list[Event] = []
         self.version = self.naming = 0
         for event in log:
@@ -120,7 +139,7 @@ class History:
                 self.labels[row] = label
 
     def _admit(self, name: str) -> None:
-        if name not in self.places:
+        if not self.numeric and name not in self.places:
             self.places.append(name)
             self.former.pop(name, None)
 

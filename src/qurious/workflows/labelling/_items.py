@@ -1,8 +1,10 @@
 """The things to be labelled, and how each is shown to a person."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache, cached_property
@@ -19,6 +21,7 @@ from qurious.data.images import Listing, cut_pages, is_images, list_images, shar
 from qurious.errors import InputError, TooLargeError
 from qurious.workflows._changes import image_names
 from qurious.workflows.labelling._classes import MAX_CLASSES, class_name
+from qurious.workflows.labelling._numbers import given_numbers
 from qurious.workflows.labelling._pictures import as_photographed, as_scanned, in_its_line
 
 Source = str | os.PathLike[str]
@@ -26,20 +29,33 @@ Source = str | os.PathLike[str]
 _USUAL_LABELS = ("label", "class")
 # difflib's similarity for one wrong letter in seven.
 _TYPO_SIMILARITY = 0.85
+_FEW_VALUES = 5  # so few different numbers are always taken for classes
 
 
 class Items:
     """A table's rows, a folder's images, or the characters on pages.
 
-    Attributes:
-        label: the name of the column of classes, which the data may lack.
-        given: the labels that came with the data, by row.
-        classes: those of a built-in set, whose labels are hidden so that there is work to do.
-        files: what was read, and so must never be written.
+    Attributes
+    ----------
+    label
+        The name of the column of labels, which the data may lack.
+    numeric
+        Whether the labels are numbers to predict. If that is not given, the table's own decide.
+    given
+        The labels that came with the data, by row.
+    classes
+        Those of a built-in set, whose labels are hidden so that there is work to do.
+    files
+        What was read, and so must never be written.
     """
 
     def __init__(
-        self, sources: Sequence[Source], label: str | None, pages: bool, options: Mapping[str, Any]
+        self,
+        sources: Sequence[Source],
+        label: str | None,
+        pages: bool,
+        options: Mapping[str, Any],
+        numeric: bool | None = False,
     ) -> None:
         paths = [Path(source).expanduser() for source in sources]
         kind = {name: options.get(name) for name in ("images", "network")}
@@ -57,8 +73,11 @@ class Items:
         data = self.dataset
         self.label = (label or "label") if data.of_images else str(data.label)
         self.files = {*paths, *data.paths}
-        known = _known_labels(data)
         built_in = not data.of_images and (paths[0].is_dir() or not paths[0].exists())
+        if numeric is None:
+            numeric = not built_in and _is_quantity(sources[0], data, options)
+        self.numeric = numeric
+        known = given_numbers(data) if numeric else _known_labels(data)
         self.given = {} if built_in else known
         self.classes = sorted(set(known.values())) if built_in else []
 
@@ -169,6 +188,15 @@ def _load(source: Source, label: str | None, options: Mapping[str, Any]) -> Data
             "Name it with --label, or give --label a name that is clearly new."
         )
     return replace(data, label=label, notes=(*data.notes, f"Labels go in a new column, {label!r}."))
+
+
+def _is_quantity(source: Source, data: Dataset, options: Mapping[str, Any]) -> bool:
+    """Whether `learn` would take the labels that the table has for a numeric target."""
+    values = set(data.y[data.labelled].tolist())
+    if data.table and len(values) > _FEW_VALUES and re.search(r"\d", str(next(iter(values)))):
+        with suppress(InputError):
+            return load_dataset(source, data.label, **options).numeric
+    return False
 
 
 def _known_labels(data: Dataset) -> dict[int, str]:

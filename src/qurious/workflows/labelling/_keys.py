@@ -14,6 +14,7 @@ from qurious.workflows.labelling._classes import (
 )
 from qurious.workflows.labelling._history import History
 from qurious.workflows.labelling._items import Items
+from qurious.workflows.labelling._numbers import read_number
 
 # The page and the terminal use these keys for commands.
 _RESERVED = "+=/?"
@@ -22,10 +23,8 @@ _RESERVED = "+=/?"
 class Match(NamedTuple):
     """What a typed name means.
 
-    Attributes:
-        name: the class as it would be stored, whether known or new.
-        needs_asking: whether it is a new class that the person may not have meant to add.
-        likely: the known class that they may have meant instead.
+    `name` is the class as it would be stored. `needs_asking` says that it is a new class which the
+    person may not have meant to add, and `likely` is the known one that they may have meant.
     """
 
     name: str
@@ -36,9 +35,8 @@ class Match(NamedTuple):
 class Keyboard:
     """The keys and the names of a run's classes, as they stand now.
 
-    Attributes:
-        spells: whether the classes are written characters, so that each key means itself alone.
-        keys: each class's key, or "" if it has none.
+    `keys` has each class's key, or "" if it has none. `spells` says that the classes are written
+    characters, so that each key means itself alone.
     """
 
     def __init__(self, history: History, items: Items) -> None:
@@ -79,11 +77,15 @@ class Keyboard:
     def interpret(self, text: str) -> str:
         """The class that `text` means where nobody can be asked. A likely typo is refused."""
         history = self._history
+        if history.numeric:
+            return read_number(text)
         name = self.find(text) or history.renamed(text)
         return name or read_class(text, self._classes, history.closed) or self.require(text)
 
     def match(self, text: str, *, new: bool = False) -> Match:
         """What `text` means when typed as an answer or, with `new`, as the name of a new class."""
+        if self._history.numeric:
+            return Match(read_number(text))
         name, classes = class_name(text), self._classes
         if known := find_class(name, classes) if new else self.find(name):
             return Match(known)

@@ -16,7 +16,13 @@ _MIN_ODDS = 3.0
 
 
 class Doubt(NamedTuple):
-    """A row whose `label` the model would replace with `suggestion`, given its probability."""
+    """A row whose `label` may be wrong, the class that the model suggests, and its probability.
+
+    A label is doubted when a model that was trained without it finds another class more likely
+    than not, and three times as likely. On a sampled device, or past 1,000 labels, nothing is
+    trained again: the kernel model uses its leave-one-out scores, and otherwise the trained model
+    judges, which finds fewer errors.
+    """
 
     row: int
     label: str

@@ -30,7 +30,7 @@ def _answer(row: int | None, label: str | None, before: History) -> Message:
     earlier = None if row is None else before.labels.get(row)
     done = f"Skipped {where}" if label is None else f"Saved {where} as {label}"
     undone = f"Undid skipping {where}" if label is None else f"Undid saving {where} as {label}"
-    if label is not None and label not in before.classes:
+    if label is not None and not before.numeric and label not in before.classes:
         done += ", a new class"
     if earlier in (None, label):
         return Message(f"{done}.", f"{undone}.")

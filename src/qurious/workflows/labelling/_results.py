@@ -29,6 +29,7 @@ from qurious.workflows.labelling._status import Status
 from qurious.workflows.labelling._trainer import BackgroundTrainer
 
 Frames = Callable[[], Iterator[pd.DataFrame]]
+Columns = tuple[NDArray, dict[str, NDArray]]  # the predicted labels, and the columns about them
 
 # With more labels, training five more models would keep the user waiting.
 _MAX_CROSS_VALIDATED = 1_000
@@ -36,10 +37,22 @@ _MAX_CROSS_VALIDATED = 1_000
 
 @dataclass(frozen=True)
 class LabelResult:
-    """What was written. A path is None if there was too little to write it from.
+    """What `Labelling.finish` wrote.
 
-    `frames()` gives the labelled table in parts, and `table` gives it whole. `shortfall` says why
-    nothing was predicted, if so.
+    Attributes
+    ----------
+    status
+        How the run stood.
+    frames
+        A function that yields the labelled table in parts, for data that is large.
+    doubts
+        The labels that the model doubts, worst first.
+    device
+        A description of what ran the circuits.
+    model_path, table_path
+        The files. Each is None if there was too little to write it from.
+    shortfall
+        Why nothing was predicted, or None.
     """
 
     status: Status
@@ -52,10 +65,11 @@ class LabelResult:
 
     @cached_property
     def table(self) -> pd.DataFrame:
+        """The labelled table, as it is in the file."""
         return pd.concat(self.frames())
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as plain data, for JSON."""
+        """Return the result as plain data, for JSON."""
         return self.status.to_dict() | {
             "doubts": [doubt._asdict() for doubt in self.doubts],
             "device": self.device,
@@ -83,7 +97,7 @@ class Results:
     def doubts(self, trainer: BackgroundTrainer) -> list[Doubt]:
         history, learner = self._setup.history, trainer.learner
         trainer.call(lambda: None)
-        if self._doubts[0] != history.labels:
+        if self._doubts[0] != history.labels and not history.numeric:
             model = _trained_model(trainer)
             proba = None if model is None else self._out_of_sample_proba(trainer, model)
             found = (
@@ -93,25 +107,26 @@ class Results:
         return [doubt for doubt in self._doubts[1] if doubt.row not in history.confirmed]
 
     def write(self, trainer: BackgroundTrainer, status: Callable[[], Status]) -> LabelResult:
-        setup, labels, learner = self._setup, self._setup.history.labels, trainer.learner
+        setup, labels, numeric = self._setup, self._setup.history.labels, self._setup.items.numeric
         self._check()
         trainer.call(lambda: None)
         model = _trained_model(trainer)
         trained = model is not None
-        proba = trainer.predict_all() if trained else None
+        predicted = trainer.predict_all() if trained else None
         shortfall = None
-        if proba is None:
+        if predicted is None:
             reason = f"{trainer.proposals.stop_reason} Raise the limit, and run this again."
-            needs_two = len(set(labels.values())) < 2
-            shortfall = "That needs labels of two classes." if needs_two else reason
+            needs = "two different answers" if numeric else "labels of two classes"
+            shortfall = f"That needs {needs}." if len(set(labels.values())) < 2 else reason
         if shortfall and labels:
             self._on_note(f"Nothing is predicted. {shortfall}")
         for path, is_renewed in (self.model_path, trained), (self.table_path, labels):
             if not is_renewed and path.exists() and (labels or setup.file.fact("written")):
                 self._set_aside(path)
         doubts = self.doubts(trainer)
-        classes = [str(name) for name in getattr(learner, "classes_", ())]
-        frames = self._frames(proba, classes, doubts)
+        classes = [str(name) for name in getattr(trainer.learner, "classes_", ())]
+        columns = self._values(predicted) if numeric else self._classes(predicted, classes, doubts)
+        frames = self._frames(*columns)
         if labels:
             content = as_csv(frames())
             # The old digest and the new, so that a crash on either side does not look like an edit.
@@ -146,20 +161,35 @@ class Results:
             return proba
         return None if (proba := trainer.predict_all()) is None else proba[rows]
 
-    def _frames(self, proba: NDArray | None, classes: list[str], doubts: list[Doubt]) -> Frames:
-        items, history = self._setup.items, self._setup.history
-        label, origin, doubt = (np.full(len(items), "", dtype=object) for _ in range(3))
-        confidence = np.full(len(items), np.nan)
+    def _classes(self, proba: NDArray | None, classes: list[str], doubts: list[Doubt]) -> Columns:
+        n_rows = len(self._setup.items)
+        label, doubt = np.full((2, n_rows), "", dtype=object)
+        confidence = np.full(n_rows, np.nan)
         if proba is not None:
-            label[:], origin[:] = np.array(classes, object)[proba.argmax(axis=1)], "predicted"
-            confidence = proba.max(axis=1)
-        positions = {name: position for position, name in enumerate(classes)}
-        for row, name in history.labels.items():
-            label[row], origin[row] = name, "answered" if row in history.answers else "given"
-            if proba is not None:
+            label[:], confidence = (
+                np.array(classes, object)[proba.argmax(axis=1)],
+                proba.max(axis=1),
+            )
+            positions = {name: position for position, name in enumerate(classes)}
+            for row, name in self._setup.history.labels.items():
                 confidence[row] = proba[row, positions[name]] if name in positions else np.nan
         doubt[[d.row for d in doubts]] = [d.suggestion for d in doubts]
-        added = {"origin": origin, "confidence": confidence.round(4), "doubt": doubt}
+        return label, {"confidence": confidence.round(4), "doubt": doubt}
+
+    def _values(self, predicted: tuple[NDArray, NDArray] | None) -> Columns:
+        label, deviation = np.full((2, len(self._setup.items)), "", dtype=object)
+        if predicted is not None:
+            label[:] = [f"{value:.10g}" for value in predicted[0]]
+            deviation[:] = ["" if np.isnan(value) else f"{value:.3g}" for value in predicted[1]]
+            deviation[list(self._setup.history.labels)] = ""
+        return label, {"deviation": deviation}
+
+    def _frames(self, label: NDArray, others: dict[str, NDArray]) -> Frames:
+        items, history = self._setup.items, self._setup.history
+        origin = np.where(label == "", "", "predicted").astype(object)
+        for row, name in history.labels.items():
+            label[row], origin[row] = name, "answered" if row in history.answers else "given"
+        added = {"origin": origin, **others}
 
         def frames() -> Iterator[pd.DataFrame]:
             for part in map(pd.DataFrame.copy, items.frames()):
@@ -188,8 +218,8 @@ def as_csv(frames: pd.DataFrame | Iterable[pd.DataFrame]) -> bytes:
 
 
 def _trained_model(trainer: BackgroundTrainer) -> Any | None:
-    """None until it has met two classes."""
-    return trainer.trained_model() if len(getattr(trainer.learner, "classes_", ())) > 1 else None
+    """None until it has had two different labels."""
+    return trainer.trained_model() if len(set(trainer.learner.labels_.tolist())) > 1 else None
 
 
 def _digest(path: Path) -> str | None:

@@ -14,7 +14,7 @@ from qurious.devices import Budget
 from qurious.errors import InputError, TooLargeError
 from qurious.store import RunFile, log_event
 from qurious.workflows._output import RUN_FILE, check_output
-from qurious.workflows.labelling._accuracy import estimate
+from qurious.workflows.labelling._accuracy import estimate, estimate_rmse
 from qurious.workflows.labelling._classes import MAX_CLASSES, as_labels, class_name, find_class
 from qurious.workflows.labelling._exchange import check_export, read_answers, write_questions
 from qurious.workflows.labelling._history import Event
@@ -22,6 +22,7 @@ from qurious.workflows.labelling._items import Source
 from qurious.workflows.labelling._keys import Keyboard
 from qurious.workflows.labelling._label_errors import Doubt
 from qurious.workflows.labelling._messages import describe
+from qurious.workflows.labelling._numbers import read_number
 from qurious.workflows.labelling._pictures import as_png
 from qurious.workflows.labelling._questions import Chooser, Selection
 from qurious.workflows.labelling._results import LabelResult, Results
@@ -29,33 +30,77 @@ from qurious.workflows.labelling._setup import Setup, default_folder
 from qurious.workflows.labelling._status import Class, Question, Status
 from qurious.workflows.labelling._trainer import TrainingData
 
-# The seconds that a question waits for training. A person does not notice a tenth.
+#: The seconds that a question waits for training. A person does not notice a tenth.
 PATIENCE = 0.1
 # A model that cannot run on its device fails within this time, before any answer is asked for.
 _START_SECONDS = 3.0
 # The progress bar's goal: the benchmarks' sets are learnt from about 20 labels a class.
 _GOAL_PER_CLASS, _MAX_GOAL = 20, 200
+_GOAL_FOR_NUMBERS = 60
 
 
 class Labelling:
-    """A run of questions and answers about `source`, kept in `out`/run.sqlite.
+    """Ask a person about the most useful rows, and let a model label the others.
 
-    It starts or continues, whichever applies. A setting that is None keeps the value that the run
-    had before, or else its default. Use it as a context manager, from one thread at a time.
+    This is the library behind `qurious label`. Each answer is saved at once in `out`/run.sqlite,
+    and a later `Labelling` of the same data goes on from there. A setting that is None keeps the
+    value that the run had before, or else its default. Use it in a `with` block, from one thread
+    at a time. The model is trained in the background.
 
-    Parameters:
-        source: a table, a folder of images, a built-in set, or one or more scanned pages.
-        label: the column of classes. It may be absent, or partly filled.
-        classes: the names that are expected. More can be added later.
-        pages: take a folder's images for pages, and cut them into characters.
-        max_labels: ask no more once this many rows are answered.
-        check_share: the share of questions that are drawn at random, to estimate accuracy.
-        budget: hard limits on circuits, shots, device time and jobs, final predictions included.
-        accept_changes: go on though the data has changed, with the answers that still match a row.
-        force: replace results in `out` that this run did not write, or that were edited since.
+    Parameters
+    ----------
+    source
+        A table, a folder of images, a built-in set, or one or more scanned pages.
+    label
+        The column of labels. It may be absent, or partly filled.
+    classes
+        The names that are expected. More can be added later.
+    numeric
+        Whether the answers are numbers to predict. By default they are classes, unless the column
+        already holds what `learn` would take for a numeric target.
+    pages
+        Whether a folder's images are pages, to be cut into characters.
+    model, n_qubits, strategy, device, shots, mitigation, seed
+        As for `qurious.workflows.learn`. Answers are kept if they change.
+    max_labels
+        Ask no more once this many rows are answered.
+    check_share
+        The share of the questions that are drawn at random, to estimate the accuracy. It is a
+        quarter by default, from the tenth label on.
+    budget
+        Hard limits on circuits, shots, device time and jobs, the final predictions included. They
+        count what the present model spends or, on a paid device or a real bench, the whole run.
+    out
+        The run's folder. By default it is the data's name followed by "-labels".
+    accept_changes
+        Go on though the data has changed, with the answers that still match a row.
+    force
+        Replace results in `out` that this run did not write, or that were edited since.
+    read_options
+        Options for `qurious.data.load_dataset`, such as `sheet` or `ignore`.
+    on_note
+        Called with each remark about the data or the run.
 
-    Attributes:
-        last_change: a sentence that says what the latest answer, undo or change of a class did.
+    Attributes
+    ----------
+    last_change
+        A sentence that says what the latest answer, undo or change of a class did.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be read or has changed, or `out` holds something else.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> truth = load_iris().target_names[load_iris().target]
+    >>> with Labelling("iris", max_labels=6) as session:
+    ...     while question := session.question():
+    ...         session.answer(question.row, truth[question.row])
+    ...     result = session.finish()
+    >>> result.status.progress
+    '6 answered, of 150 rows'
     """
 
     def __init__(
@@ -64,12 +109,14 @@ class Labelling:
         label: str | None = None,
         *,
         classes: Sequence[str] = (),
+        numeric: bool | None = None,
         pages: bool | None = None,
         model: str | None = None,
         n_qubits: int | None = None,
         strategy: str | None = None,
         device: str | None = None,
         shots: int | None = None,
+        mitigation: bool | None = None,
         seed: int | None = None,
         max_labels: int | None = None,
         check_share: float | None = None,
@@ -86,8 +133,11 @@ class Labelling:
         caps = [cap for cap in (max_labels, limits.pop("max_labels")) if cap is not None]
         given = {"label": label, "pages": pages, "model": model, "qubits": n_qubits, **limits}
         given |= {"strategy": strategy, "device": device, "shots": shots, "seed": seed}
-        given |= {"check_share": check_share, "read": read_options}
+        given |= {"check_share": check_share, "read": read_options, "mitigation": mitigation}
         names = [class_name(str(name)) for name in classes]
+        if names and numeric:
+            raise InputError("A numeric target has no classes. Leave out one or the other.")
+        given["numeric"] = False if names else numeric
         check_output(folder / RUN_FILE, force=True)
         with ExitStack() as stack:
             self._file = stack.enter_context(RunFile(folder / RUN_FILE))
@@ -117,7 +167,7 @@ class Labelling:
 
     @property
     def version(self) -> int:
-        """Grows with each change, so that a view can tell that it is out of date."""
+        """A number that grows with each change, so that a view can tell that it is out of date."""
         return self._history.version
 
     @property
@@ -131,7 +181,7 @@ class Labelling:
         return Keyboard(self._history, self.items)
 
     def question(self, patience: float | None = PATIENCE) -> Question | None:
-        """The open question, or None if there is no more to ask.
+        """Return the open `Question`, or None if there is no more to ask.
 
         After `patience` seconds it settles for the choice of an earlier model. With None it waits,
         so one seed and the same answers give the same questions.
@@ -144,23 +194,25 @@ class Labelling:
         return None if self._current is None else self.show(self._current.row)
 
     def show(self, row: int) -> Question:
-        """Any row, as a question."""
+        """Return any row as a `Question`."""
         items, row = self.items, self._checked(row)
         return Question(row, items.place(row), items.fields(row), self._history.labels.get(row))
 
     def png(self, row: int, *, context: bool = False) -> bytes | None:
-        """The row's image, if it is one. With `context`, a character in its line of the page."""
+        """Return the row's image as a PNG file, or None. `context` shows a character's line too."""
         picture = self.items.picture(self._checked(row), context=context)
         return None if picture is None else as_png(picture)
 
     def interpret(self, text: str) -> str:
-        """The class that typed `text` means, by name or by key. A likely typo is refused."""
+        """Return the label that typed `text` means. A likely typo raises `InputError`."""
         return self.keyboard.interpret(text)
 
     def answer(self, row: int, label: object) -> None:
         """Label any row, or correct it. A name that is new adds a class. None skips the row."""
         code, event = self._setup.codes[self._checked(row)], Event(do="answer")
         name = None if label is None else class_name(str(label))
+        if name and self.items.numeric:
+            name = read_number(name)
         event["answers"] = {code: name and (find_class(name, self._history.classes) or name)}
         if (current := self._current) and current.row == row and current.prediction is not None:
             event["guesses"] = {code: current.prediction}
@@ -172,6 +224,8 @@ class Labelling:
 
     def add_class(self, name: str) -> None:
         """Add a class that has no rows yet, unless it is there already."""
+        if self.items.numeric:
+            raise InputError("A numeric target has no classes.")
         if known := find_class(name, self._history.classes):
             self.last_change = f"{known} is a class already."
         else:
@@ -210,10 +264,12 @@ class Labelling:
                 self._current = Selection(row, event.get("guesses", {}).get(code))
 
     def status(self) -> Status:
-        history, trainer = self._history, self._trainer
+        """Return how the run stands, without waiting for training."""
+        history, trainer, numeric = self._history, self._trainer, self.items.numeric
         counts, n_answered = Counter(history.labels.values()), history.n_answered
         n_given = len(history.labels) - n_answered
-        goal = max(min(_GOAL_PER_CLASS * max(len(counts), 2), _MAX_GOAL) - n_given, _GOAL_PER_CLASS)
+        wanted = _GOAL_FOR_NUMBERS if numeric else _GOAL_PER_CLASS * max(len(counts), 2)
+        goal = max(min(wanted, _MAX_GOAL) - n_given, _GOAL_PER_CLASS)
         checks = [
             (history.labels[r], prediction)
             for r, prediction in history.predictions.items()
@@ -226,7 +282,8 @@ class Labelling:
             n_exported=len(history.exported),
             goal=min(self._max_labels or goal, len(self.items) - n_given),
             classes=[Class(n, key, counts[n]) for n, key in self.keyboard.keys.items()],
-            accuracy=estimate(checks),
+            accuracy=None if numeric else estimate(checks),
+            rmse=estimate_rmse(checks) if numeric else None,
             cost=replace(trainer.cost, labels=n_answered),
             training=not trainer.wait(0),
             advice=trainer.proposals.advice,
@@ -234,11 +291,17 @@ class Labelling:
         )
 
     def doubts(self) -> list[Doubt]:
-        """The labels that the model doubts, worst first, except those that were confirmed."""
+        """Return the labels that the model doubts, worst first. Numbers are never doubted.
+
+        A label that is answered in the same way again is confirmed, and is doubted no more.
+        """
         return self._results.doubts(self._trainer)
 
     def export_questions(self, path: Source, n: int, *, force: bool = False) -> list[int]:
-        """Write up to `n` questions to a CSV or xlsx file, and hold them back from later ones."""
+        """Write up to `n` questions to a CSV or xlsx file, and return their rows.
+
+        They are not asked again while others are left. `force` replaces a file that is in the way.
+        """
         path = check_export(path, n, self._results, force)
         self._trainer.call(lambda: None)
         if reason := self._stop_reason():
@@ -259,7 +322,10 @@ class Labelling:
         return rows
 
     def import_answers(self, path: Source) -> int:
-        """Take all the new answers in an exported file, or none if one is wrong. Count them."""
+        """Take the new answers in an exported file, and return their number.
+
+        If one is wrong, it takes none and raises `InputError`.
+        """
         answers = read_answers(
             path, self._history, bool(self.items.dataset.characters), self._on_note
         )
@@ -268,10 +334,15 @@ class Labelling:
         return len(answers)
 
     def finish(self) -> LabelResult:
-        """Wait for training, then write the model and the labelled table. More may follow."""
+        """Write the model and the labelled table, and return what was written.
+
+        More answers may follow. If too few labels are left for a file that an earlier session
+        wrote, that one gets the ending ".old".
+        """
         return self._results.write(self._trainer, self.status)
 
     def close(self) -> None:
+        """Stop the training and close the run file. The `with` block does this."""
         self._close()
 
     def __enter__(self) -> Self:
@@ -286,7 +357,7 @@ class Labelling:
             *event.get("classes", ()),
             *event.get("answers", {}).values(),
         }
-        if len(names - {None}) > MAX_CLASSES:
+        if not self.items.numeric and len(names - {None}) > MAX_CLASSES:
             raise TooLargeError(f"A run may have {MAX_CLASSES} classes at most.")
         log_event(self._file, event)
         self.last_change, naming = describe(event, self._history).done, self._history.naming
@@ -299,7 +370,8 @@ class Labelling:
 
     def _retrain(self) -> None:
         history, spelling = self._history, as_labels(self._history.classes)
-        labels = {row: spelling[name] for row, name in history.labels.items()}
+        value = float if history.numeric else spelling.get
+        labels = {row: value(name) for row, name in history.labels.items()}
         withheld = frozenset(history.answers.keys() - labels.keys() | history.exported)
         upcoming = self._chooser.upcoming(8)
         self._trainer.update(TrainingData(labels, withheld, upcoming, history.naming))

@@ -12,6 +12,7 @@ from qurious.devices import Budget, Cost
 from qurious.errors import InputError, check_choice
 from qurious.store import Measurements, RunFile, logged_events
 from qurious.workflows import DEFAULT_MODEL, MODELS, make_device, make_model
+from qurious.workflows._catalogue import device_options
 from qurious.workflows._changes import (
     changed_data,
     changed_settings,
@@ -30,6 +31,7 @@ _DEFAULTS |= {"check_share": 0.25, "read": {}}
 _LIMITS = ("max_circuits", "max_shots", "max_device_seconds", "max_jobs")
 _LEAST_JOBS = 2  # one to train, and one to predict
 _MODEL_SETTINGS = ("model", "qubits", "strategy", "device", "shots", "seed", "read")
+_MODEL_SETTINGS += ("numeric", "mitigation")
 
 
 class Setup:
@@ -54,7 +56,10 @@ class Setup:
         for name, most in ("check_share", 1), ("seed", 2**32 - 1):
             if not 0 <= settings[name] <= most:
                 raise InputError(f"{name} must be from 0 to {most:,}, but was {settings[name]!r}.")
-        self.device = make_device(settings["device"], shots=settings.get("shots"))
+        if settings.get("mitigation"):  # the default, so it is not a change
+            del settings["mitigation"]
+        options = device_options(settings.get("shots"), settings.get("mitigation", True))
+        self.device = make_device(settings["device"], **options)
         if settings.get("max_jobs", inf) < _LEAST_JOBS and not self.device.exact:
             raise InputError(
                 f"Training the model and labelling the other rows need {_LEAST_JOBS} jobs, "
@@ -69,10 +74,16 @@ class Setup:
         if before is not None and file.fact("revision") is None:
             # The first release left single quotes in the cells from which it made the rows' codes.
             read = {"quote": '"'} | read
+        numeric = settings.get("numeric", None if before is None else False)
         self.items = items = Items(
-            sources, settings.get("label"), bool(settings.get("pages")), read
+            sources, settings.get("label"), bool(settings.get("pages")), read, numeric
         )
         settings["label"] = items.label
+        settings.pop("numeric", None)
+        if items.numeric:
+            settings["numeric"] = True
+        if items.numeric and numeric is None:
+            on_note(f"{items.label!r} has many different numbers, so the model predicts its value.")
         self.X, self.preprocessor = items.dataset.features()
         for note in *items.dataset.notes, *getattr(self.preprocessor, "notes", ()):
             on_note(note)
@@ -82,19 +93,18 @@ class Setup:
             file.restart(command="label", revision=REVISION, **facts)
         self.codes = items.codes(file.fact("columns"))
         log = logged_events(file)
-        self.history = History(self.codes, items.given, [e for e in log if e["do"] != "step"])
+        events = [event for event in log if event["do"] != "step"]
+        self.history = History(self.codes, items.given, events, items.numeric)
         self._steps = [event for event in log if event["do"] == "step"]
         if before is not None:
             self._compare(before, accept_changes, on_note)
 
     def start_trainer(self) -> BackgroundTrainer:
-        from qurious.active import STRATEGIES, ActiveLearner  # slow, so after the data's checks
+        from qurious.active import ActiveLearner  # slow, so after the data's checks
 
         settings = self.settings
-        check_choice("strategy", settings["strategy"], STRATEGIES)
-        model = make_model(
-            settings["model"], self.X, device=self.device, n_qubits=settings.get("qubits")
-        )
+        options = {"device": self.device, "n_qubits": settings.get("qubits")}
+        model = make_model(settings["model"], self.X, self.items.numeric, **options)
         learner = ActiveLearner(model, settings["strategy"], random_state=settings["seed"])
         model_settings = plain_settings({name: settings.get(name) for name in _MODEL_SETTINGS})
         model_id = sha256(
@@ -119,6 +129,11 @@ class Setup:
             raise InputError(
                 f"The answers in {self.folder!r} are for another column: {changes['label']}. "
                 "Choose another folder with --out."
+            )
+        if "numeric" in changes and (self.history.answers or self.history.unmatched):
+            kind = "numbers" if before.get("numeric") else "classes"
+            raise InputError(
+                f"The answers in {self.folder!r} are {kind}. Choose another folder with --out."
             )
         if change := changed_data(self.file.fact("data"), self.data):
             message = (
@@ -160,8 +175,8 @@ def default_folder(source: Source) -> Path:
 
 def _merged(before: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     settings = {**before}
-    # Shots and width belong to the device and the model that they were given for.
-    for owner, own in ("device", "shots"), ("model", "qubits"):
+    # These belong to the device or the model that they were given for.
+    for owner, own in ("device", "shots"), ("device", "mitigation"), ("model", "qubits"):
         if given.get(owner) not in (None, before.get(owner)):
             settings.pop(own, None)
     if given.get("images") or given.get("network"):  # together they are one choice

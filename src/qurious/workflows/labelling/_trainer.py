@@ -7,12 +7,14 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import astuple
 from functools import partial
+from inspect import signature
 from itertools import groupby
 from queue import SimpleQueue
 from threading import Thread
 from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from qurious.devices import Budget, Cost, Device, Ledger, journalled
@@ -75,7 +77,7 @@ class BackgroundTrainer:
         self.learner, self.X, self._file, self._model_id = learner, X, journal.file, model_id
         self.proposals = Proposals([], {})
         self.failure: BaseException | None = None
-        self.proba: NDArray | None = None
+        self._predicted: Any = None
         self.step_seconds = 0.0
         self._ledger, self._journal = Ledger(budget), journal
         self._device, self._budget = device, budget
@@ -119,10 +121,13 @@ class BackgroundTrainer:
         self.call(lambda: self._step(ask=n, guess=checks))
         return self.proposals
 
-    def predict_all(self) -> NDArray | None:
-        """Probabilities for all rows, measured once for each training. None if past the budget."""
-        self.call(lambda: self._step(predict=True) if self.proba is None else None)
-        return self.proba
+    def predict_all(self) -> Any:
+        """Every row's probabilities, or else the values and their deviations.
+
+        They are measured once for each training. None if a budget cannot pay.
+        """
+        self.call(lambda: self._step(predict=True) if self._predicted is None else None)
+        return self._predicted
 
     def trained_model(self) -> Any | None:
         """The model, once any training that was put off is done. None if the budget allows none."""
@@ -208,7 +213,7 @@ class BackgroundTrainer:
         if skip := step.get("skip"):
             learner.skip(skip)
         if forget or tell:
-            self.proba = None
+            self._predicted = None
         labels = dict(zip(learner.queried_.tolist(), learner.labels_.tolist(), strict=True))
         self._known = TrainingData(labels, frozenset(learner.skipped_.tolist()), ())
         if n := step.get("ask"):
@@ -218,16 +223,24 @@ class BackgroundTrainer:
             reason = learner.stop_reason_ if is_spent else None
             proposals = proposals._replace(queue=queue, advice=learner.advice_, stop_reason=reason)
         try:
-            if (rows := step.get("guess")) and hasattr(learner, "classes_"):
+            if (rows := step.get("guess")) and learner.__sklearn_is_fitted__():
                 predictions = dict(zip(rows, map(str, learner.preview(self.X[rows])), strict=True))
                 proposals = proposals._replace(predictions=proposals.predictions | predictions)
             if step.get("train"):
                 learner.catch_up()
             if step.get("predict"):
-                self.proba = learner.predict_proba(self.X)
+                self._predicted = _predict(learner, self.X)
         except BudgetExceededError as refusal:
             proposals = proposals._replace(stop_reason=str(refusal))
         self.proposals = proposals
+
+
+def _predict(learner: ActiveLearner, X: NDArray) -> Any:
+    if hasattr(learner, "predict_proba"):
+        return learner.predict_proba(X)
+    if "return_std" in signature(learner.model_.predict).parameters:
+        return learner.predict(X, return_std=True)
+    return learner.predict(X), np.full(len(X), np.nan)
 
 
 def _with_limits(log: list[Step], budget: Budget) -> list[tuple[Step, Budget]]:
