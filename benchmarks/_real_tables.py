@@ -1,4 +1,4 @@
-"""Read a folder of public tables, as docs/label-savings.md lists them."""
+"""Read a folder of public tables, as docs/benchmarks/labels.md lists them."""
 
 from pathlib import Path
 

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification
 
+from benchmarks._pages import add_publish, publish
 from qurious.data import load_dataset
 from qurious.workflows import DEFAULT_MODEL
 from qurious.workflows.labelling import Labelling
@@ -30,7 +31,7 @@ def wait(folder: Path, options: argparse.Namespace) -> bool:
     seconds, n_fresh, began = [], 0, time.perf_counter()
     with Labelling(table, model=options.model, out=folder) as session:
         question = session.question()
-        print(f"First question after {time.perf_counter() - began:.2f} s")
+        first = time.perf_counter() - began
         for _ in range(options.labels):
             time.sleep(options.think)
             began = time.perf_counter()
@@ -40,22 +41,32 @@ def wait(folder: Path, options: argparse.Namespace) -> bool:
             n_fresh += not status.training
         began = time.perf_counter()
         session.finish()
-        print(f"Results written after {time.perf_counter() - began:.2f} s")
-    median, high, worst = np.quantile(seconds, [0.5, 0.95, 1])
-    print(f"Next question: median {median:.3f} s, 95% within {high:.3f} s, worst {worst:.3f} s")
-    print(f"The worst followed answer {np.argmax(seconds) + 1}")
-    print(f"Training had caught up for {n_fresh} of {options.labels} questions")
+        last = time.perf_counter() - began
+    median, worst = np.quantile(seconds, [0.5, 1])
+    waits = {
+        "The first question, once Python has its libraries": first,
+        "The next question, median": median,
+        "The next question, worst": worst,
+        "Writing the results": last,
+    }
+    note = (
+        f"On {options.rows:,} rows, with {options.think} s between answers, training had caught up "
+        f"for {n_fresh} of {options.labels} questions."
+    )
+    publish("labels", "wait", pd.Series(waits, name="Seconds").rename_axis("Wait").to_frame(), note)
     return worst <= TARGET_SECONDS
 
 
 def honesty(folder: Path, options: argparse.Namespace) -> bool:
     """Answer with the true class, but for one answer in twenty in a second pass."""
     runs = [
-        {"data": name, **_sitting(folder / f"{name}-{seed}", name, seed, options)}
+        {"Data": name, **_sitting(folder / f"{name}-{seed}", name, seed, options)}
         for name in SETS
         for seed in range(options.seeds)
     ]
-    print(pd.DataFrame(runs).groupby("data", sort=False).mean().round(3).to_string())
+    table = pd.DataFrame(runs).groupby("Data", sort=False).mean().map("{:.1%}".format)
+    note = f"Each figure is a mean over {options.seeds} runs of {options.labels} answers."
+    publish("labels", "honesty", table, note)
     return True
 
 
@@ -73,12 +84,11 @@ def _sitting(out: Path, name: str, seed: int, options: argparse.Namespace) -> di
     predicted, estimate = clean.table.origin == "predicted", clean.status.accuracy
     accuracy = np.mean((clean.table[session.items.label] == truth)[predicted])
     return {
-        "true accuracy": accuracy,
-        "estimate": estimate.value,
-        "interval holds it": estimate.low <= accuracy <= estimate.high,
-        "interval is above": estimate.low > accuracy,
-        "slips doubted": np.isin(slips, doubted).mean(),
-        "right answers doubted": len(set(doubted) - set(slips)) / (options.labels - len(slips)),
+        "True accuracy": accuracy,
+        "Estimate": estimate.value,
+        "Interval held it": estimate.low <= accuracy <= estimate.high,
+        "Wrong answers doubted": np.isin(slips, doubted).mean(),
+        "Right answers doubted": len(set(doubted) - set(slips)) / (options.labels - len(slips)),
     }
 
 
@@ -90,6 +100,7 @@ if __name__ == "__main__":
     parser.add_argument("--labels", type=int, default=100)
     parser.add_argument("--think", type=float, default=0.3, help="seconds before each answer")
     parser.add_argument("--seeds", type=int, default=5)
+    add_publish(parser)
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
         passed = {"wait": wait, "honesty": honesty}[arguments.what](Path(scratch), arguments)

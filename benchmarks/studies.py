@@ -1,8 +1,9 @@
-"""Time the study harness: `python -m benchmarks.studies [cores] [overhead] [scale]`.
+"""Time `qurious study` on one core and on two: python -m benchmarks.studies
 
 Every figure is wall-clock time, so it needs a quiet machine with two cores or more.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -10,11 +11,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from threadpoolctl import threadpool_limits
+import pandas as pd
 
-from qurious.data import load_dataset
-from qurious.workflows import make_model, run, split
-from qurious.workflows.studies import Study
+from benchmarks._pages import add_publish, publish
+
+STUDY = 'data = ["wine"]\nmax_labels = 30\nseeds = {}'
+RUNS_PER_SEED = 4  # the kernel model and logistic regression, each with its random control
 
 
 def command(text: str, n_jobs: int) -> tuple[float, float]:
@@ -33,53 +35,14 @@ def command(text: str, n_jobs: int) -> tuple[float, float]:
     return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def cores(n_runs: int = 400) -> None:
-    """The command on one core and on two."""
-    text = 'data = ["wine"]\nmodels = ["kernel"]\nmax_labels = 30\nseeds = {}'
-    command(text.format(1), 1)  # fills the compile cache
-    one, two = (command(text.format(n_runs // 4), n_jobs)[0] for n_jobs in (1, 2))
-    print(f"cores: {n_runs} runs take {one:.1f} s on one and {two:.1f} s on two: {one / two:.2f}x")
-
-
-def overhead(n_runs: int = 200) -> None:
-    """A saved study with its report, against a bare loop over the same runs."""
-    dataset = load_dataset("wine")
-
-    def bare(n_seeds: int) -> float:
-        start = perf_counter()
-        with threadpool_limits(1):
-            for seed in range(n_seeds):
-                data = split(dataset, seed)
-                run(data, make_model("kernel", data.X[data.pool]), max_labels=15)
-        return perf_counter() - start
-
-    def harnessed(n_seeds: int) -> tuple[float, float]:
-        study = Study("wine", "kernel", seeds=n_seeds, max_labels=15, random=False, baseline=False)
-        times = []
-        with TemporaryDirectory() as folder:
-            start = perf_counter()
-            study.run(folder, n_jobs=1, on_progress=lambda *_: times.append(perf_counter()))
-            return times[-1] - start, perf_counter() - start
-
-    harnessed(1)
-    before, (runs, whole), after = bare(n_runs), harnessed(n_runs), bare(n_runs)
-    plain = (before + after) / 2
-    print(
-        f"overhead: on {n_runs} runs of {plain / n_runs:.3f} s, {runs / plain - 1:+.1%}, or "
-        f"{whole / plain - 1:+.1%} with the report; "
-        f"two bare loops differ by {after / before - 1:+.1%}"
-    )
-
-
-def scale() -> None:
-    """The command on very short runs, where the harness's own growth would show."""
-    text = 'data = ["moons"]\nmodels = ["logistic"]\nmax_labels = 2\nseeds = {}'
-    for n_runs in (2, 1_000, 3_000, 10_000):
-        seconds, megabytes = command(text.format(n_runs // 2), 2)
-        print(f"scale: {n_runs:>6,} runs take {seconds:.1f} s and {megabytes:.0f} MB")
+def row(n_seeds: int) -> dict[str, float]:
+    (one, megabytes), (two, _) = (command(STUDY.format(n_seeds), n_jobs) for n_jobs in (1, 2))
+    runs = RUNS_PER_SEED * n_seeds
+    return {"Runs": runs, "Seconds on one core": one, "On two": two, "MB on one": megabytes}
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cores, overhead, scale)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 20])
+    add_publish(parser)
+    publish("labels", "studies", pd.DataFrame(map(row, parser.parse_args().seeds)))

@@ -13,6 +13,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import recall_score, roc_auc_score
 
+from benchmarks._pages import add_publish, publish
 from benchmarks._real_tables import real_tables
 from qurious import ActiveLearner
 from qurious.models import Scaler
@@ -25,11 +26,11 @@ def scores(model, X, y):
     gaps = (confidence - (predicted == y))[np.argsort(confidence)]
     return 100 * pd.Series(
         {
-            "accuracy": np.mean(predicted == y),
-            "balanced": recall_score(y, predicted, labels=np.unique(y), average="macro"),
+            "Accuracy": np.mean(predicted == y),
+            "Balanced accuracy": recall_score(y, predicted, labels=np.unique(y), average="macro"),
             "AUC": roc_auc_score(y, chances[:, 1]) if len(set(y)) == 2 else np.nan,
-            "gap": gaps.mean(),
-            "calibration error": np.mean([abs(part.mean()) for part in np.array_split(gaps, 5)]),
+            "Gap": gaps.mean(),
+            "Calibration error": np.mean([abs(part.mean()) for part in np.array_split(gaps, 5)]),
         }
     )
 
@@ -48,18 +49,31 @@ def trial(dataset, model, seed):
     }
 
 
+def cells(found):
+    """Each of the learner's scores, with logistic regression's in brackets."""
+    names = [name for name in found.index if f"logistic {name}" in found]
+    return {"Labels": f"{found.labels:,.0f} of {found.pool:,.0f}"} | {
+        name: f"{found[name]:.1f} ({found[f'logistic {name}']:.1f})"
+        for name in names
+        if not np.isnan(found[name])
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("--model", default="kernel")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--only", nargs="+")
+    add_publish(parser)
     options = parser.parse_args()
     table = {
         name: pd.DataFrame(trial(dataset, options.model, s) for s in range(options.seeds)).mean()
         for name, dataset in real_tables(options.folder, options.only).items()
     }
-    print(pd.DataFrame(table).T.round(1).to_string())
+    shown = pd.DataFrame([cells(found) for found in table.values()], list(table))
+    note = f"Each figure is a mean over {options.seeds} seeds."
+    publish("labels", "trust", shown.rename_axis("Table"), note)
 
 
 if __name__ == "__main__":

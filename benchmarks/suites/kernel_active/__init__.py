@@ -3,13 +3,16 @@
 from benchmarks.spec import Case, Contender
 
 
-def case(strategy: str) -> Case:
+def case(name: str, strategy: str, **ours: bool) -> Case:
     contenders = [
-        Contender("qurious", f"{__name__}.with_qurious"),
+        Contender("qurious", f"{__name__}.with_qurious", options=ours),
         Contender("activeml", f"{__name__}.with_activeml", "activeml-qiskit"),
     ]
-    settings = {"n_labels": 50, "strategy": strategy}
-    return Case(f"50-{strategy}", settings, contenders, shown=("accuracy",))
+    return Case(name, {"n_labels": 50, "strategy": strategy}, contenders, shown=("accuracy",))
 
 
-CASES = [case("uncertainty"), case("error_reduction")]
+CASES = [
+    case("50-uncertainty-same-kernel", "uncertainty", same_kernel=True),
+    case("50-uncertainty", "uncertainty"),
+    case("50-error_reduction", "error_reduction"),
+]
