@@ -16,6 +16,7 @@ import pytest
 from labelling_data import HOSTILE, TABLE, draw_marks
 from PIL import Image
 
+from qurious import load
 from qurious.cli import main
 from qurious.workflows.labelling import Labelling
 
@@ -154,8 +155,8 @@ def test_piped_numbers(label):
 
 
 def test_mitigation_is_turned_off_until_it_is_turned_on_again(label):
-    devices = [
-        json.loads(label("--device", "nmr", "--json", *options, lines="ant\n")[1])["device"]
-        for options in (["--no-mitigation"], [], ["--mitigation"])
-    ]
-    assert devices[0] == devices[1] != devices[2]
+    def corrects(*options):
+        label("--device", "nmr", *options, lines="+ant\n+bee\n")
+        return bool(load("t-labels/model.qurious").device.mitigation)
+
+    assert [corrects("--no-mitigation"), corrects(), corrects("--mitigation")] == [0, 0, 1]

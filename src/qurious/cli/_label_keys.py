@@ -146,7 +146,7 @@ class Keys(Lines):
             for name, key, n in status.classes
         ]
         recent = list(self.session.answers.items())[:-6:-1]
-        earlier = ", ".join(f"row {row} {label or 'skipped'}" for row, label in recent)
+        earlier = ", ".join(f"row {row}: {label or 'skipped'}" for row, label in recent)
         return Group(
             top,
             _text(

@@ -26,7 +26,7 @@ def test_numbers_are_learnt_scored_and_written_out(start):
     assert (abs(errors) < 3 * table.deviation.dropna()).mean() > 0.8
     assert result.status.rmse.value < 0.3 * result.status.rmse.spread
     assert (result.status.accuracy, result.status.classes, result.doubts) == (None, [], [])
-    assert load(result.model_path).predict(TABLE) == pytest.approx(VALUES, abs=5)
+    assert load(result.model_path).predict(TABLE.to_numpy()) == pytest.approx(VALUES, abs=5)
 
     again = load_dataset(result.table_path, "label")
     assert (again.numeric, again.labelled.sum(), again.features()[0].shape) == (True, 26, (120, 2))
