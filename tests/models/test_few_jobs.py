@@ -119,7 +119,7 @@ def test_a_kernel_too_wide_to_simulate_finds_its_angle_scale_in_one_job(monkeypa
     )
     gains = [model.kernel_.encoding.scaler.gain for model in (scanned, bisected)]
     assert gains[0] == pytest.approx(gains[1], rel=0.2)
-    assert (scanned.cost_.jobs, scanned.simulated_circuits_) == (3, 0)
+    assert (scanned.cost_.jobs, scanned.simulated_circuits_) == (2, 0)
 
 
 def test_a_four_qubit_fit_takes_a_few_jobs_and_says_what_it_simulated():

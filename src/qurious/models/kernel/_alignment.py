@@ -19,7 +19,7 @@ _PULL = 0.02  # towards the starting weights, so that the kernel's width stays a
 # On a device: the rows of a step, and the size of a perturbation and of a step. A perturbation
 # must change the matrix by more than its shot noise.
 _MEASURED_ROWS, _PERTURBATION, _STEP = 32, 0.3, 0.1
-_LEAST_JOBS = 4  # the two matrices of one step, then the landmarks and the training rows
+_LEAST_JOBS = 3  # the two matrices of one step, then the training rows
 
 
 def aligned(

@@ -17,7 +17,7 @@ from qurious.models._scaling import Scaler, Unscaled
 from qurious.models._size import check_size
 from qurious.models.kernel._encoding import Encoding, angle_register
 from qurious.models.kernel._lssvm import spread_out
-from qurious.models.kernel._probes import circuits_for
+from qurious.models.kernel._probes import Tomography, uses_tomography
 
 KERNELS = ("fidelity", "projected", "linear")
 LAYERED = ("zz", "heisenberg")  # the encodings that take `n_layers`
@@ -25,6 +25,9 @@ _LEAST_FEATURES = 4  # fewer angles than this would have to be large, and would 
 # Small states simulate quickly, while wider registers share their shots.
 _USUAL_QUBITS, _SAMPLED_QUBITS = 4, 8
 _KEPT_VARIANCE = 0.8  # keep at least this share when dropping components to save circuits
+# A survey of overlaps takes about so many circuits a feature, however many rows there are. Past so
+# many features it keeps only the leading components, since each adds to a prediction's cost.
+_SURVEY_CIRCUITS, _SURVEYED_FEATURES = 40, 64
 NARROW_REACH, USUAL_REACH = 2.0, 1.5  # typical rows then have a kernel of 0.14, and of 0.32
 # In regression a column is repeated until each of its qubits turns by at most this many radians a
 # deviation. Exact angles can be small, and so never wrap round; sampled ones must stand out.
@@ -147,7 +150,7 @@ def _register(config: KernelConfig, width: int, sampled: bool, most_qubits: int 
             raise InputError(f"The circuit reads {circuit.n_features} features, but X has {width}.")
         return circuit
     n_qubits = _USUAL_QUBITS
-    if sampled:
+    if sampled and (config.kernel == "projected" or config.encoding not in LAYERED):
         # Qubits side by side share their shots; as few registers as can be, evenly filled.
         wanted = _repeated(width)
         n_qubits = 2 * ceil(wanted / ceil(wanted / _SAMPLED_QUBITS) / 2)
@@ -187,9 +190,12 @@ def _angles(
         n_registers = config.n_registers
         wanted = max(width, n_registers * each // width * width)
     elif per_row is not None:
-        cost = circuits_for(circuit, config.kernel, config.method)
-        frugal = max(per_row.usual // cost, ceil(_n_leading(X) / each))
-        affordable = int(min(frugal, per_row.most / cost))
+        if uses_tomography(circuit, config.kernel, config.method):
+            cost: float = Tomography.of(circuit, config.kernel).n_circuits
+            usual = per_row.usual // cost
+        else:
+            cost, usual = _SURVEY_CIRCUITS * each / len(X), _SURVEYED_FEATURES // each
+        affordable = int(min(max(usual, ceil(_n_leading(X) / each)), per_row.most / cost))
         n_registers = min(n_registers, max(affordable, ceil(_LEAST_FEATURES / each)))
     scaler = Scaler.fit(X, sample_weight, min(wanted, n_registers * each), config.relevance)
     if by_need and n_registers * each >= width:

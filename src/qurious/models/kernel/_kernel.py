@@ -31,6 +31,7 @@ from qurious.models.kernel._readings import Readings
 
 _MOST_KEPT_BYTES, _MOST_KEPT_FACTOR = 512 << 20, 16  # see `keeps`
 _MOST_ROW_SECONDS = 0.05  # about those of a 20-qubit state; tuning needs hundreds of rows
+_MOST_GROWTH = 8  # times a training row's shots; past it, the model's own error is the larger
 _JOB_ROWS = 8192  # bounds the memory of one job's bindings and estimates
 _ROUNDING = 1e-15  # an imaginary part below this is rounding error
 
@@ -81,6 +82,17 @@ class QuantumKernel:
     def is_noisy(self) -> bool:
         """Whether readings come from samples, so that more shots change them."""
         return self.device.capabilities.sampler is not None
+
+    @property
+    def most_shots(self) -> int:
+        """The most shots that a circuit gets, for a new row whose class stays uncertain."""
+        return max(self.shots, min(_MOST_GROWTH * self.shots, self.device.shots or 1))
+
+    @property
+    def has_second_round(self) -> bool:
+        """Whether training rows near a boundary get more shots. Overlaps pool theirs instead."""
+        pooled = isinstance(self.probe, Overlaps)
+        return self.is_noisy and not (pooled or jobs_are_scarce(self.device))
 
     @property
     def can_be_simulated(self) -> bool:

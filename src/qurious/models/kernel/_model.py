@@ -15,7 +15,6 @@ from qurious._blas import few_threads
 from qurious.circuits import Circuit
 from qurious.devices import Device, Ledger
 from qurious.errors import ConcentrationWarning, InputError, check_choice, check_index, check_number
-from qurious.measurement import jobs_are_scarce
 from qurious.models._base import QuantumModel
 from qurious.models._pool import PseudoLabels, check_pool, for_linear_model
 from qurious.models._rows import takes_states
@@ -263,7 +262,7 @@ class KernelModel(QuantumModel):
             if check_index("align", self.align) and labels is not None and weights is not None:
                 targets, gram = self._targets(labels), partial(tuning_gram, config)
                 kernel = aligned(kernel, X, targets, weights, self.align, gram)
-            kernel = equip(kernel, config, X, self.budget)
+            kernel = equip(kernel, config, X)
         return self._adopt(kernel, int(tuning.other_costs.get(SIMULATED_CIRCUITS, 0)))
 
     def _adopt(self, kernel: QuantumKernel, n_simulated: int) -> None:
@@ -325,7 +324,7 @@ class KernelModel(QuantumModel):
         kernel, rows, growing = self.kernel_, batch.rows, batch.growing
         kept, refused = measure_affordable(kernel, rows, targets)
         training = rows[kept], targets[kept], weights[kept]
-        if not (growing or refused or not kernel.is_noisy or jobs_are_scarce(kernel.device)):
+        if kernel.has_second_round and not (growing or refused):
             refused = not self._measure_again(*training)
         n_kept = len(training[0])
         most = n_kept if batch.pooled else self._n_support(n_kept)

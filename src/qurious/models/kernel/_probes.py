@@ -21,7 +21,6 @@ from qurious.engine import seconds_of_expectations
 from qurious.errors import InputError
 
 Generator = np.random.Generator
-LEAST_LANDMARKS = 11  # unless a budget forbids; fewer lose accuracy even on small tables
 _REAL_GATES = {"h", "x", "z", "swap", "ry", "hwp", "keep0", "keep1", "parity"}
 _MOST_TOMOGRAPHY_QUBITS = 4  # a group of n qubits takes 3^n bases
 _MOST_DENSE_QUBITS = 16  # with more, a sparse matrix averages the readings more quickly
@@ -161,13 +160,6 @@ def uses_tomography(circuit: Circuit, kernel: str, method: str) -> bool:
     if method == "auto" and kernel == "fidelity":
         return max(map(len, entangled_groups(circuit))) <= 2
     return kernel == "projected" or method == "tomography"
-
-
-def circuits_for(circuit: Circuit, kernel: str, method: str) -> int:
-    """The circuits that one register of one row needs on a sampled device."""
-    if uses_tomography(circuit, kernel, method):
-        return Tomography.of(circuit, kernel).n_circuits
-    return max(LEAST_LANDMARKS, 4 * circuit.n_features)
 
 
 @per_circuit

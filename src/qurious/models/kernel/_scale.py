@@ -32,8 +32,8 @@ _TUNING_SHARE = 1 / 4  # of what the budgets have left
 _TUNING = "Tuning and training a kernel too wide to simulate"
 _MEASURED_ROWS = 8  # on a device, their 28 pairs are enough for a median
 _FEW_COLUMNS = 4  # with fewer, rows lie close enough together for a narrower kernel
-# Fewer landmarks can only span a kernel this much wider.
-_MANY_LANDMARKS, _LANDMARK_REACH = 32, 0.75
+# Overlaps blur a kernel's fine detail, so they take a narrower kernel, whose detail is coarser.
+_OVERLAP_GAIN = 1.3
 
 
 def with_scale(
@@ -54,7 +54,14 @@ def with_scale(
             if config.encoding == "zz":  # each of its layers turns by the whole angle again
                 gain /= config.n_layers or 1
         elif len(sample) > 1 and not plain:
-            gain = _search_gain(kernel, scaler, sample, gain, np.exp(-(reach**2) / 2), gram)
+            # Unrelated states of few qubits still overlap, and no gain gets below that.
+            floor = 0.5 ** (encoding.n_registers * encoding.circuit.n_qubits)
+            wanted = floor + (1 - floor) * np.exp(-(reach**2) / 2)
+            gain = _search_gain(kernel, scaler, sample, gain, wanted, gram)
+        if config.angle_scale is None and _takes_overlaps(kernel, config):
+            is_shallow = plain or (config.encoding == "zz" and (config.n_layers or 1) == 1)
+            if is_shallow or encoding.n_registers > 2:
+                gain = min(_OVERLAP_GAIN * gain, most_gain(scaler, sample))
         kernel = _with_gain(kernel, scaler, gain)
     return kernel
 
@@ -86,6 +93,11 @@ def _is_plain(config: KernelConfig) -> bool:
     return config.encoding in ("auto", "angle") and config.weights is None
 
 
+def _takes_overlaps(kernel: QuantumKernel, config: KernelConfig) -> bool:
+    circuit = kernel.encoding.circuit
+    return kernel.is_noisy and not uses_tomography(circuit, kernel.kind, config.method)
+
+
 def _reach(kernel: QuantumKernel, config: KernelConfig) -> float:
     """The length of a typical row's vector of angles. A longer one makes a narrower kernel."""
     n_columns = kernel.n_columns if config.relevance is None else np.count_nonzero(config.relevance)
@@ -97,11 +109,8 @@ def _reach(kernel: QuantumKernel, config: KernelConfig) -> float:
     if is_fitted and not kernel.is_noisy:
         return asked
     reach = max(NARROW_REACH if n_columns < _FEW_COLUMNS and not is_fitted else USUAL_REACH, asked)
-    if not kernel.is_noisy or kernel.kind != "fidelity":
+    if not kernel.is_noisy or kernel.kind != "fidelity" or _takes_overlaps(kernel, config):
         return reach
-    if not uses_tomography(kernel.encoding.circuit, kernel.kind, config.method):
-        few = n_columns >= _FEW_COLUMNS and (config.n_landmarks or 0) < _MANY_LANDMARKS
-        return _LANDMARK_REACH * reach if few else reach
     # Shot noise is the same for every angle, so many small angles would drown in it.
     return reach * min(1 + kernel.encoding.n_features / kernel.shots / 2, 2) ** 0.5
 
@@ -137,7 +146,7 @@ def _scan_gains(
     kernel: QuantumKernel, scaler: Scaler, sample: NDArray, gains: NDArray, wanted: float
 ) -> float:
     """Measure the sample's pairs at all these gains in one job, and interpolate."""
-    require_jobs(device := kernel.device, 3, _TUNING)  # this one, the landmarks and the rows
+    require_jobs(device := kernel.device, 2, _TUNING)  # this one and the survey
     circuits, tables, _ = zip(
         *(_with_gain(kernel, scaler, gain).bindings(sample) for gain in gains), strict=True
     )

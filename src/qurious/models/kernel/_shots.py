@@ -28,7 +28,6 @@ _DEVIATION_SHARE = 2 / 3  # two deviations, not three: a row that is that near i
 # A second round of training triples the shots of the quarter of the rows that are nearest a
 # boundary, since those are the rows whose noise moves it.
 _SECOND_ROUND_SHARE, _SECOND_ROUND_GROWTH = 0.25, 3
-_MOST_GROWTH = 8  # times a training row's shots; past it, the model's own error is the larger
 _SINGLE_ROUND_SHARE = 0.5  # of what a budget has left; later rows and predictions may need the rest
 
 
@@ -56,7 +55,7 @@ def measure_affordable(
     try:
         if jobs_are_scarce(kernel.device) and len(new := rows[known.shots[rows] == 0]):
             job = kernel.device, len(new) * kernel.circuits_per_row
-            most = min(GROWTH * shots, _most_shots(kernel))
+            most = min(GROWTH * shots, kernel.most_shots)
             kernel.top_up(new, single_round(*job, shots, most, _SINGLE_ROUND_SHARE))
         kernel.top_up(rows, shots)
         return np.ones(len(rows), bool), False
@@ -127,7 +126,7 @@ def measure_scores(
 
     `with_noise` adds a column for each score: its deviation from shot noise, for a sampled kernel.
     """
-    most = _most_shots(kernel)
+    most = kernel.most_shots
     first = max(kernel.shots // 2, min(_FEWEST_SHOTS, kernel.shots))
 
     def measured(X: NDArray) -> NDArray:
@@ -150,10 +149,6 @@ def measure_scores(
         kernel.jobs(len(X), most) if kernel.device.shots else row_chunks(len(X), kernel.row_bytes)
     )
     return np.concatenate([measured(X[part]) for part in parts])
-
-
-def _most_shots(kernel: QuantumKernel) -> int:
-    return max(kernel.shots, min(_MOST_GROWTH * kernel.shots, kernel.device.shots or 1))
 
 
 def _uncertain(
