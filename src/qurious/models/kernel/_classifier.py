@@ -10,50 +10,133 @@ from sklearn.utils.multiclass import unique_labels
 
 from qurious.engine import row_chunks
 from qurious.models._classifier import QuantumClassifier, union_of_classes
-from qurious.models._pool import check_pool
+from qurious.models._pool import PoolTraits, check_pool
 from qurious.models._weights import weigh_classes
 from qurious.models.kernel._calibration import fit_sharpness
 from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._lssvm import FOR_CLASSES
-from qurious.models.kernel._model import Batch, KernelModel
+from qurious.models.kernel._model import KernelModel
+from qurious.models.kernel._probes import Overlaps
 from qurious.models.kernel._shots import measure_again
+from qurious.models.kernel._training import Batch
 
 _ROUGH_LANDMARKS = 600  # enough to tell which rows are near a boundary
 
 
 @dataclass(eq=False, repr=False)
 class KernelClassifier(KernelModel, QuantumClassifier):
-    """f_c(x) = b_c + sum_i alpha_ic k(x_i, x): a least-squares SVM over a quantum kernel.
+    r"""A least-squares support vector machine over a quantum kernel.
+
+    Each class has a score, fitted to +1 for its own rows and to -1 for the rest:
+
+    .. math:: f_c(x) = b_c + \sum_i \alpha_{ic} \, k(x_i, x)
+
+    The highest score gives the class. Probabilities are a softmax of the scores, with one factor
+    that is fitted to their leave-one-out values. The model takes raw rows of any width, and
+    chooses its own angle scale and regularisation.
 
     Parameters
     ----------
-    kernel : "fidelity", "projected", "linear" or "shadow". "auto" is the first for a table, and the
-        second for `States` or `Shadows`, where it compares their local reduced states.
-    encoding : "angle", "zz", "heisenberg", "amplitude" or a Circuit; "auto" is the first, but for
-        complex rows
-    n_qubits : the width of one register, which is all that a device needs at a time
-    n_layers : the repetitions of "zz", or the Trotter steps of "heisenberg"; None gives one
-    n_registers : None gives every column an angle, or as many as a sampled device can afford
-    entangle : False gives the entanglement-free control
-    scale : False hands the columns to the circuit as they are
-    angle_scale : radians for one standard deviation; None chooses it from the unlabelled rows
-    gamma : one over the ridge; None chooses it by leave-one-out
-    weights, align : the encoding's weights (ones by default), and steps of alignment to train them
-    method : how a sampled device measures fidelities: "tomography", "overlap" or "auto"
-    n_landmarks : rows that stand for the rest; None uses them past 5,000 rows, and for overlaps
-    train_shots : the first round's shots for a circuit; None suits them to the encoding
-    class_weight : "balanced", or a dictionary from classes to the weights of their rows
-    reader : a `PauliReader`, whose options say how `States` or `Shadows` are read
-    device, budget : where circuits run, and hard limits on what training spends
+    kernel
+        "fidelity" is the squared overlap of two rows' states. "projected" is a Gaussian of the
+        distances between the states of single qubits. "linear" is the dot product, read from
+        amplitude encodings. "shadow" is the shadow kernel, for `States` or `Shadows`. "auto" is
+        "fidelity" for a table; for quantum rows it is a Gaussian kernel of local observables.
+    encoding
+        The circuit that turns a row into a state. "angle" is ry(x / 2) on each qubit, cz on pairs
+        of qubits, and ry(x / 2) again. "zz" is Qiskit's `zz_feature_map` with
+        `entanglement="pairwise"`. "heisenberg" evolves a chain of spins whose couplings are the
+        columns. "amplitude" loads the unscaled row as the state. In a `Circuit` of your own,
+        `feature(i)` is a scaled column. "auto" is "angle", or "amplitude" for complex rows.
+    n_qubits
+        The width of one register, which is all that a device runs at a time, up to 1,000. A wider
+        row is shared among several registers, and columns are repeated to fill a wide register.
+        By default it is 4, or up to 8 where a sampled device can read the qubits side by side.
+    n_layers
+        The repetitions of "zz", or the Trotter steps of "heisenberg". The default is one.
+    n_registers
+        The copies of the circuit that share a row. With fewer than the columns need, they take
+        principal components. By default every column gets an angle, but on a sampled device a
+        wide table is cut to the components that hold at least 80% of its variance.
+    entangle
+        False leaves the cz gates out of "angle", as an entanglement-free control.
+    scale
+        False hands the columns to the circuit as they are, and does not repeat them.
+    angle_scale
+        The radians for one standard deviation of a column. By default it is chosen from the
+        unlabelled rows, so that typical pairs have a fidelity near 0.3, or less if sampled.
+    gamma
+        One over the ridge penalty. By default it is chosen by leave-one-out.
+    weights
+        The encoding's weights, for one register or for each. They are ones by default.
+    align
+        The steps of kernel-target alignment with which to train `weights`.
+    method
+        How a sampled device measures fidelities. "tomography" reads each group of entangled
+        qubits in a few bases, and suits groups of up to four. "overlap" compares each row with
+        some landmark rows, and suits any circuit. "auto" is the first if the circuit entangles
+        pairs at most.
+    n_landmarks
+        The rows that stand for the rest. With overlaps, as many as there are rows measures each
+        pair once. Otherwise the default is to use landmarks only past 5,000 rows, where they make
+        the time grow in step with the rows. Every label is still used.
+    train_shots
+        The shots for a circuit of a training row. By default they suit the encoding, up to the
+        device's own number.
+    class_weight
+        "balanced", or a dictionary from classes to the weights of their rows.
+    reader
+        A `PauliReader`, whose options say how `States` or `Shadows` are read.
+    device
+        Where circuits run. The default is the exact simulator.
+    budget
+        Hard limits on what training spends.
+    random_state
+        Seeds the shots.
 
     Attributes
     ----------
-    kernel_ : the fitted `QuantumKernel`, which gives matrices when called
-    loo_decision_ : `decision_function` of each training row, had it been left out, in the order
-        given; NaN for a row that has no weight or that a budget left unmeasured
-    concentration_ : the text of the `ConcentrationWarning` that training gave, or ""
-    simulated_circuits_ : those simulated for tuning and calibration, which `cost_` leaves out
-    support_vectors_, dual_coef_, intercept_, gamma_, classes_, cost_, stop_reason_
+    classes_
+        The classes, in the order of the scores and probabilities.
+    kernel_
+        The fitted `QuantumKernel`, which gives matrices when called.
+    support_vectors_, dual_coef_, intercept_, gamma_
+        The rows, coefficients and intercepts of the equation, and the gamma that was used.
+    loo_decision_
+        `decision_function` of each training row, had it been left out, in the order given. It is
+        NaN for a row that has no weight, or that a budget left unmeasured.
+    cost_
+        What training spent.
+    stop_reason_
+        "solved", or "budget" if a budget took shots or rows away.
+    simulated_circuits_
+        The circuits that were simulated for tuning and calibration, which `cost_` leaves out.
+    concentration_
+        The text of the `ConcentrationWarning` that training gave, or "". On a sampled device it
+        means that half of the variation among the entries is shot noise. On an exact one, it
+        means that a typical row's fidelity with its nearest neighbour is under 0.001.
+
+    Notes
+    -----
+    Tuning the angle scale, the projected kernel's bandwidth and the weights takes trial matrices,
+    which are simulated. A register of over 20 qubits that is slow to simulate is tuned on the
+    device instead, and charged. Alignment then takes noisier steps, so it needs more of them, and
+    each search ends once it has spent a quarter of what a budget had left.
+
+    A model that was trained exactly can predict on a sampled device after `set_params`, if
+    tomography suits its encoding.
+
+    References
+    ----------
+    Havlíček et al., arXiv:1804.11326, for the fidelity kernel. Huang et al., arXiv:2011.01938, for
+    the projected kernel, and arXiv:2106.12627, for the shadow kernel.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> KernelClassifier().fit(X, y).predict(X[[0, 60, 120]])
+    array([0, 1, 2])
     """
 
     _gamma_search = FOR_CLASSES
@@ -65,19 +148,24 @@ class KernelClassifier(KernelModel, QuantumClassifier):
         classes: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Add rows, and measure only those. The first batch fixes the scaling and the encoding."""
+        """Add labelled rows, measure only those, and return the model.
+
+        The first batch fixes the scaling and the encoding. `classes` may announce classes that
+        have no rows yet.
+        """
         self._resume()
         return self._add(X, y, sample_weight, partial(self._learn, announced=classes))
 
     def decision_function(self, X: ArrayLike) -> NDArray:
-        """f_c(x) for each class; with two classes, only that of `classes_[1]`."""
+        """Return each row's score for each class; with two classes, only that of `classes_[1]`."""
         scores = self._checked_scores(X)
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
     def calibrate_pool(self, rows: NDArray, chances: NDArray) -> None:
-        """Rows that were trained on count by their leave-one-out scores, as new rows would.
+        """Make the probabilities of these pool rows as sure as `chances`, for the active loop.
 
-        The others are simulated and not measured, so a register too wide for that is left as it is.
+        Rows that were trained on count by their leave-one-out scores, as new rows would. The
+        others are simulated and not measured, so a register too wide for that is left as it is.
         """
         kernel, trained = self.kernel_, self._training_set[0]
         some = row_chunks(len(rows), kernel.row_bytes)[0]
@@ -91,8 +179,15 @@ class KernelClassifier(KernelModel, QuantumClassifier):
         self._calibrate(scores[places], chances[some])
 
     def pool_proba(self, rows: ArrayLike) -> NDArray:
-        """The probabilities of these pool rows. What has to be measured is charged to `cost_`."""
+        """Return the probabilities of these pool rows. What is measured is charged to `cost_`."""
         return self._probabilities(self._pool_scores(rows))
+
+    def pool_traits(self) -> PoolTraits:
+        """What the active loop plans by. A survey of overlaps has paid for every pool row."""
+        traits = super().pool_traits()
+        if hasattr(self, "kernel_") and isinstance(self.kernel_.probe, Overlaps):
+            return traits._replace(costs_shots=False)
+        return traits
 
     def _check_training_set(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool
@@ -135,7 +230,29 @@ class KernelClassifier(KernelModel, QuantumClassifier):
 
 
 def quantum_kernel(X: ArrayLike, kernel: str = "auto", **options: Any) -> QuantumKernel:
-    """The kernel that `KernelClassifier(kernel, **options)` would fit to these unlabelled rows."""
+    """Build a quantum kernel from unlabelled rows, for use outside `KernelClassifier`.
+
+    Parameters
+    ----------
+    X
+        The rows from which the scaling and the circuit are fixed.
+    kernel
+        The kind of kernel, as for `KernelClassifier`.
+    **options
+        Any other parameter of `KernelClassifier`, such as `encoding` or `device`.
+
+    Returns
+    -------
+    QuantumKernel
+        Call it for a kernel matrix, or pass it to scikit-learn's `SVC` as `kernel`.
+
+    Examples
+    --------
+    >>> X = [[0.0], [np.pi / 2]]
+    >>> quantum_kernel(X, scale=False, n_qubits=1)(X).round(2)
+    array([[1. , 0.5],
+           [0.5, 1. ]])
+    """
     model = KernelClassifier(kernel, **options)
     model.start_pool(X)
     return model.kernel_

@@ -22,20 +22,28 @@ _LEAST_ENTRY = 1e-3  # a thousand shots could not tell a smaller fidelity from 0
 
 
 class Diagnosis(NamedTuple):
-    """How quantum a kernel is, on `n_rows` rows.
+    r"""How far a quantum kernel is from a classical one. Print it for a sentence.
 
     Attributes
     ----------
-    geometric_difference : float
-        g = sqrt(||K_C^(-1/2) K_Q K_C^(-1/2)||), for matrices whose trace is the number of rows
-        (Huang et al., arXiv:2011.01938). K_C is the Gaussian or linear kernel of the same scaled
-        columns, with the width and ridge that make g least. Near 1, that classical kernel learns
-        any labels from about as many rows. An advantage needs g near the root of `n_rows`, and
-        even then only for some labels.
-    gaussian_correlation : float
+    geometric_difference
+        From 1 to the root of `n_rows`. Near 1, a classical kernel learns any labels from about as
+        many rows. An advantage needs a large value, and even then holds only for some labels.
+    gaussian_correlation
         The correlation of the entries between different rows with those of the nearest Gaussian.
-    measured : bool
-        Whether the matrix came from shots, whose noise raises g, and not from a simulation.
+    n_rows
+        The training rows that were compared.
+    measured
+        Whether the matrix came from shots, whose noise raises the geometric difference.
+
+    Notes
+    -----
+    The geometric difference is that of Huang et al., arXiv:2011.01938:
+
+    .. math:: g = \sqrt{\lVert K_C^{-1/2} K_Q K_C^{-1/2} \rVert}
+
+    Both matrices have a trace of `n_rows`. The classical one is the Gaussian or linear kernel of
+    the same scaled columns, with the width and ridge that make g least.
     """
 
     geometric_difference: float

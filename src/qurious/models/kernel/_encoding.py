@@ -12,7 +12,10 @@ from qurious.models._scaling import Scaler, Unscaled
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
-    """Register r takes its own share of the scaled columns, and the weights `weights[r]`."""
+    """How a row becomes the angles of its registers, which are copies of one `circuit`.
+
+    Register r takes its own share of the columns that `scaler` gives, and the weights `weights[r]`.
+    """
 
     circuit: Circuit
     scaler: Scaler | Unscaled
@@ -21,18 +24,21 @@ class Encoding:
 
     @property
     def n_registers(self) -> int:
+        """The copies of the circuit that share a row."""
         return len(self.weights)
 
     @property
     def n_features(self) -> int:
+        """The features of all the registers together."""
         return self.n_registers * self.circuit.n_features
 
     @cached_property
     def shares_weights(self) -> bool:
+        """Whether all the registers have the same weights."""
         return bool((self.weights == self.weights[0]).all())
 
     def features(self, X: NDArray) -> NDArray:
-        """(n_rows, n_registers, n_features). A last register that is not full gets zeros."""
+        """The scaled rows, as (n_rows, n_registers, n_features). Spare features are zeros."""
         scaled = self.scaler(X)
         rows = np.zeros((len(X), self.n_features), complex if self.is_complex else float)
         rows[:, : scaled.shape[1]] = scaled

@@ -17,7 +17,24 @@ def gaussian(a: NDArray, b: NDArray, bandwidth: float) -> NDArray:
 
 
 def repair_gram(gram: ArrayLike) -> NDArray:
-    """The nearest real, symmetric matrix with no negative eigenvalue. A valid one is unchanged."""
+    """Turn a measured kernel matrix into a valid one.
+
+    Returns
+    -------
+    ndarray
+        The nearest real, symmetric matrix with no negative eigenvalue. A valid one is unchanged.
+
+    Raises
+    ------
+    InputError
+        If `gram` is not square.
+
+    Examples
+    --------
+    >>> repair_gram([[1.0, 1.2], [1.2, 1.0]]).round(2)
+    array([[1.1, 1.1],
+           [1.1, 1.1]])
+    """
     matrix = np.real(gram).astype(float)
     if matrix.ndim != 2 or len(matrix) != matrix.shape[1]:
         raise InputError(f"gram must be a square matrix, but its shape was {matrix.shape}.")

@@ -38,11 +38,26 @@ _ROUNDING = 1e-15  # an imaginary part below this is rounding error
 
 @dataclass(frozen=True, eq=False, repr=False)
 class QuantumKernel:
-    """Call it for a kernel matrix, or pass it to `SVC(kernel=...)`. `quantum_kernel` makes one.
+    """A fitted quantum kernel. Call it for a matrix, or pass it to `SVC(kernel=...)`.
 
-    It remembers the rows that it has measured, so a call pays only for new ones. Like a device,
-    it is a shared handle: copying returns the same object. Without a `probe`, it reads states
-    from an exact simulator. `shots` is the number for a circuit of a training row.
+    `quantum_kernel` makes one, and a trained model has one as `kernel_`. It remembers the rows that
+    it has measured by their content, so a call pays only for new ones. Like a device, it is a
+    shared handle: copying returns the same object.
+
+    Attributes
+    ----------
+    kind
+        "fidelity", "projected" or "linear".
+    encoding
+        The `Encoding`: the scaling of the columns, one register's circuit, and the weights.
+    device
+        Where it runs its circuits.
+    probe
+        What it measures for each row, or None if it reads states from an exact simulator.
+    bandwidth
+        The rate of the projected kernel's Gaussian.
+    shots
+        The shots for a circuit of a row that it has not met before.
     """
 
     kind: str
@@ -55,7 +70,10 @@ class QuantumKernel:
     seed: int = 0
 
     def __call__(self, X: ArrayLike, Y: ArrayLike | None = None) -> NDArray:
-        """k(x, y) for each row of `X` and of `Y`. Of `X` with itself, it is a valid Gram matrix."""
+        """Return k(x, y) for each row of `X` and of `Y`, which is `X` by default.
+
+        The matrix of a set with itself is real and symmetric, and has no negative eigenvalue.
+        """
         rows = others = self.readings.locate(self._checked(X))
         if Y is not None and Y is not X:
             others = self.readings.locate(self._checked(Y))
@@ -127,7 +145,7 @@ class QuantumKernel:
         return values.swapaxes(0, 1) if self.probe is None else self.probe.embed(values)
 
     def embedded(self, rows: NDArray | slice) -> NDArray:
-        """These rows of `readings`, which have been topped up."""
+        """The vectors of these rows of `readings`, which must have been measured."""
         known = self.readings
         if not isinstance(rows, slice) and _are_all(rows, len(known.X)):
             rows = slice(None)  # a view saves copying every state
@@ -143,7 +161,7 @@ class QuantumKernel:
                 known.add(group[job], *self.read(known.X.take(group[job], axis=0), more), more)
 
     def jobs(self, n_rows: int, shots: int) -> list[slice]:
-        """Many rows go in parts, to bound the memory, unless they are weighed or sent as one."""
+        """The rows of each job: parts of bounded memory, or all under a budget or a queue."""
         in_parts = (
             n_rows > _JOB_ROWS
             and times_affordable(self.device, n_rows * self.circuits_per_row, shots) >= 1
@@ -154,11 +172,12 @@ class QuantumKernel:
 
     @property
     def circuits_per_row(self) -> int:
+        """The circuits that one reading of one row takes."""
         return self.encoding.n_registers * (self.probe.n_circuits if self.probe else 1)
 
     @property
     def keeps(self) -> bool:
-        """Exact states that are large, and dwarf their rows, are prepared again when needed."""
+        """Whether readings are kept. Large exact states are prepared again when needed."""
         X = self.readings.X
         most = max(_MOST_KEPT_BYTES, _MOST_KEPT_FACTOR * X.nbytes)
         return self.probe is not None or len(X) * self.row_bytes <= most
@@ -177,6 +196,7 @@ class QuantumKernel:
 
     @cached_property
     def readings(self) -> Readings:
+        """The rows that the kernel has met, with what was measured for each."""
         dtype = complex if self.encoding.is_complex else float
         return Readings(np.empty((0, self.n_columns), dtype))
 

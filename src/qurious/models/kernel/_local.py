@@ -24,7 +24,7 @@ _USUAL_RATE = 1.0  # typical states then have a kernel of exp(-2)
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LocalKernel(QuantumKernel):
-    """exp(-|scales (a - b)|^2), or the linear kernel, for rows of the `reader`'s scaled values.
+    """A Gaussian or linear kernel of the `reader`'s scaled values, each times its `scales`.
 
     The states have been measured already, so it runs no circuit.
     """
@@ -34,7 +34,7 @@ class LocalKernel(QuantumKernel):
 
     @staticmethod
     def of(reader: PauliReader, config: KernelConfig) -> LocalKernel:
-        """`config.angle_scale` sets the length scale, as it would for small angles."""
+        """The kernel of a fitted reader. `config.angle_scale` sets its length scale."""
         width, is_linear = len(reader.names_), config.kernel == "linear"
         scales = np.full(width, np.sqrt(_USUAL_RATE / width))
         if config.angle_scale is not None:
@@ -47,18 +47,22 @@ class LocalKernel(QuantumKernel):
         return LocalKernel(kind, nothing, Simulator(), width, reader=reader, scales=scales)
 
     def read(self, X: NDArray, shots: int | None = None) -> tuple[NDArray, None]:
+        """The rows times `scales`, which have no variance."""
         return (X * self.scales)[:, None], None
 
     @property
     def can_be_simulated(self) -> bool:
+        """Always true, since it is classical."""
         return True
 
     @contextmanager
     def simulated(self) -> Iterator[QuantumKernel]:
+        """The kernel itself."""
         yield self
 
     @property
     def row_bytes(self) -> int:
+        """The memory that one row takes."""
         return 8 * self.n_columns
 
     def _checked(self, X: Any) -> NDArray:

@@ -60,7 +60,36 @@ FOR_VALUES = GammaSearch(np.logspace(-2, 8, 31), 3.0, np.subtract, floor=1e-10)
 def solve_lssvm(
     gram: ArrayLike, targets: ArrayLike, gamma: float, sample_weight: ArrayLike | None = None
 ) -> Solution:
-    """Solve for targets of the shape (n_rows,) or (n_rows, n_machines)."""
+    r"""Solve a least-squares support vector machine for a given kernel matrix.
+
+    .. math:: (K + I / \gamma) \, \alpha + b = y, \qquad \sum_i \alpha_i = 0
+
+    Parameters
+    ----------
+    gram
+        The kernel matrix K of the training rows.
+    targets
+        The targets y, of the shape (n_rows,) or (n_rows, n_machines).
+    gamma
+        One over the ridge penalty.
+    sample_weight
+        A weight above 0 for each row, which multiplies its gamma.
+
+    Returns
+    -------
+    Solution
+        A named tuple of `alpha`, the `offset` b, and each row's leave-one-out score `loo`.
+
+    Raises
+    ------
+    InputError
+        If the shapes disagree, or the matrix with its ridge is not positive.
+
+    Examples
+    --------
+    >>> solve_lssvm(np.eye(2), [1, -1], gamma=1).alpha.round(2)
+    array([ 0.5, -0.5])
+    """
     gram, y = np.asarray(gram, float), np.asarray(targets, float)
     weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
     if gram.shape != (len(y), len(y)):
@@ -103,6 +132,7 @@ class System:
         self.factor, self._diagonal = grown, np.einsum("ij,ij->j", grown, grown)
 
     def solve(self, targets: NDArray) -> Solution:
+        """The solution for (n_rows, n_machines) targets."""
         solved = _with_ones(targets) @ self.factor.T @ self.factor
         return _with_offset(solved, self._diagonal, targets)
 

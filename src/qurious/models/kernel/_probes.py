@@ -31,10 +31,11 @@ _TURNS = {"X": (0, -pi / 2), "Y": (-pi / 2, -pi / 2), "Z": (0, 0)}
 
 @dataclass(frozen=True, eq=False)
 class Tomography:
-    """Every Pauli expectation of each group of qubits: tr(rho sigma) is their dot product / 2^n.
+    """Measures every Pauli expectation of each group of entangled qubits.
 
-    All the groups of a register are measured in the same circuits. A group of one qubit gives
-    its Bloch vector. A `real` state has no terms with an odd number of Y, so those are left out.
+    The fidelity of two groups is the dot product of those, over 2^n. All the groups of a register
+    are measured in the same circuits. A `real` state has no terms with an odd number of Y, so those
+    are left out.
     """
 
     groups: tuple[tuple[int, ...], ...]
@@ -42,6 +43,7 @@ class Tomography:
 
     @staticmethod
     def of(circuit: Circuit, kernel: str, is_complex: bool = False) -> Tomography:
+        """The tomography that this kind of kernel needs of this circuit."""
         singles = [(q,) for q in range(circuit.n_qubits)]
         groups = singles if kernel == "projected" else entangled_groups(circuit)
         if (size := max(map(len, groups))) > _MOST_TOMOGRAPHY_QUBITS:
@@ -54,18 +56,19 @@ class Tomography:
 
     @cached_property
     def bases(self) -> list[str]:
-        """Each gives a letter to the first, second, ... qubit of every group."""
+        """The bases. Each gives a letter to the first, second, ... qubit of every group."""
         every = ["".join(b) for b in product("XYZ", repeat=max(map(len, self.groups)))]
         return [basis for basis in every if not (self.real and basis.count("Y") % 2)]
 
     @property
     def n_circuits(self) -> int:
+        """The circuits that one register of one row takes."""
         return len(self.bases)
 
     def read(
         self, device: Device, circuit: Circuit, bindings: NDArray, shots: int | None, rng: Generator
     ) -> Estimates:
-        """The bases are angles too, so all of it is one circuit and one job."""
+        """Measure each row in every basis. The bases are angles too, so it is all one job."""
         place = {q: i for group in self.groups for i, q in enumerate(group)}
         turns = np.array([[_TURNS[b[place[q]]] for q in sorted(place)] for b in self.bases])
         twisted = bool(turns[:, :, 0].any())
@@ -77,7 +80,7 @@ class Tomography:
         return _by_row(measured, len(bindings))
 
     def embed(self, values: NDArray) -> NDArray:
-        """The first entry of each vector stands for the identity."""
+        """Each group's vector of Pauli expectations, whose first entry is the identity's."""
         averages = self._layout[1]
         readings = values.reshape(-1, averages.shape[1])
         vectors = (averages @ readings.T).T.reshape(len(readings), len(self.groups), -1)
@@ -117,7 +120,7 @@ class Tomography:
 
 @dataclass(frozen=True, eq=False)
 class Overlaps:
-    """Each register's overlap with a few landmarks, completed by Nystrom's method.
+    """Measures each register's overlap with some landmarks. Nyström's method gives the rest.
 
     A fidelity is the chance of all zeros after U(x) and the inverse of U(landmark). A `signed`
     overlap is Re <landmark|x>, from a Hadamard test with one more qubit. `landmarks` are their
@@ -130,15 +133,18 @@ class Overlaps:
 
     @property
     def n_circuits(self) -> int:
+        """The circuits that one register of one row takes."""
         return len(self.landmarks)
 
     def read(
         self, device: Device, circuit: Circuit, bindings: NDArray, shots: int | None, rng: Generator
     ) -> Estimates:
+        """Measure each row's overlap with every landmark."""
         pairs = _side_by_side(bindings[:, :, None], self.landmarks.swapaxes(0, 1))
         return _by_row(overlap(device, circuit, pairs, self.signed, shots, rng), len(bindings))
 
     def embed(self, values: NDArray) -> NDArray:
+        """Each register's vector, in coordinates whose dot product is the kernel."""
         return values.reshape(len(values), len(self.whitening), -1).swapaxes(0, 1) @ self.whitening
 
 

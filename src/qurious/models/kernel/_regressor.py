@@ -13,33 +13,49 @@ from qurious.models._regressor import QuantumRegressor
 from qurious.models.kernel._design import KernelConfig
 from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._lssvm import FOR_VALUES, System
-from qurious.models.kernel._model import Batch, KernelModel
+from qurious.models.kernel._model import KernelModel
 from qurious.models.kernel._shots import Scorer
 from qurious.models.kernel._solver import Posterior
+from qurious.models.kernel._training import Batch
 
 
 @dataclass(eq=False, repr=False)
 class KernelRegressor(KernelModel, QuantumRegressor):
-    """f(x) = b + sum_i alpha_i k(x_i, x): Gaussian-process regression over a quantum kernel.
+    r"""Gaussian-process regression over a quantum kernel.
 
-    That is kernel ridge regression with a free intercept, and with a deviation for each prediction.
+    This is kernel ridge regression with a free intercept, and with a standard deviation for each
+    prediction:
+
+    .. math:: f(x) = b + \sum_i \alpha_i \, k(x_i, x)
 
     Parameters
     ----------
-    kernel, encoding, n_qubits, n_registers, entangle, scale, weights, align, method, n_landmarks,
-    train_shots, device, budget : as for `KernelClassifier`
-    angle_scale : radians for one standard deviation; None fits one to each column from the targets
-    gamma : one over the ridge; None chooses it by leave-one-out
-    robust : whether a target that is far from what the other rows foretell counts less
+    kernel, encoding, n_qubits, n_layers, n_registers, entangle, scale, weights, align
+        The kernel and its circuit, as for `KernelClassifier`.
+    method, n_landmarks, train_shots, reader, device, budget, random_state
+        How it is measured, as for `KernelClassifier`. By default a regressor takes four times the
+        shots, since noise in any row blurs a value.
+    angle_scale
+        The radians for one standard deviation of a column. By default each column gets its own,
+        fitted to the targets.
+    gamma
+        One over the ridge penalty. By default it is chosen by leave-one-out.
+    robust
+        Whether a target that is far from what the other rows predict counts less.
 
     Attributes
     ----------
-    kernel_ : the fitted `QuantumKernel`, which gives matrices when called
-    loo_prediction_ : each training row's prediction, had it been left out, in the order given; NaN
-        for a row that has no weight or that a budget left unmeasured
-    rmse_ : the root of the weighted mean square of the leave-one-out errors
-    dual_coef_, intercept_ : alpha and b, for (target - `target_mean_`) / `target_scale_`
+    kernel_
+        The fitted `QuantumKernel`, which gives matrices when called.
+    loo_prediction_
+        Each training row's prediction, had it been left out, in the order given. It is NaN for a
+        row that has no weight, or that a budget left unmeasured.
+    rmse_
+        The root of the weighted mean square of the leave-one-out errors.
+    dual_coef_, intercept_
+        The coefficients and the intercept, for (target - `target_mean_`) / `target_scale_`.
     support_vectors_, gamma_, cost_, simulated_circuits_, stop_reason_
+        As for `KernelClassifier`.
 
     Examples
     --------
@@ -54,12 +70,15 @@ class KernelRegressor(KernelModel, QuantumRegressor):
     def partial_fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """Add rows, and measure only those. The first batch fixes the scaling and the encoding."""
+        """Add labelled rows, measure only those, and return the model.
+
+        The first batch fixes the scaling and the encoding.
+        """
         self._resume()
         return self._add(X, y, sample_weight, self._learn)
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
-        """The expected target of each row, and with `return_std` its standard deviation too.
+        """Return each row's expected target, and with `return_std` its standard deviation too.
 
         That is the deviation of a new label from the prediction, so it includes the labels' noise.
         It is NaN for a model of one row.
@@ -78,7 +97,7 @@ class KernelRegressor(KernelModel, QuantumRegressor):
         )
 
     def pool_posterior(self, rows: ArrayLike, others: ArrayLike = ()) -> Posterior:
-        """The posterior at these pool rows, and their covariance with `others`, in target units."""
+        """Return the `Posterior` at these pool rows and with `others`, in the target's units."""
         mean, variance, covariance, _ = super().pool_posterior(rows, others)
         spreads = (self.amplitude_ * each for each in (variance, covariance, self.noise_))
         return Posterior(self._values(mean)[:, None], *spreads)

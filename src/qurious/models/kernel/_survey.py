@@ -34,12 +34,16 @@ from qurious.models.kernel._surrogate import Surrogate, Survey
 _LANDMARKS_A_FEATURE, _SHARED_LANDMARKS, _ROWS_A_LANDMARK = 3, 21, 6
 _FEWEST_LANDMARKS, _MOST_LANDMARKS = 5, 128  # fewer span too little, and more cost too much a row
 _SHARE_OF_PAIRS = 1 / 8  # the survey's circuits, beside the full Gram matrix's
-# Rows beside the landmarks: enough to test the surrogate, and all that it has a use for.
+# Rows beside the landmarks: enough to test the surrogate, and all that it has a use for in one
+# register. Several registers each have a smoother kernel, and need far fewer.
 _FEWEST_SURVEYED, _MOST_SURVEYED = 4, 200
 # As shares of a new row's shots. A small table takes the smaller, since it has few pairs to save.
 _USUAL_SHOTS, _FEWEST_SHOTS = 1 / 2, 1 / 8
 _LEAST_WORK = 128  # circuits of a new row's shots; a smaller survey saves nothing worth having
-_DAMPED = 20  # over a circuit's shots: the landmarks' eigenvalues that are mostly error
+# The landmarks' eigenvalues are mostly error below the first over a circuit's shots, or else below
+# the second times the survey's noise, if that is less.
+_DAMPED_BY_SHOTS, _DAMPED_BY_NOISE = 20, 100
+_LEAST_NOISE = 1e-9  # for an instrument that reports none
 # Training on rows that are much cleaner than any prediction would trust detail that no prediction
 # can resolve. So the estimates get this share of the noise of the most careful prediction.
 _ADDED_NOISE = 0.3
@@ -64,14 +68,13 @@ def surveyed(kernel: QuantumKernel, config: KernelConfig, X: NDArray) -> Quantum
     survey = _measure(kernel, circuit, np.take_along_axis(angles, chosen[:, :, None], 1), size, rng)
     with few_threads(chosen.shape[1]):
         values, variance = Surrogate(survey)(angles)
-    among = np.take_along_axis(values, chosen[:, : size.n_landmarks, None], 1)
-    whitening = np.array([inverse_root((k + k.T) / 2, _DAMPED / kernel.shots) for k in among])
-    landmarks = survey.angles[:, : size.n_landmarks].swapaxes(0, 1)
-    kernel = replace(kernel, probe=Overlaps(landmarks, whitening, kernel.kind == "linear"))
+    landmarks = chosen[:, : size.n_landmarks, None]
+    among = np.take_along_axis(values, landmarks, 1)
+    kernel = replace(kernel, probe=_probe(kernel, survey, among))
 
     added = _ADDED_NOISE * survey.noise * size.shots / kernel.most_shots
     values += np.sqrt(added) * rng.standard_normal(values.shape)
-    np.put_along_axis(values, chosen[:, : size.n_landmarks, None], among, 1)
+    np.put_along_axis(values, landmarks, among, 1)
     few = config.train_shots or min(ceil(_FEWEST_SHOTS * kernel.shots), size.shots)
     unknown = np.flatnonzero(variance.mean(axis=0) > survey.noise * size.shots / few)
     values = values.swapaxes(0, 1).reshape(len(X), -1) * lengths
@@ -95,7 +98,8 @@ def _size(kernel: QuantumKernel, config: KernelConfig, n_rows: int) -> _Size:
     if kernel.kind == "linear":  # amplitudes are not smooth in their angles, so every row counts
         usual = circuits(n_rows)
     wanted = int((usual - circuits(0)) / (n_registers * m))
-    n_surveyed = min(max(wanted, _FEWEST_SURVEYED), _MOST_SURVEYED, n_rows - m)
+    enough = _MOST_SURVEYED if kernel.kind == "linear" else _MOST_SURVEYED // n_registers**2
+    n_surveyed = min(max(min(wanted, enough), _FEWEST_SURVEYED), n_rows - m)
     n = circuits(n_surveyed)
     share = max(_USUAL_SHOTS * min(usual / n, 1), _FEWEST_SHOTS, _LEAST_WORK / n)
     shots = config.train_shots or ceil(min(share, 1) * kernel.shots)
@@ -150,7 +154,15 @@ def _measure(
     found = overlap(kernel.device, circuit, pairs, kernel.kind == "linear", size.shots, rng)
     table, values = np.ones((n_registers, n_states, m)), found.values.reshape(n_registers, -1)
     table[:, i, j], table[:, j[i < m], i[i < m]] = values, values[:, i < m]
-    return Survey(angles, table, float(found.variance.mean()))
+    return Survey(angles, table, max(float(found.variance.mean()), _LEAST_NOISE))
+
+
+def _probe(kernel: QuantumKernel, survey: Survey, among: NDArray) -> Overlaps:
+    """`among` is each register's matrix between its landmarks."""
+    damped = min(_DAMPED_BY_SHOTS / kernel.shots, _DAMPED_BY_NOISE * survey.noise)
+    whitening = np.array([inverse_root((gram + gram.T) / 2, damped) for gram in among])
+    landmarks = survey.angles[:, : among.shape[1]].swapaxes(0, 1)
+    return Overlaps(landmarks, whitening, kernel.kind == "linear")
 
 
 def _refine(

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from qiskit.circuit.library import zz_feature_map
+from qiskit.quantum_info import Statevector
+from sklearn.datasets import load_breast_cancer, make_moons
+from sklearn.model_selection import train_test_split
+
+from qurious import ActiveLearner, KernelClassifier, Simulator
+from qurious.circuits import zz_encoding
+from qurious.models.kernel import quantum_kernel
+
+CANCER = train_test_split(*load_breast_cancer(return_X_y=True), test_size=0.4, random_state=3)
+MOONS = train_test_split(*make_moons(500, noise=0.2, random_state=1), test_size=0.4, random_state=0)
+
+
+def sampled(**options):
+    return KernelClassifier(device=Simulator(shots=1024), random_state=0, **options)
+
+
+@pytest.mark.parametrize("data", [CANCER, MOONS], ids=["cancer", "moons"])
+@pytest.mark.parametrize("options", [{"encoding": "zz"}, {"method": "overlap"}], ids=str)
+def test_a_hundredth_of_the_shots_loses_under_two_points(data, options):
+    X, X_test, y, y_test = data
+    model, pairs = sampled(**options).fit(X, y), len(X) * (len(X) - 1) / 2
+    assert model.cost_.shots <= 1024 * pairs / 100
+    assert model.cost_.circuits <= pairs / 7
+    exact = KernelClassifier(**options).fit(X, y)
+    assert model.score(X_test, y_test) >= exact.score(X_test, y_test) - 0.02
+
+
+@pytest.mark.parametrize(("spread", "is_smooth"), [(0.05, True), (2 * np.pi, False)])
+def test_rows_are_measured_only_where_the_surrogate_fails(spread, is_smooth):
+    X, device = np.random.default_rng(0).uniform(0, spread, (150, 2)), Simulator(shots=1024)
+    options = {"scale": False, "method": "overlap", "n_landmarks": 16, "random_state": 0}
+    kernel = quantum_kernel(X, encoding=zz_encoding(2), device=device, **options)
+    theirs = zz_feature_map(2)
+    states = np.array([Statevector(theirs.assign_parameters(x)).data for x in X])
+    errors = kernel(X) - abs(states.conj() @ states.T) ** 2
+    assert (device.cost.circuits < 0.7 * 16 * len(X)) == is_smooth
+    assert np.sqrt(np.mean(errors**2)) < (0.02 if is_smooth else 0.15)
+
+
+def test_a_prediction_rests_on_its_own_shots():
+    X, X_test, y, y_test = MOONS
+    model = sampled(encoding="zz").fit(X, y)
+    model.set_params(device=Simulator(shots=1024, readout_error=0.5, mitigation=None))
+    assert model.score(X_test, y_test) < 0.65
+
+
+def test_a_surveyed_pool_costs_nothing_more_and_takes_pseudo_labels():
+    X, X_test, y, y_test = CANCER
+    learner = ActiveLearner(sampled(encoding="zz"), random_state=0).fit(X, y, max_labels=12)
+    assert learner.pseudo_labels_
+    assert learner.cost_.shots == sampled(encoding="zz").fit(X, y).cost_.shots
+    assert learner.score(X_test, y_test) > 0.9
+
+
+def test_a_noisy_device_is_surveyed_as_cheaply():
+    X, X_test, y, y_test = MOONS
+    device = Simulator(shots=1024, readout_error=0.04, mitigation=None)
+    model = KernelClassifier(encoding="zz", device=device, random_state=0).fit(X, y)
+    assert model.cost_.circuits <= len(X) ** 2 / 14
+    assert model.score(X_test, y_test) > 0.9
+
+
+def test_the_angle_scale_of_two_qubits_aims_above_the_fidelity_of_unrelated_states():
+    X, X_test, y, y_test = MOONS
+    assert KernelClassifier(encoding=zz_encoding(2)).fit(X, y).score(X_test, y_test) > 0.85
