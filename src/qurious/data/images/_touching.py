@@ -19,16 +19,18 @@ _LEANS = 0.0, 0.35  # cuts are upright, or lean as handwriting does, in width ov
 # A cut convinces if this is the chance that both parts are characters. The halves of a letter or
 # of a sprawling digit are often a little like digits, so a piece that reads at all stays whole.
 _CONVINCING, _LEGIBLE = 0.9, 0.3
+_HOPELESS = 0.02  # a worse cut is undone, or the last stem of an m would be read as a 1
 _MOST_RECUT = 300  # pieces a page, which take seconds; a page with more is hardly of this alphabet
 
 Parts = list[Piece]
+Judge = Callable[[list[Piece]], NDArray]
 
 
 def split_touching(
     lines: list[list[Piece]],
     widest: float,
     pen: float,
-    judge: Callable[[list[Piece]], NDArray] | None,
+    judge: Judge | None,
 ) -> list[list[Piece]]:
     """The lines, with their touching characters cut apart.
 
@@ -41,20 +43,25 @@ def split_touching(
         width, height = np.multiply(_PAIR, usual_height(line, 0.85))
         pairs += [p for p in line if p.width > width and p.height > height and len(parts[p]) < 3]
     if judge:
-        first = zip(pairs, _chances([parts[piece] for piece in pairs], judge), strict=True)
-        doubtful = [
-            p for p, chance in first if chance < (_CONVINCING if parts[p][1:] else _LEGIBLE)
-        ]
-        best = dict.fromkeys(doubtful[:_MOST_RECUT], _CONVINCING)
-        trials = [(piece, cut) for piece in best for cut in [[piece], *_halvings(piece)]]
-        chances = _chances([cut for _, cut in trials], judge)
-        for (piece, cut), chance in zip(trials, chances, strict=True):
-            if chance > best[piece]:
-                best[piece], parts[piece] = chance, cut
+        parts |= _recut({piece: parts[piece] for piece in pairs}, judge)
     return [[part for piece in line for part in parts[piece]] for line in lines]
 
 
-def _chances(cuts: list[Parts], judge: Callable[[list[Piece]], NDArray]) -> list[float]:
+def _recut(parts: dict[Piece, Parts], judge: Judge) -> dict[Piece, Parts]:
+    """Better parts for the pieces whose `parts` do not read well."""
+    chances = dict(zip(parts, _chances([*parts.values()], judge), strict=True))
+    doubtful = [p for p in parts if chances[p] < (_CONVINCING if parts[p][1:] else _LEGIBLE)]
+    best, better = dict.fromkeys(doubtful[:_MOST_RECUT], _CONVINCING), {}
+    trials = [(piece, cut) for piece in best for cut in [[piece], *_halvings(piece)]]
+    for (piece, cut), chance in zip(trials, _chances([t[1] for t in trials], judge), strict=True):
+        if chance > best[piece]:
+            best[piece], better[piece] = chance, cut
+        elif cut == [piece] and chance < _LEGIBLE and chances[piece] < _HOPELESS:
+            better[piece] = cut
+    return better
+
+
+def _chances(cuts: list[Parts], judge: Judge) -> list[float]:
     """For each way to cut a piece, the chance that every part is a character."""
     each = iter(judge([*chain(*cuts)]).tolist() if cuts else [])
     return [prod(islice(each, len(parts))) for parts in cuts]
