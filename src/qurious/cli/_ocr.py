@@ -14,7 +14,9 @@ def ocr(
     ],
     model: Annotated[
         str | None,
-        Option(metavar="FILE", help="A model from `qurious learn FOLDER`, or digits or paper."),
+        Option(
+            metavar="FILE", help="A model from `qurious learn FOLDER`, or the name digits or paper."
+        ),
     ] = None,
     device: Annotated[
         str | None,
@@ -29,11 +31,12 @@ def ocr(
     *,
     budget: shared.Limits,
 ) -> None:
-    """Print the characters in each image, one line per line of text.
+    """Read the characters in images, and print a line for each line of text.
 
     The default model reads the ten digits, printed or handwritten, and prints ? for any other
     mark. `--model paper` is the NMR paper's reader of sixes and nines, which a device of four
-    qubits gets by default. If an image cannot be read the others still are, and the status is 2.
+    qubits gets by default. If an image cannot be read, the others still are, and the exit status
+    is 2.
     """
     from qurious.workflows.reading import Page, read_images
 

@@ -41,9 +41,16 @@ def pulse(
     ] = None,
     rf_spread: Annotated[
         float | None,
-        Option(min=0, max=0.5, metavar="SHARE", help="RF error to withstand. Default: 0.05."),
+        Option(
+            min=0,
+            max=0.5,
+            metavar="SHARE",
+            help="The error in the radio field's strength to withstand. Default: 0.05.",
+        ),
     ] = None,
-    seed: Annotated[int | None, shared.count("Fixes the start.", least=0)] = None,
+    seed: Annotated[
+        int | None, shared.count("Fixes the random start of the search.", least=0)
+    ] = None,
     redesign: Annotated[
         bool, Option("--redesign", help="Design the whole library afresh, and cache it.")
     ] = False,
@@ -51,7 +58,7 @@ def pulse(
         Path | None, Option(metavar="DIR", help="Keep new library pulses here, not in the cache.")
     ] = None,
     reverse_phase: Annotated[
-        bool, Option("--reverse-phase", help="If `qurious pulse phase-check` shows the need.")
+        bool, Option("--reverse-phase", help="Negate the phases, if the phase check says so.")
     ] = False,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where the files go. Default: GATE + -pulse.")
@@ -59,11 +66,14 @@ def pulse(
     force: shared.Force = False,
     as_json: shared.Json = False,
 ) -> None:
-    """Design a GRAPE pulse, such as `qurious pulse cx C F1` or `qurious pulse ry F2 --degrees 90`.
+    """Design a shaped NMR pulse for a gate, and write it for a Bruker console.
 
-    Writes a Bruker shape file for each channel, and DIR/pulses.json with the duration and power.
-    The gate `library` stands for all the pulses that the twin plays on the molecule.
-    Start with `phase-check`, one short experiment that shows your console's phase sign.
+    For example, run `qurious pulse cx C F1` or `qurious pulse ry F2 --degrees 90`. Each radio
+    channel gets a shape file, and DIR/pulses.json has the duration and power. If the pulse falls
+    short of its fidelity, it is still written, and the exit status is 1.
+
+    In place of a gate, `library` writes all the pulses that the twin plays on the molecule, and
+    `phase-check` writes a short experiment that shows your console's phase sign. Run that first.
     """
     check_choice("GATE", gate, [*nmr.GATES, "library", "phase-check"])
     from qurious.devices.nmr import LIBRARY_FIDELITY, load_molecule

@@ -21,15 +21,20 @@ def nmr(
         ),
     ] = None,
     reference: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Their pseudo-pure reference experiment.")
+        Path | None,
+        Option(
+            metavar="FOLDER", help="The reference experiment, which sets the sign of the lines."
+        ),
     ] = None,
     molecule: Annotated[
-        str | None, Option(metavar="FILE.toml", help="Their sample, if not the paper's.")
+        str | None,
+        Option(metavar="FILE.toml", help="The sample of those experiments, if not the paper's."),
     ] = None,
     scans: Annotated[int, shared.count("Scans for each spectrum.")] = 8,
     seed: Annotated[int, shared.count("Fixes the receiver's noise.", least=0)] = 0,
     sweep: Annotated[
-        bool, Option("--sweep/--no-sweep", help="Also vary T2 and the RF, on real digits.")
+        bool,
+        Option("--sweep/--no-sweep", help="Also read more digits, as T2 and the radio field vary."),
     ] = True,
     save_spectra: Annotated[
         bool, Option("--save-spectra", help="Write Bruker folders in DIR/spectra.")

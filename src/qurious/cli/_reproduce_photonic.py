@@ -13,7 +13,7 @@ from qurious.workflows import photonic as paper
 
 
 def photonic(
-    seeds: Annotated[int, shared.count("Runs of each arm. 10 give a quick look.")] = 100,
+    seeds: Annotated[int, shared.count("Runs of each method. 10 give a quick look.")] = 100,
     offset_error_deg: Annotated[
         float, Option(min=0, metavar="DEG", help="The most that a plate's hidden zero is off.")
     ] = 0.2,

@@ -22,9 +22,22 @@ _GRAIN = 0.005  # just over one grey level: a smaller step is rounding and not t
 
 @dataclass(frozen=True)
 class ColourFeatures:
-    """183 numbers for each photograph: its colours, their layout, its edges and its texture.
+    """Describe each photograph by 183 numbers for its colours, layout, edges and texture.
 
-    This is the preprocessor of a model that was trained on photographs without a network.
+    This is the preprocessor of a model that was trained on photographs without a network. It
+    needs no training, and does not know what an object is.
+
+    Notes
+    -----
+    The picture is squeezed to 64 by 64 pixels. There are 64 features of colour: 12 hues, and 5
+    quantiles each of Y, Cb, Cr and saturation, for the whole picture and for its middle. Then come
+    48 mean colours on a grid of 4 by 4, and 32 oriented gradients by quarter. The last 39 are local
+    binary patterns and the strength of detail, at three scales.
+
+    Examples
+    --------
+    >>> ColourFeatures().transform([Image.new("RGB", (90, 60), "teal")]).shape
+    (1, 183)
     """
 
     side: ClassVar[int] = 2 * _SIDE  # to which a picture may be reduced before `transform`
@@ -35,7 +48,7 @@ class ColourFeatures:
     )
 
     def transform(self, pictures: Iterable[Image.Image]) -> NDArray[np.float64]:
-        """A row for each RGB picture, such as `open_photo` gives."""
+        """Return a row of features for each RGB picture, such as `open_photo` gives."""
         return np.array([_describe(picture) for picture in pictures], float)
 
 

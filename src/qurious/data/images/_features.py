@@ -20,16 +20,33 @@ _N_EXEMPLARS = 1000  # enough to stand for an alphabet, in 400 kB of a model fil
 # since some classes vary more than others. The least leaves room for the same character in another
 # face, and beyond the most nearly every mark is of another kind.
 _BASE_RADIUS, _PER_SPACING, _LEAST_RADIUS, _MOST_RADIUS = 0.27, 0.8, 0.4, 0.6
-_DEVIATIONS = 3.5  # past the mean miss, a mark is unknown; under 1% of the alphabet's own then are
+_DEVIATIONS = 3  # past the mean miss, a mark is unknown; about 1% of the alphabet's own then are
 
 
 @dataclass(frozen=True)
 class GlyphFeatures:
-    """Edge strength in `n_directions` directions, pooled on a grid of `n_cells` by `n_cells`.
+    """Describe each character by the directions of its edges, in each part of a grid.
 
-    This is the preprocessor of a model that was trained on images. `widest` is the greatest width
-    over height in its alphabet, beyond which ink on a page is taken for touching characters.
-    `exemplars` are rows of its training set, and any row within their `radii` `is_familiar`.
+    This is the preprocessor of a model that was trained on characters. A glyph is centred, set
+    upright and scaled by its moments, so its size, place and slant drop out. Make one with `fit`,
+    which also learns how to tell the alphabet from other marks.
+
+    Parameters
+    ----------
+    n_cells, n_directions
+        The grid has `n_cells` by `n_cells` parts, each with a feature for each direction.
+    widest
+        The alphabet's greatest width over height. Wider ink is taken for touching characters.
+    exemplars, radii
+        About 1,000 rows of the training set at most, and how near to each a familiar row is.
+
+    Examples
+    --------
+    >>> from qurious.data.images import printed_glyph
+    >>> features = GlyphFeatures.fit([*map(printed_glyph, "6969")])
+    >>> X = features.transform([*map(printed_glyph, "6W")])
+    >>> X.shape, features.is_familiar(X)
+    ((2, 200), array([ True, False]))
     """
 
     n_cells: int = 5
@@ -42,7 +59,7 @@ class GlyphFeatures:
 
     @classmethod
     def fit(cls, glyphs: Sequence[NDArray[np.uint8]]) -> GlyphFeatures:
-        """Learn how wide the characters are, and what they look like. No label is seen."""
+        """Return the features for the alphabet of these glyphs. No label is seen."""
         shapes = np.array([glyph.shape for glyph in glyphs])
         aspects = shapes[:, 1] / shapes[:, 0]
         # A dash is far wider than any letter, and is never cut anyway.
@@ -57,14 +74,14 @@ class GlyphFeatures:
         return cls(widest=widest, exemplars=exemplars, radii=radii)
 
     def is_familiar(self, X: NDArray) -> NDArray[np.bool_]:
-        """Whether each row of features is near an exemplar. Without exemplars, every row is."""
+        """Return whether each row of features is near an exemplar. Without any, every row is."""
         if self.exemplars is None:
             return np.ones(len(X), bool)
         exemplars, chunks = self.exemplars.astype(float), np.array_split(X, len(X) // _CHUNK + 1)
         return np.concatenate([(_distances(c, exemplars) <= self.radii).any(1) for c in chunks])
 
     def transform(self, glyphs: Sequence[NDArray[np.uint8]]) -> NDArray[np.float64]:
-        """A row for each glyph. Its size, place, slant and the weight of its ink drop out."""
+        """Return a row of features for each glyph. Each row has a length of 1."""
         X = np.empty((len(glyphs), self.n_directions * self.n_cells**2))
         for start in range(0, len(glyphs), _CHUNK):
             squares = np.array([_normalise(glyph) for glyph in glyphs[start : start + _CHUNK]])
@@ -89,7 +106,7 @@ class GlyphFeatures:
 
 
 def slant(glyph: NDArray[np.uint8]) -> float:
-    """How far a glyph leans to the right, in width over height."""
+    """Return how far a glyph leans to the right, in width over height."""
     return -_moments(glyph.astype(np.float32))[2]
 
 

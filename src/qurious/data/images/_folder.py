@@ -26,7 +26,17 @@ _LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir"})
 
 @dataclass(frozen=True)
 class Listing:
-    """A folder's images, each one's class ("" outside any sub-folder), and the other files."""
+    """The files of a folder of images.
+
+    Attributes
+    ----------
+    paths
+        The images.
+    labels
+        Each image's class, which is "" outside any sub-folder.
+    others
+        The files that are not images.
+    """
 
     paths: tuple[Path, ...]
     labels: tuple[str, ...]
@@ -34,7 +44,7 @@ class Listing:
 
 
 def is_images(source: str | PathLike[str]) -> bool:
-    """Whether `source` is an image file, or a folder with one at any depth."""
+    """Return whether `source` is an image file, or a folder with one at any depth."""
     path = Path(source).expanduser()
     if path.is_dir():
         return any(map(_is_image, _walk(path, frozenset())))
@@ -42,9 +52,15 @@ def is_images(source: str | PathLike[str]) -> bool:
 
 
 def list_images(folder: str | PathLike[str]) -> Listing:
-    """Find the images at any depth, in natural order. A class is a first-level sub-folder.
+    """Return the `Listing` of the images at any depth in a folder, with page2 before page10.
 
-    A file in place of the folder is listed alone.
+    An image's class is the name of the first sub-folder above it. Hidden files and `Thumbs.db` are
+    ignored. A file in place of the folder is listed alone.
+
+    Raises
+    ------
+    InputError
+        If the folder cannot be read, has no image, or has over 500,000 files.
     """
     folder = Path(folder).expanduser()
     if not folder.is_dir():
@@ -67,7 +83,7 @@ def list_images(folder: str | PathLike[str]) -> Listing:
 
 
 def read_characters(listing: Listing) -> tuple[list[Character], list[str], list[str]]:
-    """The character in each usable image, their classes, and notes on what was left out."""
+    """Return the character in each usable image, their classes, and notes on what was left out."""
     from qurious.data.images._page import read_character  # slow, and tables come past here too
 
     characters, labels, problems = [], [], []

@@ -17,7 +17,11 @@ _LARGEST = 128
 
 
 def make_glyph(ink: NDArray, tilt_degrees: float = 0.0) -> NDArray[np.uint8]:
-    """Level, crop and bound ink of any strength on a ground of zeros."""
+    """Return ink of any strength on a ground of zeros as a glyph.
+
+    A glyph is an array of bytes from 0 for paper to 255. It is turned level by `tilt_degrees`,
+    cropped to its strokes, and reduced to at most 128 pixels each way.
+    """
     levels = np.asarray(ink, np.float32)
     if tilt_degrees or max(levels.shape) > _LARGEST:
         image = Image.fromarray(levels).rotate(-tilt_degrees, Image.Resampling.BILINEAR, True)
@@ -31,7 +35,7 @@ def make_glyph(ink: NDArray, tilt_degrees: float = 0.0) -> NDArray[np.uint8]:
 
 
 def printed_glyph(character: str) -> NDArray[np.uint8]:
-    """A character set in STIX General, the Times-like face that Matplotlib ships."""
+    """Return the glyph of a character in STIX General, the Times-like face of Matplotlib."""
     # Importing Matplotlib to ask for this folder would take longer than reading a page.
     package = Path(find_spec("matplotlib").origin).parent  # type: ignore[union-attr, arg-type]
     font = ImageFont.truetype(package / "mpl-data/fonts/ttf/STIXGeneral.ttf", _LARGEST)

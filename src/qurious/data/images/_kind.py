@@ -27,7 +27,12 @@ _WIDEST_STROKE = 0.4
 
 
 def share_of_photos(paths: Sequence[Path]) -> float:
-    """The share of a sample of these images that look like photographs and not like writing."""
+    """Return the share of these images that look like photographs, judged by up to 41 of them.
+
+    Writing is thin strokes on plain paper. A photograph has detail in much of the picture, or a
+    solid, shaded object on a plain ground. Images of 16 pixels or less, and flat drawn shapes on
+    white, do not count as photographs.
+    """
     votes = []
     for place in np.linspace(0, len(paths) - 1, min(len(paths), _N_SAMPLES)).round():
         with suppress(InputError):  # it is reported when the folder is read

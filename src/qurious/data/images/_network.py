@@ -26,10 +26,18 @@ _FILES = ["config.json", "preprocessor_config.json", "model.safetensors"]
 
 @dataclass(frozen=True)
 class NetworkFeatures:
-    """The pooled last layer of an image network of the `transformers` library.
+    """Describe each photograph by the pooled last layer of a frozen, pretrained network.
 
-    This is the preprocessor of a model that was trained on photographs through a network. It holds
-    the network's name on the Hugging Face hub, or its folder, and a `digest` of its weights.
+    This is the preprocessor of a model that was trained on photographs through a network. Make one
+    with `find`. It needs the `vision` extra. The network runs on the CPU, and scales and crops
+    each picture as its own settings say. No code or pickle of its own is loaded.
+
+    Attributes
+    ----------
+    network
+        The network's name on the Hugging Face hub, or its folder.
+    digest
+        A digest of its weights, by which any other weights are refused.
     """
 
     network: str
@@ -39,9 +47,20 @@ class NetworkFeatures:
 
     @classmethod
     def find(cls, network: str | PathLike[str]) -> NetworkFeatures:
-        """The network in a folder, or else the one of that name on the hub, which is downloaded.
+        """Return the features of a network, which is downloaded once if it is not a folder.
 
-        Raises InputError if there is none, and QuriousError if the `vision` extra is missing.
+        Parameters
+        ----------
+        network
+            "dinov2-small", a name on the hub such as "microsoft/resnet-50", or a folder with
+            `config.json`, `preprocessor_config.json` and `model.safetensors`.
+
+        Raises
+        ------
+        InputError
+            If there is no such network.
+        QuriousError
+            If the `vision` extra is missing.
         """
         path, name = Path(network).expanduser(), str(network)
         name = str(path.resolve()) if path.is_dir() else _SHORT_NAMES.get(name, name)
@@ -49,19 +68,20 @@ class NetworkFeatures:
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """What to tell the user about a model that depends on this network."""
         return (
             f"The photographs are described by the pretrained network {self.network!r}. "
             "The model will need it, and the vision extra, to predict.",
         )
 
     def moved_to(self, network: str | PathLike[str]) -> NetworkFeatures:
-        """The same network in another place. Any other network is refused."""
+        """Return the same network from another place. Other weights raise `InputError`."""
         moved = self.find(network)
         self._check(moved.network, moved.digest)
         return moved
 
     def transform(self, pictures: Iterable[Image.Image]) -> NDArray[np.float64]:
-        """A row for each RGB picture. The user's cache keeps it, so it is computed only once."""
+        """Return a row for each RGB picture. The user's cache folder keeps it for next time."""
         from joblib import Memory
         from platformdirs import user_cache_path
 

@@ -37,9 +37,25 @@ def open_pages(path: Path) -> Iterator[NDArray[np.uint8]]:
 
 
 def open_photo(path: str | PathLike[str], side: int) -> Image.Image:
-    """An image's first picture as a viewer shows it: upright, in sRGB, and on white if it is clear.
+    """Return the first picture of an image file as a viewer shows it.
 
-    It is reduced to at most `side` pixels each way. Raises InputError if it cannot be read.
+    Parameters
+    ----------
+    path
+        A PNG, JPEG, TIFF, BMP, GIF, WebP or PNM file.
+    side
+        The picture is reduced to at most this many pixels each way.
+
+    Returns
+    -------
+    PIL.Image.Image
+        An RGB picture: upright, in sRGB, and on white where it is transparent. In grey of more
+        than 8 bits, white is the first of 1, 255, 4,095 and 65,535 that no pixel passes.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or has over 80 million pixels.
     """
     path = Path(path).expanduser()
     with _explained(path), _opened(path) as image:

@@ -30,10 +30,20 @@ Judge = Callable[[list[NDArray[np.uint8]]], NDArray]
 
 @dataclass(frozen=True, eq=False)
 class Character:
-    """A character's ink, and where it was found. `page` and `line` count from 1.
+    """One character's ink, and where it was found.
 
-    `box` is (left, top, right, bottom) in pixels of the image, once turned as its EXIF tag says.
-    A mark `is_small` if it is too small or flat for a letter or digit of its line, as a comma is.
+    Attributes
+    ----------
+    path, page, line
+        The image file, and the numbers of the page and the line, from 1.
+    box
+        Its left, top, right and bottom in pixels, once the image is turned as its EXIF tag says.
+    glyph
+        Its ink, cleaned and cropped, as bytes from 0 for paper to 255.
+    after_space
+        Whether a space comes before it.
+    is_small
+        Whether it is too small or flat to be a letter or a digit of its line, as a comma is.
     """
 
     path: Path
@@ -58,10 +68,40 @@ def cut_pages(
     stops: bool = False,
     judge: Judge | None = None,
 ) -> Iterator[list[Character]]:
-    """The characters of each page of an image file, in reading order. A blank page has none.
+    """Cut each page of an image file into characters.
 
-    Ink that is more than `widest` times as wide as it is tall is taken for touching characters.
-    Full stops and other marks no larger than a dot are left out, unless `stops` is true.
+    Parameters
+    ----------
+    path
+        A PNG, JPEG, TIFF, BMP, GIF, WebP or PNM file.
+    widest
+        Ink that is wider than this, over its height, is taken for touching characters.
+    stops
+        Keep full stops, and other marks that are no larger than a dot.
+    judge
+        A function that gives the chance that each of some glyphs is one character. With it, a
+        pair that touches is cut where both its parts read best.
+
+    Yields
+    ------
+    list of Character
+        A page's characters in reading order. A blank page has none.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or a page has over 80 million pixels or 300,000 marks.
+
+    Notes
+    -----
+    The rarer shade is the ink, so light on dark works. Uneven light, shadows, specks, ruled lines,
+    underlines and grids are taken away. A character must be 6 pixels long, and 12 grey levels from
+    its paper. A tilt of up to 15 degrees is measured, and the ink is grouped into lines. Broken
+    strokes, dots, accents and the parts of a display join their character.
+
+    A gap is a space if it is over twice the line's median gap, and wider than that by a quarter
+    of the characters' height. Among printed digits, which are evenly set, a narrower one is too.
+    So a line of two characters has no space, and neither has one whose gaps are all alike.
     """
     path = Path(path).expanduser()
     for page, grey in enumerate(open_pages(path), 1):
@@ -69,7 +109,27 @@ def cut_pages(
 
 
 def cut_characters(path: str | PathLike[str], widest: float = WIDEST) -> list[Character]:
-    """All the characters of `cut_pages` in one list. An image without any is refused."""
+    r"""Return the characters of all the pages of an image file, in one list.
+
+    Parameters
+    ----------
+    path, widest
+        As for `cut_pages`.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or is blank.
+
+    Examples
+    --------
+    >>> from PIL import ImageDraw
+    >>> page = Image.new("L", (200, 130), "white")
+    >>> ImageDraw.Draw(page).text((20, 10), "abc\nde", font_size=48)
+    >>> page.save("page.png")
+    >>> [character.line for character in cut_characters("page.png")]
+    [1, 1, 1, 2, 2]
+    """
     characters = [character for page in cut_pages(path, widest) for character in page]
     if not characters:
         raise blank_error(path)
@@ -77,7 +137,13 @@ def cut_characters(path: str | PathLike[str], widest: float = WIDEST) -> list[Ch
 
 
 def read_character(path: str | PathLike[str]) -> Character:
-    """Take all the writing in an image for one character."""
+    """Return all the writing in an image as one `Character`, cleaned as a page's are.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, is blank, or has several pages.
+    """
     path = Path(path).expanduser()
     grey, *others = islice(open_pages(path), 2)
     if others:
@@ -91,6 +157,7 @@ def read_character(path: str | PathLike[str]) -> Character:
 
 
 def blank_error(path: str | PathLike[str]) -> InputError:
+    """Return the error that says that an image is blank."""
     return InputError(f"{str(path)!r} {_BLANK}")
 
 

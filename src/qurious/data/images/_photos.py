@@ -20,6 +20,7 @@ from qurious.data.images._network import NetworkFeatures
 from qurious.data.images._open import open_photo
 from qurious.errors import InputError
 
+#: Either way to describe photographs.
 PhotoFeatures = ColourFeatures | NetworkFeatures
 
 _MOST_THREADS = 8  # each holds a whole decoded picture
@@ -28,9 +29,16 @@ _BATCH = 64  # reduced pictures that wait to be described
 
 @dataclass(frozen=True, eq=False)
 class Photos:
-    """Each photograph's file, a digest of that file, and the row of `X` that `extractor` gave it.
+    """Some photographs as rows of features. The pictures are not kept, so that many fit in memory.
 
-    The pictures themselves are not kept, so a large folder fits in memory.
+    Attributes
+    ----------
+    paths, digests
+        Each photograph's file, and a digest by which a change to it is noticed.
+    X
+        A row of features for each.
+    extractor
+        What gave those rows.
     """
 
     paths: tuple[Path, ...]
@@ -40,7 +48,7 @@ class Photos:
 
 
 def read_photos(listing: Listing, extractor: PhotoFeatures) -> tuple[Photos, list[str], list[str]]:
-    """Every image that can be decoded, their classes, and notes on what was left out."""
+    """Return every image that can be decoded, their classes, and notes on what was left out."""
     digests: dict[Path, str] = {}
     problems = []
 

@@ -19,10 +19,11 @@ _SIDES = ndimage.generate_binary_structure(2, 1)
 
 
 def ink_ratios(glyphs: Iterable[ArrayLike]) -> NDArray[np.float64]:
-    """For each glyph, its ink in the left half over the right, and in the upper over the lower.
+    """Return each glyph's ink in its left half over its right, and in its upper over its lower.
 
-    A glyph is a 2-D array with 0 for paper. It is cropped to its ink first, and the inside of a
-    closed loop counts as ink of an eighth the strength.
+    These are the two features of Li, Liu, Xu and Du, with two changes of ours. A glyph, which is a
+    2-D array with 0 for paper, is cropped to its ink first. And the inside of a closed loop counts
+    as ink of an eighth the strength.
     """
     ratios = []
     for glyph in glyphs:
@@ -52,14 +53,20 @@ def _halves(ink: NDArray[np.uint8]) -> float:
 
 @dataclass(frozen=True, eq=False)
 class InkRatios:
-    """v = gain * r + offset, at unit length, where r is a glyph's `ink_ratios`."""
+    """A linear map from a glyph's `ink_ratios` to a vector of length 1.
+
+    Attributes
+    ----------
+    gain, offset
+        The ratios r go to `gain * r + offset`, before that is scaled to length 1.
+    """
 
     gain: NDArray[np.float64]
     offset: NDArray[np.float64]
 
     @classmethod
     def fit(cls, glyphs: Iterable[ArrayLike], vectors: ArrayLike = _PAPER_VECTORS) -> InkRatios:
-        """Map each ratio so that two glyphs give two vectors, by default the paper's."""
+        """Return the map that takes two glyphs to two vectors, by default the paper's."""
         ratios, targets = ink_ratios(glyphs), np.asarray(vectors, float)
         if len(ratios) != 2 or np.isclose(*ratios).any():
             raise InputError(
@@ -69,16 +76,26 @@ class InkRatios:
         return cls(gain, targets[0] - gain * ratios[0])
 
     def transform(self, glyphs: Iterable[ArrayLike]) -> NDArray[np.float64]:
-        """A unit two-vector for each glyph."""
+        """Return a row of two features, of length 1, for each glyph."""
         vectors = self.gain * ink_ratios(glyphs) + self.offset
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def printed_glyphs() -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """The paper's training set: one printed 6 and one printed 9."""
+    """Return the NMR paper's training set, which is one printed 6 and one printed 9."""
     return printed_glyph("6"), printed_glyph("9")
 
 
 def paper_vectors(glyphs: Iterable[ArrayLike]) -> NDArray[np.float64]:
-    """Each glyph as a unit two-vector, by the map that gives `printed_glyphs` the paper's."""
+    """Return each glyph as the two features that the NMR paper's machine reads.
+
+    The paper's linear map was not available. So each of the `ink_ratios` gets the gain and offset
+    that take `printed_glyphs` to the paper's training vectors.
+
+    Examples
+    --------
+    >>> paper_vectors(printed_glyphs()).round(2)
+    array([[0.99, 0.16],
+           [0.35, 0.94]])
+    """
     return InkRatios.fit(printed_glyphs()).transform(glyphs)

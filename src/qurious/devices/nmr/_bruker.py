@@ -19,9 +19,21 @@ _FILTER_POINTS = 80  # a filter's delay is shorter; its points wrap round to the
 
 
 def bruker_shape(rf_hz: NDArray, title: str, *, reverse_phase: bool = False) -> str:
-    """The shape file of one channel's field. Its 100 % is the largest `abs(rf_hz)`.
+    """Return the text of a Bruker shape file for one channel of a pulse.
 
-    The phase rises from x towards y, unless `reverse_phase`: consoles differ in this.
+    Parameters
+    ----------
+    rf_hz
+        The field of each slice, as x + iy. Its largest size becomes the shape's 100%.
+    title
+        The file's title. The format holds no duration or power, so it is best to give them here.
+    reverse_phase
+        Negate the phases. They otherwise rise from x towards y, and consoles differ in this.
+
+    Examples
+    --------
+    >>> bruker_shape(np.array([500, 1000j]), "two slices").splitlines()[-3:]
+    ['5.000000E+01, 0.000000E+00', '1.000000E+02, 9.000000E+01', '##END=']
     """
     shape = (rf_hz.conj() if reverse_phase else rf_hz) / (np.abs(rf_hz).max() or 1)
     amplitudes, phases = 100 * np.abs(shape), np.angle(shape, deg=True).round(4) % 360
@@ -51,7 +63,22 @@ def bruker_shape(rf_hz: NDArray, title: str, *, reverse_phase: bool = False) -> 
 
 
 def write_spectrum(folder: str | os.PathLike[str], spectrum: Spectrum, force: bool = False) -> None:
-    """Write `fid`, `acqus` and `acqu` in `folder`, in float64 and with no digital filter."""
+    """Write a spectrum as a Bruker experiment. This needs the `lab` extra.
+
+    Parameters
+    ----------
+    folder
+        Where `fid`, `acqus` and `acqu` go. The points are doubles, with no digital filter.
+    spectrum
+        What to write.
+    force
+        Replace a spectrum that is there already.
+
+    Raises
+    ------
+    InputError
+        If the folder holds a spectrum and `force` is false, or it cannot be written.
+    """
     bruker, target = import_extra("nmrglue", "lab").bruker, Path(folder).expanduser()
     if not force and any((target / name).exists() for name in ("fid", "acqus", "acqu")):
         raise InputError(f"{os.fspath(folder)!r} already holds a spectrum; force=True replaces it.")
@@ -97,7 +124,23 @@ class _Ending(io.StringIO):
 
 
 def read_spectrum(folder: str | os.PathLike[str]) -> Spectrum:
-    """Read a one-dimensional experiment's folder, and remove the digital filter if it had one."""
+    """Read a one-dimensional Bruker experiment. This needs the `lab` extra.
+
+    Parameters
+    ----------
+    folder
+        The numbered folder that holds `fid` and `acqus`. The points may be integers or doubles.
+
+    Returns
+    -------
+    Spectrum
+        The mean over its scans, with any digital filter removed.
+
+    Raises
+    ------
+    InputError
+        If a file is missing or damaged, or is over 16 MiB.
+    """
     bruker, source = import_extra("nmrglue", "lab").bruker, Path(folder).expanduser()
     name = repr(os.fspath(folder))
     if not ((source / "fid").is_file() and (source / "acqus").is_file()):

@@ -21,11 +21,44 @@ _SEARCH_PPM = 10  # wide enough for another solvent or lock, but short of the so
 def fit_lines(
     spectrum: Spectrum, molecule: Molecule, spin: str, reference: Spectrum | None = None
 ) -> NDArray:
-    """The least-squares amplitude of each line of `spin`, in the order of `line_frequencies`.
+    """Fit the amplitude of each line of one spin to a spectrum, by least squares.
 
-    Line i measures X + iY on the spin where the other spins' bits spell i. A `reference` is the
-    pseudo-pure state after ry(pi / 2) on that spin. Its one line gives the phase and the scale,
-    and how far a real sample's lines are shifted and broadened.
+    Parameters
+    ----------
+    spectrum
+        From the twin, or from `read_spectrum`.
+    molecule
+        The sample, whose shifts and couplings say where the lines are.
+    spin
+        The name of the spin.
+    reference
+        The pseudo-pure state after ry(pi / 2) on that spin, acquired with the same settings. A
+        spectrometer's phase is arbitrary, so its spectra need one. Its one line gives the phase,
+        the scale, the lines' width, and any shift of up to 10 ppm.
+
+    Returns
+    -------
+    ndarray
+        Complex amplitudes, in the order of `line_frequencies`. Entry i is X + iY on the spin,
+        where the other spins' bits spell i.
+
+    Raises
+    ------
+    InputError
+        If a spectrum is of another nucleus or misses a line, or the reference has not one line.
+
+    Notes
+    -----
+    No first-order phase is fitted, so a dead time turns the lines that are far from line 0.
+
+    Examples
+    --------
+    >>> from qurious import Circuit
+    >>> from qurious.devices import NMRProcessor
+    >>> device = NMRProcessor(molecule="chloroform", ideal_gates=True, noise=0)
+    >>> (spectrum,) = device.spectra(Circuit(2).x(1).h(0))
+    >>> abs(fit_lines(spectrum, device.molecule, "C")).round(2)
+    array([0., 1.])
     """
     j = molecule.index(spin)
     for each in (spectrum, reference or spectrum):

@@ -22,7 +22,7 @@ from qurious.devices.nmr._pulse import Pulse, design_pulse
 from qurious.errors import DeviceError, InputError
 
 _SHIPPED = Path(__file__).parent / "pulses"
-# A block of the paper's circuit has about twenty pulses, and may lose 0.005 in all.
+#: The fidelity that library pulses aim for, so that a block of twenty loses under 0.005.
 LIBRARY_FIDELITY = 1 - 5e-5
 _LEAST_FIDELITY = 0.995  # a few pulses worse than this would spoil any circuit
 _FORMAT = 1
@@ -39,7 +39,7 @@ def library_name(molecule: Molecule, spins: Spins) -> str:
 
 
 def library_names(molecule: Molecule) -> list[str]:
-    """The names of all the pulses that circuits on this molecule can need."""
+    """Return the names of all the pulses that circuits on this molecule can need."""
     return [library_name(molecule, spins) for spins in library_spins(molecule)]
 
 
@@ -66,9 +66,39 @@ def pulse_library(
     folder: Path | None = None,
     on_step: Callable[[str, float], None] = lambda name, error: None,
 ) -> dict[str, Pulse]:
-    """All the pulses that circuits can need, by name. Those missing are designed and cached.
+    """Return all the pulses that circuits on a molecule can need, designing any that are missing.
 
-    `redesign` designs every one afresh, and `folder` takes the new files in place of the cache.
+    The library has a 90 degree pulse on each spin, and cz on each pair. A pair with little or no
+    coupling goes through a third spin instead. The built-in molecules' pulses are shipped.
+
+    Parameters
+    ----------
+    molecule
+        The sample.
+    redesign
+        Design every pulse afresh, which takes minutes for four spins.
+    folder
+        Where new pulses are kept, in place of `qurious/pulses` in the user's cache folder.
+    on_step
+        Called with a pulse's name and its error, at each step of its design.
+
+    Returns
+    -------
+    dict
+        Each `Pulse`, by a name such as "x90 C" or "cz C F1".
+
+    Raises
+    ------
+    DeviceError
+        If a pulse cannot reach a fidelity of 0.995.
+
+    Notes
+    -----
+    A pulse is cached under a hash of its gate, the offsets, the couplings, the channels and the
+    limit on the field. So a change of T1, T2 or a name designs nothing. To remake the shipped
+    pulses, run this in a clone for each built-in molecule::
+
+        qurious pulse library --redesign --cache src/qurious/devices/nmr/pulses --molecule NAME
     """
     pulses = {}
     for spins in library_spins(molecule):

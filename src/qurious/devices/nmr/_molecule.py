@@ -29,7 +29,19 @@ _WIDEST_HZ = 200_000  # between spins of one channel; slices must follow the fas
 
 @dataclass(frozen=True)
 class Spin:
-    """One nucleus. Its shift is from the spectrometer's base frequency for that isotope."""
+    """One nucleus of a molecule.
+
+    Parameters
+    ----------
+    name
+        A letter, and then any letters or digits.
+    nucleus
+        "1H", "13C", "15N", "19F", "29Si" or "31P".
+    shift_hz
+        Its shift from the spectrometer's base frequency for that isotope, which rises with ppm.
+    t1_seconds, t2_seconds
+        Its relaxation times. T2 cannot pass twice T1.
+    """
 
     name: str
     nucleus: str
@@ -55,10 +67,39 @@ class Spin:
 
 @dataclass(frozen=True)
 class Molecule:
-    """Weakly coupled spins in a magnet. Those of one isotope share a radio channel.
+    r"""One to five weakly coupled spins in a magnet.
 
-    `couplings_hz` holds (name, name, J) for each coupled pair. `max_rf_hz` is the fastest nutation
-    that a shaped pulse may ask of a channel. Arrays have one entry a spin, in the order of `spins`.
+    .. math::
+
+        H = \sum_j \pi \nu_j Z_j + \sum_{j<k} \frac{\pi}{2} J_{jk} Z_j Z_k
+
+    Spins of one isotope share a radio channel, and all feel its field. Arrays have an entry for
+    each spin, in the order of `spins`.
+
+    Parameters
+    ----------
+    name
+        The name that reports show.
+    spins
+        Each `Spin`.
+    couplings_hz
+        A tuple (name, name, J) for each coupled pair.
+    proton_mhz
+        The magnet, as the frequency of a proton in it.
+    max_rf_hz
+        The fastest nutation that a shaped pulse may ask of a channel.
+
+    Raises
+    ------
+    InputError
+        If two spins of one isotope are closer than 20 Hz, or than five times their coupling.
+
+    Examples
+    --------
+    >>> spins = Spin("P", "31P", 1900, 8, 0.5), Spin("H", "1H", 2720, 5, 1)
+    >>> Molecule("mine", spins, [("P", "H", 697)]).couplings
+    array([[  0., 697.],
+           [697.,   0.]])
     """
 
     name: str
@@ -85,10 +126,12 @@ class Molecule:
 
     @property
     def n_spins(self) -> int:
+        """The number of spins."""
         return len(self.spins)
 
     @property
     def names(self) -> list[str]:
+        """The spins' names, in order."""
         return [spin.name for spin in self.spins]
 
     @cached_property
@@ -136,12 +179,12 @@ class Molecule:
         return math.pi / 4 * np.einsum("aj,jk,ak->a", self.signs, self.couplings, self.signs)
 
     def index(self, name: str) -> int:
-        """The place of the spin called `name`."""
+        """Return the place of the spin called `name`, or raise `InputError` if there is none."""
         check_choice(f"A spin of {self.name}", name, self.names)
         return self.names.index(name)
 
     def with_t2(self, seconds: float) -> Molecule:
-        """The same molecule with one T2 for every spin. It keeps its pulses."""
+        """Return the same molecule with one T2 for every spin. It needs no new pulses."""
         return replace(self, spins=tuple(replace(s, t2_seconds=seconds) for s in self.spins))
 
     def _check_pair(self, j: int, k: int, coupling: float) -> None:

@@ -13,7 +13,25 @@ _BUILT_IN = Path(__file__).parent / "molecules"
 
 
 def load_molecule(source: str | os.PathLike[str] = "iodotrifluoroethylene") -> Molecule:
-    """A built-in molecule by name ("iodotrifluoroethylene", "chloroform"), or a TOML file's."""
+    """Return a built-in molecule, or the one that a TOML file describes.
+
+    Parameters
+    ----------
+    source
+        A file, or one of two names. "iodotrifluoroethylene" is the sample of Li, Liu, Xu and Du,
+        with one carbon and three fluorines. Its shifts and couplings are second-hand, and its
+        relaxation times are assumed. All the values of "chloroform" are assumed.
+
+    Raises
+    ------
+    InputError
+        If the name is unknown, or the file cannot be read or has a wrong key or value.
+
+    Examples
+    --------
+    >>> load_molecule("chloroform").names
+    ['C', 'H']
+    """
     path = Path(source)
     if isinstance(source, str) and source.isidentifier():
         names = sorted(file.stem for file in _BUILT_IN.glob("*.toml"))

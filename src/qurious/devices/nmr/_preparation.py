@@ -29,11 +29,12 @@ def gradient(molecule: Molecule, state: NDArray) -> NDArray:
 
 
 def pseudo_pure_state(molecule: Molecule, rf_scale: float = 1.0) -> NDArray:
-    """Level every population but that of 0...0. Ideally the result is |0><0| - I / 2^n.
+    """Return the deviation matrix of a pseudo-pure state, which ideally is `|0><0| - I / 2^n`.
 
-    Each spin in turn gets 90 degrees on all its lines except the one that touches 0...0, then a
-    gradient. Turning one spin at a time makes no coherence that the gradient could miss, and
-    repeating the sweep makes up for a wrong RF strength. These pulses are ideal rotations.
+    From the thermal state, each spin in turn gets 90 degrees on all its lines except the one that
+    touches 0...0, and then a field gradient. Turning one spin at a time makes no coherence that
+    the gradient could miss, and six such sweeps make up for an `rf_scale` other than 1. These
+    pulses are ideal, instant rotations, so a real pseudo-pure state is less pure.
     """
     n, state = molecule.n_spins, thermal_state(molecule).astype(complex)
     for j in islice(cycle(range(n)), _SWEEPS * n):
@@ -45,7 +46,10 @@ def pseudo_pure_state(molecule: Molecule, rf_scale: float = 1.0) -> NDArray:
 
 
 def pseudo_pure_fidelity(molecule: Molecule, rf_scales: Sequence[float] = RF_SCALES) -> float:
-    """tr(ab) / sqrt(tr a^2 tr b^2) of the sample's mean deviation and the ideal one."""
+    """Return the fidelity of the pseudo-pure state, over a sample that feels these RF strengths.
+
+    It is tr(ab) / sqrt(tr a^2 tr b^2), for the sample's mean deviation and the ideal one.
+    """
     actual = np.mean([pseudo_pure_state(molecule, scale) for scale in rf_scales], axis=0)
     ideal = -np.eye(len(actual)) / len(actual)
     ideal[0, 0] += 1

@@ -57,12 +57,69 @@ class FittedLines(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class NMRProcessor(Device):
-    """A twin of a liquid-state NMR spectrometer: shaped pulses in, fitted lines out.
+    """A twin of a liquid-state NMR spectrometer, which plays shaped pulses and fits spectra.
 
-    `molecule` is a `Molecule`, or what `load_molecule` takes. `shots` are scans. The RF strength
-    varies over the sample by `rf_spread` each way, about a mean that is off by `rf_error`. `noise`
-    is the receiver's, per root hertz, where the pseudo-pure state's line starts at 1.
-    `ideal_gates` skips the pulses, and with them relaxation, and keeps the read-out.
+    Each spin of the molecule is a qubit. A circuit fits if the qubits that can affect what is
+    measured are no more than the spins. A parity check, or post-selection in mid-circuit, takes
+    one more spin.
+
+    Parameters
+    ----------
+    shots
+        The scans for each circuit. If its observables need several spectra, these share the scans,
+        and each gets one at least. A scan takes five times the longest T1.
+    timing
+        Any time to charge beyond that of the scans.
+    budget
+        A limit on all that this device may spend.
+    random_state
+        Fixes the receiver's noise.
+    mitigation
+        With "auto", some scans go to reference settings, from which values are corrected for
+        relaxation and for the pulses' errors. None turns that off.
+    molecule
+        A `Molecule`, or a name or a file that `load_molecule` takes.
+    ideal_gates
+        Apply exact gates to a pure state, and keep only the read-out. Nothing then relaxes, and
+        no pulse is designed.
+    rf_spread
+        Equal thirds of the sample feel 1 - `rf_spread`, 1 and 1 + `rf_spread` times the
+        radio-frequency (RF) field. The default is assumed.
+    rf_error
+        A miscalibration of all the RF, so that 0.1 is 10% too strong.
+    noise
+        The receiver's noise in one scan, per root hertz, where the line of the pseudo-pure state
+        starts at 1. The default is assumed.
+
+    Raises
+    ------
+    InputError
+        If a value is out of range, or the molecule cannot be loaded.
+
+    Notes
+    -----
+    The twin prepares a `pseudo_pure_state`, and plays the circuit's `pulse_sequence` on its density
+    matrix, with T1 and T2 acting during each pulse. Qubits go on the spins where the circuit is
+    quickest. A 90 degree pulse on one spin then gives a free induction decay, whose lines are
+    fitted by least squares. One spectrum gives every product of Z's that holds its spin. Where
+    lines overlap, cx gates first copy the parity onto that spin. Weights are fractions of the
+    pseudo-pure signal, clipped to their possible range.
+
+    The twin leaves out strong coupling, drift of the field, the probe's bandwidth, and regrowth by
+    T1 during a sequence, which a two-step phase cycle cancels.
+
+    References
+    ----------
+    Li, Liu, Xu and Du, Experimental Realization of a Quantum Support Vector Machine,
+    Phys. Rev. Lett. 114, 140504 (2015).
+
+    Examples
+    --------
+    >>> device = NMRProcessor(molecule="chloroform", random_state=0)
+    >>> device.expectation(Circuit(2).h(0).cx(0, 1), "ZZ").round(1)
+    array([1.])
+    >>> device.cost.shots, device.cost.device_seconds
+    (8, 800.0)
     """
 
     molecule: Molecule = field(default_factory=load_molecule)
@@ -87,20 +144,23 @@ class NMRProcessor(Device):
 
     @classmethod
     def from_toml(cls, path: str | os.PathLike[str], **options: Any) -> NMRProcessor:
-        """The twin of the molecule in a file. `options` are the other fields."""
+        """Return the twin of the molecule in a TOML file. `options` are its other arguments."""
         return cls(molecule=load_molecule(Path(path)), **options)
 
     @property
     def description(self) -> str:
+        """The twin's molecule, and whether it plays pulses or ideal gates."""
         gates = "ideal gates" if self.ideal_gates else "shaped pulses"
         return f"NMR twin ({self.molecule.name}, {gates})"
 
     @property
     def max_qubits(self) -> int:
+        """The number of the molecule's spins."""
         return len(self.molecule.spins)
 
     @property
     def shot_deviation(self) -> float:
+        """Roughly the standard deviation of a value from one scan."""
         return self.noise * _DEVIATION_A_NOISE
 
     @property
@@ -136,9 +196,26 @@ class NMRProcessor(Device):
         shots: int | None = None,
         rng: Generator | None = None,
     ) -> list[Spectrum]:
-        """For each row, run the circuit and acquire `spin`, by default the first.
+        """Run a circuit for each row, and acquire the spectrum of one spin.
 
-        Qubit k ends on spin k. No read pulse is added, so the lines show X + iY.
+        Qubit k ends on spin k. No read pulse is added, so the lines show X + iY on that spin.
+        Spectra are never mitigated.
+
+        Parameters
+        ----------
+        circuit, X, w
+            The circuit, its rows of features and its weights, as for `measure`.
+        spin
+            The name of the spin to acquire. The default is the first.
+        shots
+            The scans for each spectrum, in place of the device's own.
+        rng
+            The source of the receiver's noise, in place of the device's own.
+
+        Returns
+        -------
+        list of Spectrum
+            One for each row.
         """
         X, w = check_inputs(circuit, X, w)
         circuit, X = expand_loads(circuit, X)

@@ -30,11 +30,19 @@ _MOST_TURN = 0.12  # of a cycle, by the field in one slice
 
 @dataclass(frozen=True, eq=False)
 class Pulse:
-    """A piecewise-constant field on each channel: `rf_hz[slice, channel]` is x + iy, in Hz.
+    """A shaped pulse, whose field on each radio channel is constant within each slice of time.
 
-    It applies its gate, then rz(`frame_shifts[j]`) on each spin j, in the carriers' frame.
-    `fidelity` is the average gate fidelity, as a mean over the RF scales that it was designed for,
-    by `scipy.linalg.expm` and without relaxation.
+    Attributes
+    ----------
+    rf_hz
+        The field x + iy, as a nutation frequency, with a row a slice and a column a channel. The
+        channels are those of the molecule's `carriers_hz`, in whose frame the gate holds.
+    slice_seconds
+        The length of a slice.
+    frame_shifts
+        The angle of an rz on each spin, which follows the gate.
+    fidelity
+        The mean of `pulse_fidelities` over the RF strengths that it was designed for.
     """
 
     rf_hz: NDArray
@@ -44,6 +52,7 @@ class Pulse:
 
     @property
     def seconds(self) -> float:
+        """The length of the pulse."""
         return len(self.rf_hz) * self.slice_seconds
 
 
@@ -54,7 +63,24 @@ def pulse_fidelities(
     gate: Circuit | ArrayLike,
     rf_scales: Sequence[float] = RF_SCALES,
 ) -> NDArray:
-    """The average gate fidelity at each RF scale, by `scipy.linalg.expm`, not the split step."""
+    r"""Return a pulse's average gate fidelity at each RF strength, without relaxation.
+
+    .. math::
+
+        F = \frac{|\mathrm{tr}(V^\dagger U)|^2 + d}{d^2 + d}
+
+    V is the gate, and d its dimension. The propagator U is a product of dense exponentials, so
+    this checks the quicker method by which pulses are designed.
+
+    Parameters
+    ----------
+    molecule, pulse
+        The sample, and the pulse that is played on it.
+    gate
+        A circuit whose qubit k is spin k, or a unitary on all the spins.
+    rf_scales
+        The factors on the pulse's field.
+    """
     wanted = z_rotations(molecule, pulse.frame_shifts)[:, None] * _unitary(molecule, gate)
     actual = (dense_propagator(molecule, s * pulse.rf_hz, pulse.slice_seconds) for s in rf_scales)
     return np.array([gate_fidelity(wanted, each) for each in actual])
@@ -74,12 +100,55 @@ def design_pulse(
     random_state: int | None = 0,
     on_step: Callable[[float], None] = lambda error: None,
 ) -> Pulse:
-    """Design one pulse for `gate`: a circuit whose qubit k is spin k, or a unitary on all spins.
+    """Design one shaped pulse for a gate, by gradient ascent pulse engineering (GRAPE).
 
-    The search ends at `fidelity`, and otherwise returns its best, so check `Pulse.fidelity`.
-    Without `seconds`, the length follows from the couplings that the gate needs, and grows if
-    that falls short. `free_frames` lets the pulse end with any rz on each spin. `on_step` gets
-    each step's error.
+    Parameters
+    ----------
+    molecule
+        The sample.
+    gate
+        A circuit whose qubit k is spin k, or a unitary on all the spins.
+    fidelity
+        The average gate fidelity to reach, as a mean over `rf_scales`.
+    seconds
+        The pulse's length. By default it follows from the couplings that the gate needs, and
+        grows by 40%, at most twice, if the pulse falls short.
+    slice_seconds
+        The length of a slice. By default it is short enough to follow every offset.
+    rf_scales
+        The factors on the radio-frequency (RF) field that the pulse must withstand.
+    free_frames
+        Let the pulse end with any rz on each spin, which makes it easier to find.
+    max_iter
+        The most steps of one search.
+    random_state
+        Fixes the random start.
+    on_step
+        Called with the error at each step.
+
+    Returns
+    -------
+    Pulse
+        The best that was found, even if it falls short, so check its `fidelity`.
+
+    Raises
+    ------
+    InputError
+        If the gate has features, weights or too many qubits, or needs over 50,000 slices.
+
+    Notes
+    -----
+    In each slice, a spin's offset and field make one exact rotation, and the couplings are applied
+    by halves before and after it. A compiled kernel sweeps these forward, and then back for the
+    exact gradient. L-BFGS works on variables that cannot pass the limit on the field. Shapes are
+    not smoothed or ramped, and no model of the probe or the amplifier is applied.
+
+    Examples
+    --------
+    >>> from qurious.devices.nmr import load_molecule
+    >>> pulse = design_pulse(load_molecule("chloroform"), Circuit(2).h(0).cx(0, 1))
+    >>> pulse.fidelity > 0.999
+    True
     """
     target = _unitary(molecule, gate)
     goal = 1 - check_number("fidelity", fidelity, 0.5, 1 - 1e-9)

@@ -21,10 +21,20 @@ from qurious.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class PulseSequence:
-    """Library pulses, back to back, each with one transmitter phase for all its channels.
+    """A circuit as library pulses, played back to back.
 
-    Qubit k starts on spin `starts[k]` and ends on `ends[k]`. `frames[j]` is the receiver phase for
-    spin j. `fidelities` has the average gate fidelity at each RF scale, without relaxation.
+    Attributes
+    ----------
+    names, pulses
+        Each pulse's name in the library, and the `Pulse` itself.
+    phases
+        Each pulse's transmitter phase in radians, which is the same on all its channels.
+    frames
+        The receiver's phase for each spin at the end.
+    starts, ends
+        The spin on which each qubit starts, and that on which it ends.
+    fidelities
+        The whole sequence's average gate fidelity at each RF strength, without relaxation.
     """
 
     names: list[str]
@@ -37,10 +47,12 @@ class PulseSequence:
 
     @property
     def seconds(self) -> float:
+        """The length of the sequence."""
         return sum(pulse.seconds for pulse in self.pulses)
 
     @property
     def fidelity(self) -> float:
+        """The mean of `fidelities`."""
         return float(self.fidelities.mean())
 
 
@@ -53,7 +65,32 @@ def pulse_sequence(
     ends: Sequence[int] | None = None,
     rf_scales: Sequence[float] = RF_SCALES,
 ) -> PulseSequence:
-    """The pulses of `circuit` for one row `x`. Qubit k ends on spin `ends[k]`, by default k."""
+    """Return the `PulseSequence` that plays a circuit for one row of data.
+
+    Parameters
+    ----------
+    molecule, circuit
+        The sample, and the circuit to play on it.
+    x, w
+        The row's features, and the circuit's weights.
+    ends
+        The spin on which each qubit must end. By default, qubit k ends on spin k.
+    rf_scales
+        The factors on the RF field at which the fidelity is found.
+
+    Notes
+    -----
+    Every angle becomes an rz between the fixed pulses of `pulse_library`, so a new row or weight
+    designs nothing. An rz is never played. It moves a record of that spin's frame, which the next
+    pulse that turns the spin takes as its phase. That phase reaches every spin of the channel, but
+    does no harm, since a library pulse does only rz and cz to the others. A swap renames the spins.
+
+    Examples
+    --------
+    >>> from qurious.devices.nmr import load_molecule
+    >>> pulse_sequence(load_molecule("chloroform"), Circuit(2).cx(0, 1)).names
+    ['x90 H', 'cz C H', 'x90 H']
+    """
     X, w = check_inputs(circuit, np.asarray(x)[None], w)
     circuit, X = expand_loads(circuit, X)
     unitary, n = defer(circuit).circuit, molecule.n_spins

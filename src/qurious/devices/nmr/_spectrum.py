@@ -19,10 +19,23 @@ _LEAST_POINTS, _MOST_POINTS = 128, 16_384  # enough to fit the lines; quick to s
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    """One acquisition. `fid` is the mean over `scans`.
+    """One acquisition, held as its free induction decay.
 
-    A line at f Hz is exp(2 pi i (f - centre) t). Frequencies are in Hz from `base_mhz`,
-    as a molecule's shifts are.
+    Frequencies are in Hz from `base_mhz`, as a molecule's shifts are. A line at f is the signal
+    exp(2 pi i (f - `centre_hz`) t).
+
+    Attributes
+    ----------
+    fid
+        The complex points of the decay, as the mean over the scans.
+    dwell_seconds
+        The time from one point to the next.
+    centre_hz
+        The receiver's frequency.
+    nucleus, base_mhz
+        The isotope that was observed, and the spectrometer's base frequency for it.
+    scans
+        The number of scans.
     """
 
     fid: NDArray
@@ -33,7 +46,10 @@ class Spectrum:
     scans: int = 1
 
     def transform(self, n_points: int | None = None) -> tuple[NDArray, NDArray]:
-        """Rising frequencies, and the complex spectrum there, zero-filled to `n_points`."""
+        """Return rising frequencies in Hz, and the complex spectrum at them.
+
+        The decay is filled with zeros to `n_points`, which by default is twice its length.
+        """
         n_points = n_points or 2 * len(self.fid)
         # Halving the first point keeps the baseline at zero.
         values = np.fft.fft(np.r_[self.fid[0] / 2, self.fid[1:]], n_points) * self.dwell_seconds
@@ -48,7 +64,10 @@ def line_states(molecule: Molecule, spin: int) -> NDArray:
 
 
 def line_frequencies(molecule: Molecule, spin: int) -> NDArray:
-    """A spin's lines in Hz. Line i is where the other spins' bits spell i."""
+    """Return the frequency in Hz of each line of the spin at this place in the molecule.
+
+    Line i is the one where the other spins' bits spell i.
+    """
     signs = molecule.signs[line_states(molecule, spin)[0]]
     return molecule.spins[spin].shift_hz + signs @ molecule.couplings[spin] / 2
 

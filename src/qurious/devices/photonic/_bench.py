@@ -57,21 +57,83 @@ class Coincidences(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PhotonicBench(Device):
-    """Two photons, wave plates on rotation stages, and a coincidence counter.
+    """A processor of two photons, with wave plates on rotation stages and a coincidence counter.
 
-    Without `detectors` it is a twin. A shot is a photon pair on offer, at `rate_hz`, whether or
-    not post-selection keeps it. By default a circuit gets the paper's time: 0.1 s (2,000 shots),
-    or 1 s (`pair_shots`) when the beam splitter is in use. Giving `shots` sets both.
+    Without `detectors` it is a twin, which computes counts from the optics on a simulated clock.
+    With them it drives real instruments. It runs any circuit of one qubit, and circuits of two
+    qubits whose only shared gate is one `parity_check`. Any other circuit is a `DeviceError`.
 
     Parameters
     ----------
-    plates, beam_splitter : what is in the beam; with None, the twin mounts what a circuit needs
-    zeros_deg : measured zeros by plate name, used in place of each plate's `zero_deg`
-    motion, route : the stages' speed, and "shortest", "u" (the paper's) or "given"
-    imperfections, offset_error_deg : the twin's flaws, and the most that a plate's zero is off
-    build_seed : fixes the twin's hidden errors; None takes `random_state`, or else 0
-    detectors : the real counter; each plate then names its stage's port
-    rehearse : drive emulated instruments, with the twin behind them, and not the real ones
+    shots
+        The photon pairs on offer at each setting, whether or not post-selection keeps them. The
+        default is the paper's exposure: 2,000 (0.1 s), or 20,000 (1 s) with the beam splitter.
+    timing
+        Leave this out. A bench's time follows from `motion` and `rate_hz`.
+    budget
+        A limit on all that this device may spend. A job is routed before it runs, so a limit on
+        `device_seconds` holds exactly.
+    random_state
+        Fixes the counts' noise.
+    mitigation
+        With "auto", a model checks before each prediction whether the plates have moved since its
+        training, and turns the stages to match. None turns that off.
+    pair_shots
+        The shots when the beam splitter is in use. Giving `shots` alone sets both.
+    rate_hz
+        Coincidences a second before post-selection, which turns shots into exposure.
+    plates
+        The `Plate` objects, in the order in which light meets them. The default has "data",
+        "weight", "third", "fourth" and "quarter" on arm a, "ancilla" and "ancilla_quarter" on b,
+        "analyser_quarter" and "analyser" on c, and "filter_quarter" and "filter" on d.
+    beam_splitter
+        Whether the photons meet. With None, the twin mounts only the parts that a circuit needs.
+        Otherwise every plate is always in the beam, and stays at 0 when a circuit has no use for
+        it. With True, one-qubit circuits run too, at a quarter of the counts.
+    zeros_deg
+        Measured zeros by the name of their plate, used in place of each plate's `zero_deg`.
+    motion
+        How fast the stages turn.
+    route
+        The order in which a job's settings are visited: "shortest" for `plan_route`, "u" for the
+        paper's `u_route`, or "given".
+    imperfections
+        The twin's flaws.
+    offset_error_deg
+        The most by which the twin's plates are off their stated zeros.
+    build_seed
+        Fixes the twin's hidden errors of zero and retardance, so that a saved twin loads as the
+        same bench. None takes `random_state`, or else 0.
+    detectors
+        The real counter. Each plate must then name its stage's port, or be fixed.
+    rehearse
+        Drive emulated instruments, with the twin behind them, and open none of the real ports.
+
+    Raises
+    ------
+    InputError
+        If a value is out of range, or the plates and the counter do not fit together.
+
+    Notes
+    -----
+    If an arm's gates are all `hwp`, `h`, `x` or `z` and it has enough half-wave plates, each gate
+    gets a plate of its own. Otherwise the gates are multiplied, and a half-wave and a quarter-wave
+    plate realise the product. The twin's counts are Poisson, with triple coincidences subtracted.
+    They depend on the seed alone, since a plate is taken at the angle requested even where its
+    stage stops a whole period away. That drops a term in the product of two errors of retardance.
+
+    References
+    ----------
+    Ding et al., Active Learning on a Programmable Photonic Quantum Processor, arXiv:2208.02104.
+
+    Examples
+    --------
+    >>> from qurious.circuits import vqc
+    >>> bench = PhotonicBench(random_state=0)
+    >>> bench.expectation(vqc(), "Z", X=[[0.4], [1.9]], w=[0.4]).round(1)
+    array([ 1., -1.])
+    >>> bench.cost.shots
+    4000
     """
 
     pair_shots: int | None = None
@@ -119,24 +181,57 @@ class PhotonicBench(Device):
 
     @classmethod
     def from_toml(cls, path: str | os.PathLike[str], **options: Any) -> Self:
-        """The bench that the file describes, with any saved zeros. `options` override the file."""
+        """Return the bench that a TOML file describes, with any zeros that were saved beside it.
+
+        Parameters
+        ----------
+        path
+            The bench file. The manual's page on lab files lists its keys.
+        **options
+            Arguments of `PhotonicBench`, which override the file's.
+
+        Raises
+        ------
+        InputError
+            If the file or its saved zeros cannot be read, or a key or a value is wrong.
+        """
         return read_bench(cls, path, options)
 
     @classmethod
     def ideal(cls, visibility: float = 1.0, **options: Any) -> Self:
-        """A twin with every imperfection off, which leaves the Poisson noise of its counts."""
+        """Return a twin with no flaws, whose only error is the Poisson noise of its counts.
+
+        Parameters
+        ----------
+        visibility
+            How well the two photons interfere, from 0 to 1.
+        **options
+            Other arguments of `PhotonicBench`.
+
+        Examples
+        --------
+        The paper's two-qubit classifier needs no interference:
+
+        >>> from qurious import Simulator
+        >>> from qurious.circuits import nevqc
+        >>> request = nevqc(), "ZI", [[0.5], [2.0]], [0.3, 1.1]
+        >>> found = PhotonicBench.ideal(visibility=0, shots=10**10).expectation(*request)
+        >>> np.allclose(found, Simulator().expectation(*request), atol=1e-3)
+        True
+        """
         options.setdefault("offset_error_deg", 0.0)
         return cls(imperfections=Imperfections.none(visibility=visibility), **options)
 
     @property
     def description(self) -> str:
+        """Whether the counts come from the twin, from emulated instruments or from real ones."""
         if self.detectors is None:
             return "photonic twin"
         return "photonic twin behind emulated instruments" if self.rehearse else "photonic bench"
 
     @property
     def max_qubits(self) -> int:
-        """Any one-qubit circuit compiles to plates; of wider ones, only a few do."""
+        """The width that models keep to, which is 1, since few wider circuits fit the plates."""
         return 1
 
     @property
@@ -146,11 +241,12 @@ class PhotonicBench(Device):
 
     @property
     def noisy(self) -> bool:
+        """Always true, since even the twin has flawed optics."""
         return True
 
     @property
     def travel_deg(self) -> float:
-        """How far the stages have turned, all together."""
+        """How many degrees the stages have turned, all together."""
         return self._rig.travel_deg
 
     def _tariff(self, n_circuits: int, shots: int) -> Cost:
@@ -176,9 +272,32 @@ class PhotonicBench(Device):
         rng: Generator | None = None,
         progress: Callable[[int], None] | None = None,
     ) -> NDArray:
-        """The coincidences HH, HV, VH and VV with the named plates at each row of `angles_deg`.
+        """Turn plates directly, and count coincidences at each setting.
 
-        Angles are from each plate's zero. Other plates that are in the beam stay at 0.
+        Parameters
+        ----------
+        plates
+            The names of the plates to turn. Any others in the beam stay at 0.
+        angles_deg
+            A row for each setting and a column for each of `plates`, in degrees from their zeros.
+        shots, route
+            These replace the bench's own for this call.
+        rng
+            The source of the twin's noise, in place of the bench's own.
+        progress
+            Called with the number of settings done.
+
+        Returns
+        -------
+        ndarray
+            The coincidences HH, HV, VH and VV, data photon first, with a row for each setting.
+            Without the beam splitter, the ancilla is the trigger and counts as H.
+
+        Examples
+        --------
+        >>> counts = PhotonicBench.ideal().count(["data"], [[0], [45]])
+        >>> counts.argmax(axis=1)
+        array([0, 2])
         """
         names = [plate.name for plate in self.plates]
         for name in plates:
@@ -202,7 +321,7 @@ class PhotonicBench(Device):
         return counts
 
     def close(self) -> None:
-        """Let go of the instruments. The next job connects again."""
+        """Let go of the instruments, as the end of a `with` block does. A new job reconnects."""
         with self._lock:
             self._rig.close()
 
@@ -328,7 +447,11 @@ class PhotonicBench(Device):
 
     @cached_property
     def emulators(self) -> Emulators:
-        """The emulated instruments, into which faults can be injected."""
+        """The emulated instruments of a bench with `rehearse=True`.
+
+        `emulators.inject(fault, times=1)` makes the next moves or counts go wrong. The manual's
+        page on lab files lists the faults.
+        """
         if not (self.rehearse and self.detectors):
             raise DeviceError("Only a bench with rehearse=True has emulators.")
         noise = np.random.default_rng(self.random_state)

@@ -13,8 +13,11 @@ from qurious.devices.photonic._parts import Detectors, Motion, Plate
 from qurious.devices.photonic._rig import LOST, Counter, Stage
 from qurious.errors import DeviceError, check_choice
 
-# A stage driver takes a port and the addresses on it, and returns a stage for each.
+#: The drivers of stages, by name. Each takes a port and the addresses on it, and returns a `Stage`
+#: for each. Add yours here, or as an entry point in the group `qurious.stages`.
 STAGES: dict[str, Callable[[str, Sequence[str]], Sequence[Stage]]] = {"elliptec": open_elliptec}
+#: The drivers of counters, by name. Each takes the `Detectors`, and returns a `Counter`. Add yours
+#: here, or as an entry point in the group `qurious.counters`.
 COUNTERS: dict[str, Callable[[Detectors], Counter]] = {"tdc1": TDC1, "swabian": TimeTagger}
 
 

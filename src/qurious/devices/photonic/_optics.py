@@ -70,7 +70,24 @@ def pattern_rates(
 def coincidence_chances(
     plates: Sequence[Plate], angles_deg: NDArray, splitter: bool, visibility: float = 1.0
 ) -> NDArray:
-    """The chances of HH, HV, VH and VV for two H photons and flawless parts: (n_settings, 4)."""
+    """Return the chances of HH, HV, VH and VV for two H photons and flawless parts.
+
+    Parameters
+    ----------
+    plates
+        The plates in the beam, in the order in which light meets them.
+    angles_deg
+        A row for each setting, and a column for each plate.
+    splitter
+        Whether the photons meet on the polarising beam splitter.
+    visibility
+        How well they interfere there, from 0 to 1.
+
+    Returns
+    -------
+    ndarray
+        Four chances for each setting. The rest of the pairs leave by one arm, and are not counted.
+    """
     flaws = Imperfections.none(visibility=visibility)
     return pattern_rates(plates, np.asarray(angles_deg, float), splitter, flaws)[:, COINCIDENCES]
 

@@ -22,9 +22,28 @@ def check_flag(name: str, value: object) -> None:
 
 @dataclass(frozen=True)
 class Plate:
-    """A wave plate. `zero_deg` is its stage's reading when the fast axis is horizontal.
+    """A wave plate on a rotation stage, or one that is set by hand.
 
-    A real stage has a `port` and an `address`. A plate set by hand has `fixed_deg` instead.
+    Parameters
+    ----------
+    name
+        A name of its own on the bench.
+    arm
+        "a" and "b" bring the data and the ancilla photon to the beam splitter, and "c" and "d"
+        take them on to the detectors.
+    kind
+        "half" or "quarter".
+    zero_deg
+        The stage's reading when the plate's fast axis is horizontal.
+    fixed_deg
+        The angle of a plate that is set by hand. It then has no port.
+    driver, port, address
+        A real stage's driver in `STAGES`, its serial port, and its address on that port.
+
+    Examples
+    --------
+    >>> Plate("analyser", arm="c", kind="quarter").period_deg
+    180.0
     """
 
     name: str
@@ -57,16 +76,29 @@ class Plate:
 
     @property
     def period_deg(self) -> float:
+        """The turn after which the plate acts the same: 90 for a half-wave plate, or else 180."""
         return PERIODS_DEG[self.kind]
 
 
 @dataclass(frozen=True)
 class Detectors:
-    """A real coincidence counter.
+    """The description of a real coincidence counter.
 
-    `channels` are the inputs of data H, data V, ancilla H (or the trigger) and, if there is a
-    fourth detector, ancilla V. `port` is a serial port, or a Swabian tagger's serial number.
-    Without `threshold_v` or `delays_ns`, the counter keeps the ones that it has.
+    Parameters
+    ----------
+    driver
+        Its driver in `COUNTERS`, such as "tdc1" or "swabian".
+    port
+        A serial port, or the serial number of a Swabian Time Tagger.
+    channels
+        The inputs of data H, data V, ancilla H (or the trigger) and, if there is a fourth
+        detector, ancilla V.
+    window_ns
+        A Time Tagger's coincidence window.
+    threshold_v
+        The inputs' threshold, which is negative for NIM pulses. None keeps the counter's own.
+    delays_ns
+        A Time Tagger's delay for each channel. Without them, it keeps its own.
     """
 
     driver: str
@@ -98,10 +130,17 @@ class Detectors:
 
 @dataclass(frozen=True)
 class Motion:
-    """A move takes `settle_seconds` plus its angle over the speed. Stages on a bus take turns.
+    """How long the stages take to move. The defaults are assumed, and typical of an Elliptec ELL14.
 
-    A move starts `pause_seconds` after the last one at the earliest. An exposure counts towards
-    that pause. A bench with Elliptec mounts plans with the 0.1 s that their driver waits, at least.
+    Parameters
+    ----------
+    speed_deg_per_s, settle_seconds
+        A move takes `settle_seconds`, plus its angle over the speed.
+    together
+        Whether the stages move at the same time. Those that share a bus must take turns.
+    pause_seconds
+        The least rest between moves, towards which an exposure counts. A bench with Elliptec
+        mounts plans with at least the 0.1 s that their driver waits.
     """
 
     speed_deg_per_s: float = 430.0
@@ -123,12 +162,39 @@ class Motion:
 
 @dataclass(frozen=True)
 class Imperfections:
-    """The twin's flaws. Each size is assumed; together they give the paper's plate fidelity.
+    """The flaws of the photonic twin.
 
-    `source_error` is the share of pairs born HH or VV, and `leak` the share of light that a beam
-    splitter sends the wrong way. A slower pulse train at the same pair rate has more double pairs.
-    `efficiency` is for each detector, fibre coupling included. Each plate's retardance is off by
-    a hidden amount up to `retardance_error_deg`. `repeatability_deg` is a standard deviation.
+    Every default is assumed. `leak` was then set so that the sweep of a plate gives the mean
+    fidelity of 99.88% that Ding et al. report.
+
+    Parameters
+    ----------
+    pulse_rate_hz
+        The laser's rate. Each pulse makes a Poisson number of pairs, so a slower laser at the same
+        rate of pairs gives more double pairs and accidental coincidences.
+    source_error
+        The share of pairs that are born HH or VV.
+    leak
+        The share of light that each beam splitter sends the wrong way.
+    visibility
+        How well the two photons interfere, from 0 to 1.
+    retardance_error_deg
+        The most by which a plate's retardance is off. Each plate's own error is hidden.
+    efficiency
+        The efficiency of each of the four detectors, coupling included, or one number for all.
+    dark_hz, window_ns
+        Each detector's dark counts a second, and the coincidence window.
+    step_deg
+        The stages' step.
+    backlash_deg
+        The slack between turning one way and the other.
+    repeatability_deg
+        The standard deviation of where a stage stops.
+
+    Examples
+    --------
+    >>> from qurious.devices import PhotonicBench
+    >>> bench = PhotonicBench(imperfections=Imperfections(visibility=0.9, dark_hz=1000))
     """
 
     pulse_rate_hz: float = 80e6
@@ -157,7 +223,7 @@ class Imperfections:
 
     @staticmethod
     def none(**kept: float) -> Imperfections:
-        """Flawless optics, but for those named. Only the counts' Poisson noise is left."""
+        """Return flawless optics, but for any flaws that are given by name."""
         flawless = dict.fromkeys(_MOST, 0.0) | {"visibility": 1.0, "efficiency": 1.0}
         return Imperfections(**(flawless | {"pulse_rate_hz": 1e18} | kept))  # type: ignore[arg-type]
 

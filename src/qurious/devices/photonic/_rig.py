@@ -20,21 +20,27 @@ if sys.platform != "win32":
 
 
 class InstrumentError(Exception):
-    """A stall, or a reply that is late or makes no sense. The same request may yet succeed."""
+    """What a driver raises for a fault that another try may cure, such as a stall or a bad reply.
+
+    For a lost connection it raises `OSError`, which stops the job at once.
+    """
 
 
 class Stage(Protocol):
-    """A rotation stage. `timeout_seconds` bounds one call."""
+    """What the driver of a rotation stage must offer. See `STAGES` for how to add one."""
 
     @property
-    def timeout_seconds(self) -> float: ...
+    def timeout_seconds(self) -> float:
+        """The most time that one call can take."""
 
-    def position_deg(self) -> float: ...
+    def position_deg(self) -> float:
+        """Return the position that the stage reports."""
 
     def move_to(self, angle_deg: float) -> float:
         """Go the shorter way round, and return the position that the stage then reports."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Let go of the stage."""
 
 
 @runtime_checkable
@@ -49,15 +55,17 @@ class SlowStage(Protocol):
 
 
 class Counter(Protocol):
-    """A coincidence counter. `timeout_seconds` bounds what a call takes beyond its exposure."""
+    """What the driver of a coincidence counter must offer. See `COUNTERS` for how to add one."""
 
     @property
-    def timeout_seconds(self) -> float: ...
+    def timeout_seconds(self) -> float:
+        """The most time that one call can take beyond its exposure."""
 
     def count(self, seconds: float) -> NDArray:
-        """The coincidences HH, HV, VH and VV, data photon first, less any triples that it sees."""
+        """Count for so long. Return HH, HV, VH and VV, data photon first, less any triples seen."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Let go of the counter."""
 
 
 class Scan(NamedTuple):

@@ -11,7 +11,17 @@ from qurious.errors import InputError
 
 
 class Route(NamedTuple):
-    """Stop i is setting `order[i]`, reached by turning the stages through `turns_deg[i]`."""
+    """The order in which stages visit some settings, and what each move takes.
+
+    Attributes
+    ----------
+    order
+        The number of the setting at each stop.
+    turns_deg
+        How far each stage turns to reach each stop.
+    move_seconds
+        How long each of those moves takes.
+    """
 
     order: NDArray
     turns_deg: NDArray
@@ -19,14 +29,16 @@ class Route(NamedTuple):
 
     @property
     def seconds(self) -> float:
+        """The time of all the moves."""
         return float(self.move_seconds.sum())
 
     @property
     def travel_deg(self) -> float:
+        """How many degrees the stages turn, all together."""
         return float(np.abs(self.turns_deg).sum())
 
     def rested(self, seconds: float) -> "Route":
-        """The same route, if each stop serves for this much of the pause before the next move."""
+        """Return the same route, where each stop serves for `seconds` of the pause that follows."""
         saved = seconds * (np.arange(len(self.order)) > 0)
         return self._replace(move_seconds=np.maximum(self.move_seconds - saved, 0))
 
@@ -37,9 +49,40 @@ def plan_route(
     periods_deg: ArrayLike = 90.0,
     motion: Motion | None = None,
 ) -> Route:
-    """The quickest route found through the rows of `angles_deg`, one column a stage.
+    """Find a quick order in which to visit some settings of the stages.
 
-    It is the best there is for up to 11 settings, and never slower than `u_route`.
+    Parameters
+    ----------
+    angles_deg
+        A row for each setting, and a column for each stage.
+    start_deg
+        Where each stage stands now.
+    periods_deg
+        The turn after which each plate acts the same. A stage turns the shorter way round that.
+    motion
+        The stages' speed. None is the default `Motion`.
+
+    Returns
+    -------
+    Route
+        It is never slower than that of `u_route`.
+
+    Raises
+    ------
+    InputError
+        If `angles_deg` is not a table of finite numbers, or a period is not above 0.
+
+    Notes
+    -----
+    For up to 11 settings the route is the best there is. For up to 128, it comes from a local
+    search that starts from the paper's route and from a greedy one. For more, the better of the
+    paper's route and a snake through a grid is improved 128 settings at a time.
+
+    Examples
+    --------
+    >>> angles = [[data, weight] for weight in (10, 32.5) for data in (80, 5, 40, 88)]
+    >>> plan_route(angles).seconds < u_route(angles).seconds
+    True
     """
     points, periods = _points(angles_deg, start_deg, periods_deg)
     motion, wrapped = motion or Motion(), points % periods
@@ -61,9 +104,10 @@ def u_route(
     periods_deg: ArrayLike = 90.0,
     motion: Motion | None = None,
 ) -> Route:
-    """The paper's route: the first stage sweeps to and fro, and the others move between sweeps.
+    """Return the paper's U-shaped `Route`. The arguments are those of `plan_route`.
 
-    Those take their shortest path. Only the move to the first setting uses the plates' period.
+    The first stage sweeps to and fro, and between its sweeps the others take their shortest path.
+    Only the move to the first setting makes use of the plates' period.
     """
     points, periods = _points(angles_deg, start_deg, periods_deg)
     motion = motion or Motion()

@@ -47,13 +47,13 @@ def _blaming(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 def zeros_path(bench_path: str | os.PathLike[str], rehearse: bool = False) -> Path:
-    """Where a bench's zeros are kept. Emulated ones go apart, so they never spoil real ones."""
+    """Return the path of a bench file's zeros. Those of its emulators are kept in another file."""
     path = Path(bench_path).expanduser()
     return path.with_name(f"{path.stem}.{'rehearsal-' * rehearse}zeros.toml")
 
 
 def zeros_text(zeros_deg: Mapping[str, float]) -> str:
-    """The contents of a file of zeros."""
+    """Return the TOML text of a file of zeros, given each plate's by its name."""
     lines = [f"{json.dumps(name, ensure_ascii=False)} = {z:.4f}" for name, z in zeros_deg.items()]
     head = ["# Measured by qurious calibrate --short.", f"format = {_ZEROS_FORMAT}", ""]
     return "\n".join([*head, "[zeros_deg]", *lines, ""])

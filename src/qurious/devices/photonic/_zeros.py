@@ -28,10 +28,21 @@ _FLAWS = np.array([[0.01, 0.01, 0.5], [0, 0, 0], [0.2, 0.2, 1]])
 
 
 class Zero(NamedTuple):
-    """A stage's reading when its plate's axis is horizontal, and that reading's standard error.
+    """The measured zero of one plate.
 
-    `held` marks a plate whose zero no count can tell from its neighbour's. It keeps the zero that
-    it had, and the neighbour's makes up for both.
+    Attributes
+    ----------
+    plate
+        The plate.
+    zero_deg
+        Its stage's reading when its fast axis is horizontal.
+    change_deg
+        How far that is from the zero that the bench had.
+    error_deg
+        The standard error of the measurement.
+    held
+        True if no count can tell this zero from its neighbour's. It is then unchanged, and the
+        neighbour's makes up for both, which is right for every circuit.
     """
 
     plate: Plate
@@ -59,7 +70,46 @@ def find_zeros(
     rng: np.random.Generator | None = None,
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> list[Zero]:
-    """Measure the zero of each plate on a stage. A twin looks at its plates apart, if it can."""
+    """Measure the zero of each plate that is on a stage, by fitting the optics to counts.
+
+    A zero may lie anywhere. This takes 24 settings for each half-wave plate, and 64 for each
+    quarter-wave plate. The bench is not changed, so pass the result on as its `zeros_deg`.
+
+    Parameters
+    ----------
+    bench
+        A twin or a real bench.
+    shots
+        The photon pairs at each setting. The default is 20,000.
+    rng
+        The source of the settings and of the twin's noise. The default follows the bench's seed.
+    progress
+        Called with the number of settings done, and their total.
+
+    Returns
+    -------
+    list of Zero
+        In the order of the bench's plates.
+
+    Raises
+    ------
+    DeviceError
+        If the counts fit no zeros, as when the plates are described in the wrong order.
+
+    Notes
+    -----
+    A plate that is set by hand is not measured, since its error can pass for unequal detectors.
+    Counts cannot tell whether every quarter-wave plate has its fast and slow axes swapped, so the
+    choice that is nearer to the given zeros is kept.
+
+    Examples
+    --------
+    >>> from qurious.devices.photonic import Plate
+    >>> bench = PhotonicBench(plates=[Plate("data")], offset_error_deg=8, random_state=0)
+    >>> (zero,) = find_zeros(bench)
+    >>> abs(zero.zero_deg) < 8, zero.error_deg < 0.1
+    (True, True)
+    """
     rng, plates = np.random.default_rng(rng or bench.random_state), bench.plates
     groups = _groups(bench)
     sizes = [sum(_SETTINGS[plates[k].kind] for k in group) for group in groups]

@@ -21,7 +21,19 @@ _PAPER_OVERLAP, _SLACK = 0.2425, 0.02
 
 
 class Digit(NamedTuple):
-    """One handwritten query. `line` is the fitted <X000>, and `ideal_line` the exact value."""
+    """One handwritten digit of the paper, as the twin read it.
+
+    Attributes
+    ----------
+    vector
+        Its two features.
+    truth, prediction
+        The digit that it is, and the one that was read.
+    line, ideal_line
+        The fitted height of the carbon's line where the fluorines are 000, and its exact value.
+    spectrum, ideal_spectrum
+        The carbon's spectrum, and the same with exact gates and no noise.
+    """
 
     vector: tuple[float, float]
     truth: str
@@ -34,7 +46,17 @@ class Digit(NamedTuple):
 
 @dataclass(frozen=True)
 class Sweep:
-    """Accuracy on real digits, by T2 in seconds and by RF error, and with no spins at all."""
+    """The accuracy on scikit-learn's sixes and nines, on better and worse twins.
+
+    Attributes
+    ----------
+    n_digits
+        The number of digits.
+    by_t2, by_rf_error
+        The accuracy at each T2 in seconds, and at each error in the RF strength.
+    classical
+        The accuracy of the same machine, solved without any spins.
+    """
 
     n_digits: int
     by_t2: dict[float, float]
@@ -44,7 +66,25 @@ class Sweep:
 
 @dataclass(frozen=True, eq=False)
 class NMRFindings:
-    """`kernel` is the measured K / tr K, and `sequence` the whole circuit for the first query."""
+    """All that the report on the NMR paper shows.
+
+    Attributes
+    ----------
+    device, circuit
+        The twin, whose `cost` is that of the experiment, and the circuit that it ran.
+    library
+        The pulses that it played, by name.
+    blocks, sequence
+        The pulses of each block of the circuit, and of the whole, for the first digit.
+    pseudo_pure_fidelity
+        The fidelity of the state that each scan starts from.
+    kernel, ideal_kernel
+        The measured kernel over its trace, and the exact one.
+    digits
+        Each `Digit`.
+    sweep
+        The `Sweep`, if there was one.
+    """
 
     device: NMRProcessor
     circuit: Circuit
@@ -59,6 +99,7 @@ class NMRFindings:
 
     @property
     def n_right(self) -> int:
+        """The number of digits that were read rightly."""
         return sum(digit.prediction == digit.truth for digit in self.digits)
 
     @property
@@ -85,6 +126,7 @@ class NMRFindings:
 
 
 def paper_report(found: NMRFindings) -> str:
+    """Return the report on the NMR paper, as a page of HTML that needs no other file."""
     molecule, sweep = found.device.molecule, found.sweep
     answer_hz = line_frequencies(molecule, 0)[0]
     return render_page(

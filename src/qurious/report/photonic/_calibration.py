@@ -11,7 +11,10 @@ _STEPS_SHOWN = 100  # two periods of a half-wave plate's response
 
 
 def sweep_figures(sweep: pd.DataFrame) -> dict[str, Figure]:
-    """Figures by caption. `sweep` has the columns angle_deg, expected, measured and infidelity."""
+    """Return the plots of a plate's sweep, by their captions.
+
+    `sweep` has the columns angle_deg, expected, measured and infidelity.
+    """
     return {
         "Response at the start": _response(sweep.head(_STEPS_SHOWN)),
         "Response at the end": _response(sweep.tail(_STEPS_SHOWN)),

@@ -10,6 +10,7 @@ from qurious.report._bootstrap import LEAST_SEEDS
 from qurious.report._verdict import Check, Verdict
 from qurious.report.photonic._comparison import TABLE_1, Comparison, mean_of_matched
 
+#: What each of the paper's abbreviations stands for.
 ABBREVIATIONS = {
     "VQC": "variational quantum classifier, of one qubit",
     "NEVQC": "nonlinearity-enhanced VQC, of two qubits",
@@ -27,7 +28,7 @@ _SLACK = 2 * _ONE_LABEL  # since each of the paper's cells is a single run
 
 
 def verdict(comparison: Comparison) -> Verdict:
-    """Savings up to the first match, counted and averaged as the paper does."""
+    """Return the paper's savings beside the twin's, counted to the first match as in the paper."""
     ours = {model: _cells(comparison, model, _STRATEGIES) for model in _MODELS}
     paper = {model: np.vstack([TABLE_1[model, arm] for arm in _STRATEGIES]) for model in _MODELS}
     best = [np.vstack([*side.values()]).min(axis=0) for side in (paper, ours)]

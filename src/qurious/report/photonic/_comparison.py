@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from qurious.report._bootstrap import Interval, over_seeds
 
+#: The methods that are compared: the key of each in `runs.csv`, and its name in the report.
 ARMS = {
     "default": "qurious",
     "default-cold": "qurious, no labels given",
@@ -59,9 +60,14 @@ class Row(NamedTuple):
 
 
 class Comparison:
-    """From a table with a row for each test of each run.
+    """What each method spent to match training without active learning, which is the baseline.
 
-    A test matches if it is within `tolerance` of the same seed's baseline at its end.
+    Parameters
+    ----------
+    runs
+        A row for each test of each run, as in `runs.csv`.
+    tolerance
+        A test matches if its accuracy is at most this far below the end of its seed's baseline.
     """
 
     def __init__(self, runs: pd.DataFrame, tolerance: float = TOLERANCE) -> None:
@@ -69,14 +75,20 @@ class Comparison:
         self.patterns = sorted(runs["pattern"].unique().tolist())
 
     def curves(self, device: str, model: str, arm: str, pattern: int) -> NDArray:
-        """(seed, test, [labels, evaluations, seconds, travel, accuracy])."""
+        """Return one method's tests on one pattern, as an array by seed, test and figure.
+
+        The five figures are the labels, evaluations, seconds and travel spent, and the accuracy.
+        """
         return self._curves[device, model, arm, pattern]
 
     @cached_property
     def rows(self) -> list[Row]:
+        """A summary of each device, model and method: on each pattern, and then on them all."""
         return list(self._rows())
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the rows as plain data, for JSON. A match that never came is None."""
+
         def plain(value: Any) -> Any:
             value = value._asdict() if isinstance(value, Row | Interval) else value
             if isinstance(value, dict):

@@ -14,7 +14,7 @@ from qurious.report.photonic._comparison import ARMS
 
 
 class Arc(NamedTuple):
-    """How a run ended: the angles of the test vectors that it called +1, and of those labelled."""
+    """How one run ended: the angles of the test rows that it called +1, and of those labelled."""
 
     model: str
     pattern: int
@@ -25,7 +25,7 @@ class Arc(NamedTuple):
 
 
 class EpochRoutes(NamedTuple):
-    """For each of some epochs: its plate angles, the paper's route through them, and ours."""
+    """Some epochs of one model, each as its plates' angles, the paper's route, and ours."""
 
     model: str
     epochs: Sequence[tuple[NDArray, Route, Route]]

@@ -25,6 +25,7 @@ def paper_report(
     routes: Sequence[EpochRoutes],
     offset_error_deg: float,
 ) -> str:
+    """Return the report on the photonic paper, as a page of HTML that needs no other file."""
     cells = {f"{m.upper()}, pattern {p}": (m, p) for m, p in product(_MODELS, comparison.patterns)}
     curves = {
         (_DEVICES[device], cost): {
@@ -59,7 +60,7 @@ def paper_report(
 
 
 def share_text(percent: float, n_left_out: int = 0) -> str:
-    """Infinity is a match that never came. A star marks a mean that leaves such a pattern out."""
+    """Return a percentage as text: "never" if it is infinite, and starred if it omits patterns."""
     return "never" if percent == inf else f"{percent:.{1 + (percent < 2)}f}{'*' * bool(n_left_out)}"
 
 

@@ -32,7 +32,37 @@ def export_gate(
     force: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
-    """Design a gate on the named spins, and write it in `out`. `options` go to `design_pulse`."""
+    """Design the pulse for a gate, and write a Bruker shape file for each channel.
+
+    Parameters
+    ----------
+    molecule
+        The sample.
+    gate
+        A name in `GATES`, such as "cx" or "ry".
+    spins
+        The names of the gate's spins, controls first.
+    out
+        The folder for the shapes, and for `pulses.json` with their duration and power.
+    degrees
+        The angle of a rotation.
+    reverse_phase
+        Negate the phases, if the experiment of `export_phase_check` says so.
+    force
+        Replace files that exist.
+    **options
+        Arguments of `qurious.devices.nmr.design_pulse`.
+
+    Returns
+    -------
+    dict
+        What `pulses.json` holds, and its `path`. The pulse may fall short, so check its fidelity.
+
+    Raises
+    ------
+    InputError
+        If the spins or the angle do not suit the gate, or a file exists and `force` is false.
+    """
     check_choice("gate", gate, GATES)
     n_spins, angled = GATES[gate]
     if len(spins) != n_spins or len(set(spins)) != n_spins:
@@ -60,7 +90,11 @@ def export_library(
     force: bool = False,
     on_step: Callable[[str, float], None] = lambda name, error: None,
 ) -> dict[str, Any]:
-    """Write the molecule's library in `out`, first designing and caching what it lacks."""
+    """Write every pulse that the twin plays on a molecule, first designing any that are missing.
+
+    `redesign` and `on_step` are as in `qurious.devices.nmr.pulse_library`, and `cache` is its
+    `folder`. The other arguments and the result are those of `export_gate`.
+    """
     folder = _checked_folder(molecule, nmr.library_names(molecule), out, force)
     pulses = nmr.pulse_library(molecule, redesign=redesign, folder=cache, on_step=on_step)
     return _write(molecule, pulses, folder, reverse_phase)

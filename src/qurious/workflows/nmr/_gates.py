@@ -1,6 +1,6 @@
 """The gates that a pulse can be designed for by name."""
 
-# Each gate's number of spins, controls first, and whether it takes an angle.
+#: The gates that `export_gate` takes, each with its number of spins and whether it has an angle.
 GATES = {
     **dict.fromkeys(["h", "x", "y", "z", "s", "sdg", "t", "tdg"], (1, False)),
     **dict.fromkeys(["rx", "ry", "rz", "p"], (1, True)),

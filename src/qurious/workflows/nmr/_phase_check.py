@@ -24,14 +24,41 @@ def export_phase_check(
 ) -> dict[str, Any]:
     """Write two shapes for each channel, of which a console's phase sign lets only one excite.
 
-    Each is a weak, flat 90 degree pulse whose phase turns steadily, which moves its frequency off
-    the transmitter's: up for one sign, and down for the other. The transmitter is set that far
-    below the channel's lowest spin, so the wrong sign moves away from every line. If the `plain`
-    shape gives the signal, export pulses as they are; if `reversed` does, give `reverse_phase`.
+    If the `plain` shape gives the signal, export pulses as they are. If `reversed` does, export
+    them with `reverse_phase`.
 
-    Returns what it also writes to `phase-check.json` in the folder `out`: for each channel, the
-    spin to watch, the transmitter offset, and the pulse's length and power. Raises `InputError`
-    if a file exists already, unless `force`.
+    Parameters
+    ----------
+    molecule
+        The sample that you will use.
+    out
+        The folder for the shapes, and for `phase-check.json`.
+    force
+        Replace files that exist.
+
+    Returns
+    -------
+    dict
+        What `phase-check.json` holds, and its `path`. For each channel, that is the spin to watch,
+        the transmitter's offset, and the pulse's length and power.
+
+    Raises
+    ------
+    InputError
+        If a file exists and `force` is false.
+
+    Notes
+    -----
+    Each shape is a weak, flat 90 degree pulse of at most 1 ms, whose phase makes five turns. That
+    moves its frequency 5 kHz or more off the transmitter's: up for one sign, and down for the
+    other. The transmitter is set that far below the channel's lowest spin, so the wrong sign moves
+    away from every line.
+
+    Examples
+    --------
+    >>> found = export_phase_check(nmr.load_molecule("chloroform"), "check")
+    >>> [channel["spin"] for channel in found["channels"]]
+    ['C', 'H']
     """
     files = [f"{shape}.{nucleus}" for nucleus in molecule.carriers_hz for shape in _SHAPES]
     path = output_paths(out, [_SUMMARY, *files], force)[0]

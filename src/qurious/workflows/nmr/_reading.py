@@ -25,10 +25,27 @@ def digits(lines: ArrayLike) -> NDArray[np.str_]:
 def classify_folders(
     folders: Iterable[Folder], reference: Folder, molecule: Folder = "iodotrifluoroethylene"
 ) -> list[dict[str, str | float]]:
-    """The `folder`, `line` and `prediction` of each Bruker experiment that ran the paper's circuit.
+    """Read a 6 or a 9 from each Bruker experiment that ran the paper's circuit.
 
-    `reference` is the pseudo-pure state after ry(pi / 2) on the first spin, acquired alike.
-    Without it a line's sign would be the receiver's arbitrary phase.
+    Parameters
+    ----------
+    folders
+        The experiments. Reading them needs the `lab` extra.
+    reference
+        The experiment of the pseudo-pure state after ry(pi / 2) on the first spin, acquired with
+        the same settings. Without it, a line's sign would be the receiver's arbitrary phase.
+    molecule
+        The sample, by name or file. Its first spin is the one that is read.
+
+    Returns
+    -------
+    list of dict
+        Each experiment's `folder`, the height of its answer `line`, and its `prediction`.
+
+    Raises
+    ------
+    InputError
+        If a folder cannot be read, or its spectrum does not show the spin's lines.
     """
     sample, unit = load_molecule(molecule), read_spectrum(reference)
 

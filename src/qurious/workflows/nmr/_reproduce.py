@@ -18,10 +18,21 @@ from qurious.workflows.nmr._reading import digits
 
 @dataclass(frozen=True)
 class NMRReproduction:
+    """What the rerun of the NMR paper found.
+
+    Attributes
+    ----------
+    findings
+        The verdict, each digit's spectrum and answer, and the pulses.
+    paths
+        The files and folders that were written.
+    """
+
     findings: NMRFindings
     paths: list[Path]
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the result as plain data, for JSON."""
         found = self.findings
         return {
             "verdict": found.verdict.to_dict(),
@@ -52,10 +63,43 @@ def reproduce(
     force: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> NMRReproduction:
-    """Recognise the paper's eight digits on the twin, and write `out`/report.html.
+    """Rerun the NMR paper on the twin, from pulses to spectra, and write a report.
 
-    `sweep` adds real handwritten digits as T2 and the RF strength vary, which `on_progress`
-    follows. `save_spectra` writes Bruker folders in `out`/spectra: `reference`, and 1 to 8.
+    The twin measures the kernel of one printed 6 and one printed 9. The four-qubit circuit inverts
+    that matrix plus I / 2, and overlaps the result with each of the paper's eight handwritten
+    digits. The sign of one carbon line is the answer. As in the paper, nothing is mitigated.
+
+    Parameters
+    ----------
+    out
+        The folder for `report.html`.
+    scans
+        The scans for each spectrum.
+    seed
+        Fixes the receiver's noise.
+    sweep
+        Also read scikit-learn's sixes and nines, as T2 and the RF strength vary.
+    save_spectra
+        Write Bruker experiments in `out`/spectra, named `reference` and 1 to 8. This needs the
+        `lab` extra.
+    force
+        Replace files that exist.
+    on_progress
+        Called with the number of the sweep's twins that are done, and their total.
+
+    Returns
+    -------
+    NMRReproduction
+
+    Raises
+    ------
+    InputError
+        If a file exists and `force` is false.
+
+    References
+    ----------
+    Li, Liu, Xu and Du, Experimental Realization of a Quantum Support Vector Machine,
+    Phys. Rev. Lett. 114, 140504 (2015).
     """
     names = ["reference", *range(1, len(hhl.HANDWRITTEN_VECTORS) + 1)] if save_spectra else []
     report, *fids = output_paths(out, ["report.html", *(f"spectra/{n}/fid" for n in names)], force)

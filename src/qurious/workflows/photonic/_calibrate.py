@@ -39,7 +39,22 @@ Progress = Callable[[int, int], object]
 
 @dataclass(frozen=True)
 class BenchCalibration:
-    """What gave the counts, what they cost, what was found, and the files that hold it."""
+    """What `calibrate` found.
+
+    Attributes
+    ----------
+    device
+        Whether the twin, emulated instruments or real ones gave the counts.
+    cost, travel_deg
+        What they cost, and how far the stages turned.
+    paths
+        The files that were written.
+    sweep
+        For a sweep, a row for each step: its angle, its counts, the expected and the measured
+        share of H, and the infidelity between those.
+    zeros
+        For the short calibration, each plate's `Zero`.
+    """
 
     device: str
     cost: Cost
@@ -50,11 +65,12 @@ class BenchCalibration:
 
     @property
     def fidelity(self) -> float | None:
-        """The sweep's mean squared statistical overlap with a flawless plate."""
+        """The sweep's mean squared statistical overlap with a flawless plate, or else None."""
         return None if self.sweep is None else float(1 - self.sweep["infidelity"].mean())
 
     @property
     def notes(self) -> list[str]:
+        """A sentence on each zero that was held, or that is too rough to rely on."""
         notes = []
         for plate, _, _, error, held in self.zeros or []:
             if held:
@@ -67,6 +83,7 @@ class BenchCalibration:
         return notes
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the result as plain data, for JSON."""
         found: dict[str, Any] = {"device": self.device, "cost": asdict(self.cost)}
         found |= {"travel_deg": self.travel_deg, "paths": list(map(str, self.paths))}
         if self.zeros is None:
@@ -90,9 +107,45 @@ def calibrate(
     force: bool = False,
     on_progress: Progress = lambda done, total: None,
 ) -> BenchCalibration:
-    """Sweep `plate` of "photonic" (the twin) or of a bench file; if `short`, find every zero.
+    """Sweep one plate of a bench to measure its fidelity, or find and save every plate's zero.
 
-    Zeros are saved beside the bench file, where `PhotonicBench.from_toml` finds them.
+    Parameters
+    ----------
+    device
+        "photonic" for the twin, or a bench file.
+    out
+        The folder for the report. A sweep also writes its counts there, even if it is cut short.
+    short
+        Find the zeros, and do not sweep. They are saved beside the bench file, where
+        `PhotonicBench.from_toml` finds them. The twin is given a bench file in `out`.
+    plate
+        The half-wave plate to sweep. The default is the first on arm a.
+    steps
+        The sweep's steps of 1.8 degrees. The default is the paper's 10,000.
+    shots
+        The photon pairs at each setting.
+    seed
+        Fixes the settings, and the twin's errors and noise.
+    force
+        Replace earlier results and zeros.
+    on_progress
+        Called with the number of settings done, and their total.
+
+    Returns
+    -------
+    BenchCalibration
+
+    Raises
+    ------
+    InputError
+        If `device` is no bench, or a file exists and `force` is false.
+    DeviceError
+        If an instrument fails, or the counts fit no zeros.
+
+    Examples
+    --------
+    >>> calibrate(out="calibration", steps=100).fidelity > 0.995
+    True
     """
     name, folder = os.fspath(device), Path(out).expanduser()
     is_known = name == "photonic" or name.lower().endswith(".toml")

@@ -26,7 +26,20 @@ _MOST_SEEDS = 10_000
 
 @dataclass(frozen=True)
 class PhotonicReproduction:
-    """`runs` has a row for each test of each run, and `comparison` the figures drawn from it."""
+    """What the rerun of the photonic paper found.
+
+    Attributes
+    ----------
+    runs
+        A row for each test of each run, with its device, model, pattern, method (`arm`) and seed,
+        what it had spent, and its accuracy. This is also `runs.csv`.
+    comparison
+        What each method spent to match training without active learning.
+    routes
+        The paper's stage routes and ours, for each model.
+    paths
+        The files that were written.
+    """
 
     runs: pd.DataFrame
     comparison: Comparison
@@ -35,10 +48,11 @@ class PhotonicReproduction:
 
     @property
     def verdict(self) -> Verdict:
-        """The paper's claimed savings beside those of its methods on the twin."""
+        """The savings that the paper claims, beside those of its own methods on the twin."""
         return verdict(self.comparison)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the result as plain data, for JSON."""
         routes = {each.model: each.means for each in self.routes}
         return self.comparison.to_dict() | {
             "verdict": self.verdict.to_dict(),
@@ -58,10 +72,43 @@ def reproduce(
     on_note: Callable[[str], object] = lambda note: None,
     on_progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> PhotonicReproduction:
-    """Run every arm on the twin and on the exact simulator, and write the results in `out`.
+    """Rerun the photonic paper on the twin and on the exact simulator, beside our own learner.
 
-    Finished runs are saved as they arrive and used again, unless `force` alone starts afresh.
-    Results from more seeds, or from other settings, are replaced only with `force`.
+    Each seed trains both of the paper's models on its three patterns, by each of six methods.
+    Finished runs are saved as they arrive.
+
+    Parameters
+    ----------
+    out
+        The folder for `report.html` and `runs.csv`.
+    seeds
+        How many times each run is repeated. The default takes minutes, and 10 give a quick look.
+    offset_error_deg
+        The most by which the twin's plates are off their stated zeros.
+    n_jobs
+        The number of processes, or -1 for one a core.
+    force
+        Start afresh, and replace any results in `out`.
+    resume
+        Go on from the runs that are saved in `out`. With `force` too, results from more seeds or
+        from other settings may be replaced.
+    on_note
+        Called with each message for the user.
+    on_progress
+        Called with the number of pools done, and their total.
+
+    Returns
+    -------
+    PhotonicReproduction
+
+    Raises
+    ------
+    InputError
+        If `out` holds results, and neither `force` nor `resume` allows for them.
+
+    References
+    ----------
+    Ding et al., Active Learning on a Programmable Photonic Quantum Processor, arXiv:2208.02104.
     """
     if check_index("seeds", seeds, least=1) > _MOST_SEEDS:
         raise TooLargeError(f"seeds must be at most {_MOST_SEEDS:,}, but it was {seeds:,}.")

@@ -23,7 +23,6 @@ BY_HAND, OTHER, RING, STROKE = " by hand", "other", "ring", "stroke"
 _LOOKALIKES = {RING: "0", STROKE: "1"}
 _MAY_BE_LETTER = 0.03  # the chance of a lookalike at which a 0 or a 1 is left to its neighbours
 _IS_LETTER = 0.7  # the chance at which it is a letter, if no digit stands beside it
-_LEAST_CONFIDENCE = 0.4  # a less likely digit is more often wrong than right, so it is unknown
 _OTHER_BY_HAND = 0.2  # the factor on the odds that a mark is no digit, on a handwritten line
 _SLASH_SLANT = 0.15  # a slash leans this much more than its line, in width over height
 
@@ -84,15 +83,13 @@ class DigitReader:
 
         answers = np.array([_LOOKALIKES.get(name, name.removesuffix(BY_HAND)) for name in classes])
         totals = proba @ (answers[:, None] == answers)
-        confidences = totals.max(axis=1)
-        names = np.where(confidences < _LEAST_CONFIDENCE, OTHER, answers[totals.argmax(axis=1)])
-        digits = [None if name == OTHER else str(name) for name in names]
+        digits = [None if name == OTHER else str(name) for name in answers[totals.argmax(axis=1)]]
         is_printed = proba @ np.isin(classes, self.classes) > 0.5
         lookalike = proba @ np.isin(classes, list(_LOOKALIKES))
         marks = map(_Mark, characters, digits, is_printed, lookalike)
         lines = (list(line) for _, line in groupby(marks, lambda mark: mark.character.line))
         labels = [label for line in lines for label in _in_context(line)]
-        return labels, confidences
+        return labels, totals.max(axis=1)
 
 
 def _in_context(line: list[_Mark]) -> Labels:

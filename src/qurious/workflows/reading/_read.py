@@ -27,17 +27,66 @@ def read_images(
     on_page: Callable[[Page], object] = lambda page: None,
     on_error: Callable[[str], object] = lambda message: None,
 ) -> Reading:
-    """Read image files, and the images in folders.
+    """Read the characters in image files, and in the images in folders.
 
-    `model` is a model file, "digits" for all ten digits, or "paper" for the NMR paper's reader of
-    sixes and nines. None is "digits", or "paper" on a device of four qubits. A model file runs on
-    the device that it was saved with, unless `device` is given. A mark that is none of the model's
-    classes has the label None, and is a "?" in the text.
+    Parameters
+    ----------
+    sources
+        A file or a folder, or several.
+    model
+        A model file from `qurious learn FOLDER`, "digits" for the ten digits, or "paper" for the
+        NMR paper's reader of sixes and nines. None is "digits", or "paper" on a device of four
+        qubits. A mark that is none of the model's classes has the label None, and "?" as its text.
+    device
+        What runs the circuits. The default is a model file's own device, or else the simulator.
+    shots
+        The shots for each circuit, in place of the device's own.
+    mitigation
+        False leaves the device's noise uncorrected.
+    budget
+        A limit on the cost, which a paid device needs. If the call is interrupted, the same call
+        collects the jobs that it left.
+    seed
+        Fixes simulated shots. A model file keeps its own seed.
+    keep_pages
+        With False, only `on_page` sees each page, so that memory does not grow in a long job.
+    on_page, on_error
+        Called with each `Page` as it is read, and with the message for each file that is not.
 
-    A file that cannot be read gets a message in `errors`, and the rest are still read. `on_page`
-    and `on_error` hear of each as it comes. Without `keep_pages` only `on_page` sees a page, so
-    memory does not grow. A paid device needs a `budget`, and if the call is interrupted, the same
-    call collects its jobs.
+    Returns
+    -------
+    Reading
+        A file that is blank, damaged or too large gets a message in its `errors`, and the other
+        files are still read.
+
+    Raises
+    ------
+    InputError
+        If the model file cannot be read, or was not trained on characters.
+
+    Notes
+    -----
+    "digits" is a `KernelClassifier` that encodes a character's 80 leading principal components in
+    16 registers of 5 qubits, and compares that state with 2,000 landmarks. A character costs 16
+    circuits on the exact simulator, and 80 or more on a sampled device. A mark is unknown if it is
+    as small as a comma, if the model takes it for no digit, if it is an O or an l that touches
+    no digit, or if it is a stroke that leans far more than the print around it.
+
+    "paper" is the four-qubit support vector machine of Li, Liu, Xu and Du, on the two features of
+    `qurious.data.images.paper_vectors`. It takes two circuits for its kernel, and then one for
+    each character. Its confidence is the size of a coherence, and not a probability.
+
+    Both simulate the ten-digit model to cut touching digits apart, and "paper" does so to set
+    other marks aside. That costs nothing on the device, which then reads what is left.
+
+    Examples
+    --------
+    >>> from PIL import Image, ImageDraw
+    >>> page = Image.new("L", (260, 80), "white")
+    >>> ImageDraw.Draw(page).text((20, 10), "2718 28", font_size=48)
+    >>> page.save("page.png")
+    >>> read_images("page.png").text
+    '2718 28'
     """
     pages: list[Page] = []
     errors: list[str] = []

@@ -13,9 +13,20 @@ UNKNOWN = "?"
 
 @dataclass(frozen=True)
 class Page:
-    """A page's characters in reading order, each with its class and the model's confidence.
+    """What was read on one page.
 
-    The label of an unknown mark is None. The classes `are_words` if none is named by one letter.
+    Attributes
+    ----------
+    path, number
+        The image file, and the page's number in it, from 1.
+    characters
+        Each `Character`, in reading order.
+    labels
+        Each one's class, or None for an unknown mark.
+    confidences
+        The model's confidence in each answer.
+    are_words
+        Whether every class has a name of several letters. The text then sets them apart.
     """
 
     path: Path
@@ -27,7 +38,7 @@ class Page:
 
     @property
     def lines(self) -> list[str]:
-        """The text of each line. Words are set apart, and joined letters such as "ry" are not."""
+        """The text of each line, with "?" for each unknown mark."""
         texts = (
             " " * (self.are_words or character.after_space) + (label or UNKNOWN)
             for character, label in zip(self.characters, self.labels, strict=True)
@@ -39,7 +50,7 @@ class Page:
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        """The page as plain data, for JSON."""
+        """Return the page as plain data, for JSON."""
         found = zip(self.characters, self.labels, self.confidences, strict=True)
         return {
             "path": str(self.path),
@@ -54,9 +65,18 @@ class Page:
 
 @dataclass(frozen=True)
 class Reading:
-    """The pages that were read, a message for each file that was not, and what it all cost.
+    """What `read_images` found.
 
-    `model` is the name of the reader that was used, or the path of its file.
+    Attributes
+    ----------
+    pages
+        Each `Page` that has writing.
+    errors
+        A message for each file that could not be read.
+    device, cost
+        What ran the circuits, and what they cost.
+    model
+        The name of the model, or the path of its file.
     """
 
     pages: tuple[Page, ...]
@@ -71,7 +91,7 @@ class Reading:
         return "\n".join(line for page in self.pages for line in page.lines)
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as plain data, for JSON."""
+        """Return the result as plain data, for JSON."""
         return {
             "text": self.text,
             "pages": [page.to_dict() for page in self.pages],
