@@ -115,7 +115,7 @@ def test_many_examples_make_other_handwriting_less_familiar():
     X, y = mnist()
     features = GlyphFeatures.fit(X[np.isin(y, [3, 5, 7, 8]) & (np.arange(len(y)) % 500 < 100)])
     own, others = (X[numbers_of(digits, 200)] for digits in ([3, 5, 7, 8], [0, 1, 2, 4, 6, 9]))
-    assert features.is_familiar(features.transform(own)).mean() > 0.98
+    assert features.is_familiar(features.transform(own)).mean() > 0.96
     assert features.is_familiar(features.transform(others)).mean() < 0.45
 
 

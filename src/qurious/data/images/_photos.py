@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from hashlib import sha256
+from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
@@ -53,7 +53,7 @@ def read_photos(listing: Listing, extractor: PhotoFeatures) -> tuple[Photos, lis
     problems = []
 
     def decode(path: Path) -> tuple[Image.Image, str]:
-        return open_photo(path, extractor.side), sha256(path.read_bytes()).hexdigest()
+        return open_photo(path, extractor.side), blake2b(path.read_bytes()).hexdigest()
 
     def pictures() -> Iterator[Image.Image]:
         for start in range(0, len(listing.paths), _BATCH):
