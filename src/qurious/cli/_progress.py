@@ -1,7 +1,9 @@
 """A progress bar on standard error for each stage of a job."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 @contextmanager
@@ -10,12 +12,15 @@ def progress_bars(unit: str) -> Iterator[Callable[[str, int, int], None]]:
     from rich.console import Console  # slow, and not needed for --help
     from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
+    # A notebook's shell passes for a terminal, but would print every frame below the last.
+    is_terminal = False if "JPY_PARENT_PID" in os.environ else None
+    plain: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False, "soft_wrap": True}
     progress = Progress(
         TextColumn("{task.description}"),
         BarColumn(),
         TextColumn("{task.completed:,}/{task.total:,} " + unit),
         TimeElapsedColumn(),
-        console=Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True),
+        console=Console(stderr=True, force_terminal=is_terminal, **plain),
         redirect_stdout=False,
     )
     tasks: dict[str, TaskID] = {}
