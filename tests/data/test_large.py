@@ -65,7 +65,7 @@ def test_the_kind_of_a_long_text_column(save, cell, note):
     st.lists(st.text('ab1,"\n é\u00a0', max_size=3), min_size=1, max_size=8),
     st.sampled_from(["\n", "\r\n"]),
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC]),
-    st.sampled_from([1, 45, 50]),
+    st.sampled_from([1, 30]),
 )
 def test_cells_are_what_the_csv_module_wrote(tmp_path_factory, cells, end, quoting, n_before):
     cells, out = ["a"] * n_before + cells, io.StringIO()
@@ -87,7 +87,7 @@ def test_cells_are_what_the_csv_module_wrote(tmp_path_factory, cells, end, quoti
 def test_lines_that_no_program_wrote_are_split_as_by_the_csv_module(
     tmp_path_factory, cells, end, delimiter
 ):
-    lines = ["x", *["a"] * 50, *cells]
+    lines = ["x", "a", *cells]
     lines = [f"{delimiter.join(['1', cell, '2'])}{end}" for cell in lines]
     rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
     assume([len(row) for row in rows] == [3] * len(lines) and rows[-1][2] == "2")
@@ -106,6 +106,15 @@ def test_an_array_gives_the_text_that_its_values_give_one_by_one(dtype):
     table = Table.of("t", {"array": values, "list": values.tolist()})
     assert table.text("array").tolist() == table.text("list").tolist()
     np.testing.assert_array_equal(table.numbers("array"), values)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_cells_of_several_lines_may_lie_anywhere_in_a_long_file(save, end):
+    cells = ["one, two" if 9000 < at < 29_000 else "one\n" * 9 + "two" for at in range(32_000)]
+    csv.writer(out := io.StringIO(), lineterminator=end).writerows([("x", "y"), *enumerate(cells)])
+    table = read_table(save(out.getvalue()))
+    assert table.text("y").tolist() == cells
+    assert np.diff(table.lines).tolist() == [1 + cell.count("\n") for cell in cells[:-1]]
 
 
 def test_a_table_is_written_the_same_in_parts(save):

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate, chain, islice
-from typing import Any
+from typing import Any, TextIO
 
 from qurious.data._even import split_even
 from qurious.data._grid import Block, Grid
@@ -22,7 +22,7 @@ _END = "\0"  # follows the last line, where only an open quotation mark can join
 _LINE_END = re.compile(r"\r\n?|\n")
 _QUOTED_LINE = re.compile(r'"((?:[^"]|"")*)"[,;\s]*')
 # A block's cells should stay in the processor's cache, but each column of it costs a call.
-_BLOCK_CELLS, _MIN_BLOCK_ROWS = 30_000, 50
+_BLOCK_CHARACTERS, _MIN_BLOCK_ROWS = 100_000, 50
 
 
 def decode(name: str, raw: bytes, encoding: str | None, notes: list[str]) -> bytes:
@@ -51,18 +51,23 @@ def read_delimited(
     name: str, text: bytes, delimiter: str | None, quote: str | None, notes: list[str]
 ) -> Grid:
     """Split UTF-8 text into cells."""
-    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
-    head = list(islice(lines, 200))
+    head = list(islice(_lines(text), 200))
     if head and (declared := re.match(r'"?sep=(.)"?[\r\n]', head[0])):
+        text = b"\n" + text.removeprefix(head[0].encode())
         delimiter, head[0] = delimiter or declared[1], "\n"
     if _are_quoted_whole(head):
-        head, lines = list(map(_unquoted, head)), map(_unquoted, lines)
+        head, text = list(map(_unquoted, head)), "".join(map(_unquoted, _lines(text))).encode()
         notes.append("Each line is in quotation marks, so its cells were taken from inside them.")
     quote = quote or (_choose_quote("".join(head)) if b"'" in text else '"')
     delimiter = delimiter or _choose_delimiter(head, quote)
     if delimiter not in (",", _ONE_COLUMN):
         notes.append(f"Cells are separated by {_DELIMITERS.get(delimiter, repr(delimiter))}.")
-    return Grid(name, _blocks(name, chain(head, lines), delimiter, quote), delimiter)
+    size = max(_BLOCK_CHARACTERS, _MIN_BLOCK_ROWS * max(map(len, head), default=0))
+    return Grid(name, _blocks(name, _lines(text), size, delimiter, quote), delimiter)
+
+
+def _lines(text: bytes) -> TextIO:
+    return io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
 
 
 def _reader(lines: Iterable[str], delimiter: str, quote: str) -> Any:
@@ -114,18 +119,17 @@ def _choose_delimiter(head: list[str], quote: str) -> str:
     return " " if best == _ONE_COLUMN and score(" ") > 3.5 else best
 
 
-def _blocks(name: str, source: Iterator[str], delimiter: str, quote: str) -> Iterator[Block]:
-    """The rows in the lines of `source`."""
-    first, n_lines = 1, _MIN_BLOCK_ROWS
-    while lines := list(islice(source, n_lines)):
-        if block := split_even(lines, first, delimiter, quote):
-            first += len(lines)
+def _blocks(name: str, source: TextIO, size: int, delimiter: str, quote: str) -> Iterator[Block]:
+    """The rows in `source`, about `size` characters at a time."""
+    first = 1
+    while text := (source.read(size) + source.readline()).encode():
+        if block := split_even(text, first, delimiter, quote):
+            yield block
+            first += len(block.lines)
         else:  # a cell may run on past these lines
-            reader = _reader(chain(lines, source), delimiter, quote)
-            block = _read_rows(name, reader, first, len(lines))
+            reader = _reader(chain(lines := list(_lines(text)), source), delimiter, quote)
+            yield _read_rows(name, reader, first, len(lines))
             first += reader.line_num
-        yield block
-        n_lines = max(_MIN_BLOCK_ROWS, _BLOCK_CELLS // max(len(block.columns), 10))
 
 
 def _read_rows(name: str, reader: Any, first: int, n_rows: int) -> Block:

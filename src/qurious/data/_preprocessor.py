@@ -18,6 +18,7 @@ from qurious.errors import InputError, TooLargeError
 
 # A column of categories gives many features, so a table within its limit may still pass this.
 _MAX_FEATURE_VALUES = 4 * MAX_CELLS
+_CACHED_ROWS = 8192  # which stay in the processor's cache while their columns are filled in
 _KINDS = {"category": "categories", "boolean": "yes or no", "date": "dates"}
 
 
@@ -163,10 +164,12 @@ class Preprocessor:
                 f"{shape[0]:,} rows of {shape[1]:,} features pass the limit of "
                 f"{_MAX_FEATURE_VALUES:,} values. Use fewer rows, or ignore columns of categories."
             )
-        X, at = np.empty(shape), 0
-        for column in self.columns:
-            block = column.encode(values[column.name])
-            X[:, at : (at := at + block.shape[1])] = block
+        X = np.empty(shape)
+        for start in range(0, len(X), _CACHED_ROWS):
+            rows, at = slice(start, start + _CACHED_ROWS), 0
+            for column in self.columns:
+                block = column.encode(values[column.name][rows])
+                X[rows, at : (at := at + block.shape[1])] = block
         return X
 
     def _match(self, table: Table) -> dict[str, str]:

@@ -13,6 +13,7 @@ from qurious.data._formats import read_binary_format, read_text_format
 from qurious.data._grid import MAX_BYTES, Grid
 from qurious.data._layout import Layout
 from qurious.data._table import Table
+from qurious.data._text import runs
 from qurious.data._words import listed, quoted, tidy
 from qurious.data._workbook import WORKBOOK_STARTS, read_workbook
 from qurious.errors import InputError, TooLargeError, check_choice
@@ -110,7 +111,8 @@ def _find_table(grid: Grid, header: bool | None, notes: list[str]) -> Table:
     if layout.header is None:  # only its position says what an empty column is
         wanted[np.argmax(wanted) : len(wanted) - np.argmax(wanted[::-1])] = True
     names = _names([tidy(title) for title in compress(layout.titles, wanted)], notes)
-    texts = (column.take(layout.rows) for column in compress(grid.columns, wanted))
+    kept = runs(layout.rows)
+    texts = (column.take_runs(*kept) for column in compress(grid.columns, wanted))
     table = Table(grid.name, dict(zip(names, texts, strict=True)), grid.lines[layout.rows])
     return replace(table, has_header=layout.header is not None, delimiter=grid.delimiter)
 

@@ -33,6 +33,12 @@ def pack(cells: Sequence[str]) -> bytes:
     return joined.encode(errors="replace") + b"\0"
 
 
+def runs(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each run of neighbours in `rows` starts, and the row after its last."""
+    breaks = np.flatnonzero(rows[1:] != rows[:-1] + 1)
+    return np.append(rows[:1], rows[breaks + 1]), np.append(rows[breaks], rows[-1:]) + 1
+
+
 def gather(data: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> bytes:
     """These stretches of the bytes in `data`, packed. Each must be followed by another byte."""
     sizes = lengths.ravel() + 1
@@ -72,10 +78,12 @@ class Text:
 
     def take(self, rows: np.ndarray) -> "Text":
         """A column of these `rows`. Each run of neighbours is copied in one piece."""
-        breaks = np.flatnonzero(rows[1:] != rows[:-1] + 1)
-        firsts, lasts = np.append(rows[:1], rows[breaks + 1]), np.append(rows[breaks], rows[-1:])
-        runs = map(slice, self.starts[firsts].tolist(), self.starts[lasts + 1].tolist())
-        return Text(b"".join(map(self.packed.__getitem__, runs)))
+        return self.take_runs(*runs(rows))
+
+    def take_runs(self, starts: np.ndarray, stops: np.ndarray) -> "Text":
+        """A column of the rows from each of `starts` up to its stop."""
+        pieces = map(slice, self.starts[starts].tolist(), self.starts[stops].tolist())
+        return Text(b"".join(map(self.packed.__getitem__, pieces)))
 
     @cached_property
     def coded(self) -> tuple[np.ndarray, np.ndarray]:

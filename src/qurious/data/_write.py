@@ -1,14 +1,15 @@
 """CSV that is safe to open in a spreadsheet."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
+import numpy as np
 import pandas as pd
 
 _HARMLESS = re.compile(r"[-+]?[\d.,]*([eE][-+]?\d+)?")
@@ -56,23 +57,26 @@ def write_csv(
 
 
 def _cells(column: pd.Series) -> list[str]:
-    # As Python's floats, shorter ones would print digits that they never had.
-    cells = list(column.to_numpy()) if column.dtype == "float32" else column.tolist()
+    if column.dtype.kind in "iuf":
+        codes, distinct = pd.factorize(column)
+        # As Python's floats, shorter ones would print digits that they never had.
+        values = distinct.to_numpy() if column.dtype == "float32" else distinct.tolist()
+        return np.array([*map(str, values), ""], dtype=object)[codes].tolist()
+    cells = column.tolist()
     with suppress(TypeError):  # if all are plain numbers as text, one look clears them
         joined = "\0".join(["", *cells]).encode(errors="replace")
         if joined.replace(b"\0-", b"\0").translate(None, _DIGITS) == bytes(len(cells)):
             return cells
-    written: Callable[[Any], str] = str if column.dtype.kind in "iuf" else _cell
     pairs = zip(cells, column.isna().tolist(), strict=True)
-    return ["" if gap else written(cell) for cell, gap in pairs]
-
-
-def _cell(value: object) -> str:
-    text = _inert(value) if isinstance(value, str) else str(value)
-    return '"' + text.replace('"', '""') + '"' if _SPECIAL.search(text) else text
+    return ["" if gap else _cell(str(cell)) for cell, gap in pairs]
 
 
 @lru_cache(10_000)
+def _cell(text: str) -> str:
+    text = _inert(text)
+    return '"' + text.replace('"', '""') + '"' if _SPECIAL.search(text) else text
+
+
 def _inert(text: str) -> str:
     if _HARMLESS.fullmatch(text):
         return text

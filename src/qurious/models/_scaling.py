@@ -89,10 +89,13 @@ class Scaler:
 
     def __call__(self, X: NDArray) -> NDArray:
         rows = X if self.warp is None else self.warp(X)
-        rows = np.clip((rows - self.mean) / self.spread, -_CLIP, _CLIP)
+        rows = rows - self.mean  # and from here in place, since a pool may be large
+        np.divide(rows, self.spread, out=rows).clip(-_CLIP, _CLIP, out=rows)
         if self.relevance is not None:
             rows *= self.relevance
-        rows = (rows if self.axes is None else rows @ self.axes) * self.gain + self.shift
+        rows = rows if self.axes is None else rows @ self.axes
+        rows *= self.gain
+        rows += self.shift
         return rows if self.limits is None else rows.clip(*self.limits)
 
 

@@ -100,7 +100,7 @@ def _axis(label: str, values: NDArray, whole: bool = False) -> Axis:
         if step >= least:
             step = max(step, 1) if whole else step
             places = [n * step for n in range(ceil(low / step), floor(high / step) + 1)]
-            ticks = {at: _shown(at, max(-low, high)) for at in places}
+            ticks: dict[float, str] = {at: _shown(at, max(-low, high)) for at in places}
             if len("".join(ticks.values())) <= _MOST_CHARACTERS:
                 break
     return Axis(drawable(label), low, high, ticks)

@@ -99,7 +99,7 @@ class Settings:
 
         options = {"n_qubits": self.n_qubits, "class_weight": data.weights_for(self.class_weight)}
         options |= circuit_options(self.model, self.feature_map, self.n_layers)
-        model = make_model(self.model, data.X[data.pool], data.numeric, device=device, **options)
+        model = make_model(self.model, data.X, data.numeric, device=device, **options)
         shared = "strategy", "max_labels", "batch_size", "pseudo_labels", "budget"
         # The result and the dry run each report it in their own way.
         with warnings.catch_warnings(action="ignore", category=ConcentrationWarning):

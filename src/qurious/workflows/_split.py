@@ -81,6 +81,15 @@ class Split:
         """The rows as numbers. States give their local observables, which no device measured."""
         return self.X if isinstance(self.X, np.ndarray) else pauli_table(self.X, self.pool)
 
+    @cached_property
+    def scaled(self) -> NDArray:
+        """Real features for a classical model, scaled from the pool as the quantum models' are."""
+        from qurious.models import Scaler  # slow, and not needed to refuse a mistake
+        from qurious.models.quantum import phase_free
+
+        X = self.table
+        return phase_free(X) if np.iscomplexobj(X) else Scaler.fit(X[self.pool])(X)
+
     @property
     def metric(self) -> Metric:
         """The names and formats of this task's two scores."""

@@ -8,7 +8,7 @@ from qurious.data import Dataset
 from qurious.devices import Budget, Device
 from qurious.errors import InputError
 from qurious.report import ACCURACY, R2
-from qurious.workflows._baseline import baseline_model, baseline_predictions, scaled_features
+from qurious.workflows._baseline import baseline_model, baseline_predictions
 from qurious.workflows._catalogue import make_model
 from qurious.workflows._run import run
 from qurious.workflows._split import Split, split
@@ -41,7 +41,7 @@ def trial(
         weights = data.weights_for(class_weight)
         with_all_labels = baseline_predictions(data, data.labelled_pool, weights)
         extras["with_all_labels"] = data.assess(with_all_labels).scores[0]
-        data = replace(data, X=scaled_features(data))
+        data = replace(data, X=data.scaled)
         model = baseline_model(data, weights)
     else:
         model = build_model(data, model, device, options, class_weight)
