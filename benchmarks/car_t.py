@@ -6,14 +6,16 @@ Every row is measured once, without its label, and each split then trains on tho
 import argparse
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
+from benchmarks._pages import add_publish, publish
 from examples.car_t import projected_kernel, read
 from qurious import ActiveLearner, Simulator
 from qurious.devices import QiskitDevice
 
-LABELS = (10, 20, 40, 60, 80, 120, 160)
+LABELS = (10, 20, 40, 80)
 
 
 def measured(X, device, seed, shots):
@@ -33,10 +35,10 @@ def accuracies(model, y, splits):
 def compare(X, y, splits, options):
     classical = cross_val_score(SVC(C=3), X, y, cv=splits).mean()
     exact = np.mean([*accuracies(measured(X, None, 0, None), y, splits)])
-    print(f"Classical SVC {classical:.3f}\nExact simulation {exact:.3f}")
+    rows = [("Classical SVC", f"{classical:.3f}"), ("Projected kernel, exact", f"{exact:.3f}")]
     devices = {
-        "Shot noise alone": lambda: Simulator(shots=options.shots),
-        options.backend: lambda: QiskitDevice(options.backend, shots=options.shots),
+        "With shot noise alone": lambda: Simulator(shots=options.shots),
+        f"On `{options.backend}`": lambda: QiskitDevice(options.backend, shots=options.shots),
     }
     for name, make in devices.items():
         found = []
@@ -44,11 +46,15 @@ def compare(X, y, splits, options):
             model = measured(X, device := make(), seed, options.shots)
             found.append(np.mean([*accuracies(model, y, splits)]))
         cost = device.cost
-        print(
-            f"{name} {np.mean(found):.3f} (runs: {np.round(found, 3)}), {cost.shots:,} shots, "
-            f"{cost.jobs} jobs, {cost.device_seconds / 60:.2f} minutes, {device.largest_circuit}",
-            flush=True,
-        )
+        shown = f"{np.mean(found):.3f} ({min(found):.3f} to {max(found):.3f})"
+        rows.append((name, shown, cost.shots, cost.jobs, cost.device_seconds / 60 or None))
+    note = (
+        f"Each sampled line is the mean and the range of {options.seeds} measurements of all the "
+        f"rows. The circuit that is sent has a two-qubit depth of "
+        f"{device.largest_circuit.two_qubit_depth}."
+    )
+    table = pd.DataFrame(rows, columns=["Model", "Accuracy", "Shots", "Jobs", "Minutes"])
+    publish("hardware", "car-t", table, note)
 
 
 def learning_curves(X, y, splits):
@@ -65,9 +71,10 @@ def learning_curves(X, y, splits):
         shuffled = np.random.default_rng(k).permutation(train)
         fits = (SVC(C=3).fit(X[shuffled[:n]], y[shuffled[:n]]) for n in LABELS)
         curves["SVC"][k] = [fit.score(X[test], y[test]) for fit in fits]
-    print("Labels", LABELS)
-    for name, curve in curves.items():
-        print(name, curve.mean(axis=0).round(3))
+    names = "Projected kernel, active", "Projected kernel, random", "Classical SVC, random"
+    means = [curve.mean(axis=0) for curve in curves.values()]
+    table = pd.DataFrame(means, pd.Index(names, name="Labels"), LABELS).map("{:.3f}".format)
+    publish("hardware", "car-t-labels", table, f"Held-out accuracy, over {len(splits)} splits.")
 
 
 def main():
@@ -77,6 +84,7 @@ def main():
     parser.add_argument("--shots", type=int, default=1000)
     parser.add_argument("--seeds", type=int, default=3, help="times that all the rows are measured")
     parser.add_argument("--labels", action="store_true", help="give the learning curves instead")
+    add_publish(parser)
     options = parser.parse_args()
     X, X_test, y, y_test = read(options.folder)
     X, y = np.vstack([X, X_test]), np.r_[y, y_test]

@@ -1,46 +1,45 @@
 """What planning for a queue costs and saves: python -m benchmarks.jobs [CASE ...].
 
-Each case trains a model and scores the held-out rows once. It runs on a noisy five-qubit emulator
-with a queue, and on the same without one, where plans save shots instead. `--device fake_manila`
-runs it there alone.
+Each case trains a model and scores the held-out rows once: on a noisy five-qubit emulator without
+a queue, where plans save shots; on the same with a queue; and on a fake back end.
 """
 
 from argparse import ArgumentParser
 from functools import partial
 
 import numpy as np
+import pandas as pd
+from qiskit_ibm_runtime.fake_provider import FakeFez
 
-from benchmarks._real_tables import real_tables
-from qurious import KernelClassifier, VariationalClassifier
+from benchmarks._pages import add_publish, publish
+from qurious import VariationalClassifier
 from qurious.data import load_dataset
-from qurious.devices import Emulator, Timing
-from qurious.workflows import Settings, make_device, split
+from qurious.devices import Emulator, QiskitDevice, Timing
+from qurious.workflows import Settings, split
 
 
 def _learn(data, device, **settings):
     return Settings(**settings).train(data, device, curve=False).accuracy
 
 
-def _fit(model, data, device, **options):
+def _fit(data, device, **options):
     rows, held_out = data.labelled_pool, data.held_out
-    fitted = model(**options, device=device, random_state=data.seed).fit(data.X[rows], data.y[rows])
-    return fitted.score(data.X[held_out], data.y[held_out])
+    model = VariationalClassifier(**options, device=device, random_state=data.seed)
+    return model.fit(data.X[rows], data.y[rows]).score(data.X[held_out], data.y[held_out])
 
-
-_angle = partial(_fit, VariationalClassifier, circuit="angle", n_qubits=4)
 
 CASES = {
-    "learn-kernel": _learn,
-    "learn-margin": partial(_learn, strategy="margin"),
-    "learn-variational": partial(_learn, model="variational"),
-    "fit-kernel": partial(_fit, KernelClassifier),
-    "fit-overlaps": partial(_fit, KernelClassifier, encoding="zz", n_qubits=4),
-    "fit-variational": partial(_fit, VariationalClassifier),
-    "fit-angle": _angle,
-    **{
-        f"fit-angle-{name}": partial(_angle, optimizer=name)
-        for name in ("natural", "adam", "spsa", "rotosolve")
-    },
+    "kernel": ("`learn wine`", "wine", _learn),
+    "variational": (
+        "`learn iris --model variational`",
+        "iris",
+        partial(_learn, model="variational"),
+    ),
+    "angle": (
+        "Wine, a four-qubit variational `fit`",
+        "wine",
+        partial(_fit, circuit="angle", n_qubits=4),
+    ),
 }
 
 
@@ -51,42 +50,35 @@ def _emulator(queued):
     return Emulator(shots=1024, n_qubits=5, timing=timing, queued=queued, **noise)
 
 
-def _row(case, dataset, device, n_seeds):
+def _cells(case, dataset, make_device, n_seeds):
     found = []
     for seed in range(n_seeds):
-        fresh = device()
-        accuracy = CASES[case](split(dataset, seed), fresh)
-        found.append([accuracy, fresh.cost.jobs, fresh.cost.shots, fresh.cost.device_seconds])
+        accuracy = case(split(dataset, seed), device := make_device())
+        found.append([accuracy, device.cost.jobs, device.cost.shots, device.cost.device_seconds])
     accuracy, jobs, shots, seconds = np.transpose(found)
-    return (
-        f"{accuracy.mean():6.1%} ±{accuracy.std() / np.sqrt(n_seeds):4.1%} {jobs.mean():7.1f} "
-        f"{jobs.max():5.0f} {shots.mean():11,.0f} {seconds.mean() / 60:7.1f}"
-    )
+    error = accuracy.std(ddof=1) / np.sqrt(n_seeds)
+    shown = f"{100 * accuracy.mean():.1f} ± {100 * error:.1f}"
+    return shown, jobs.mean(), shots.mean().round(-2), seconds.mean() / 60
 
 
 def main():
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=", ".join(CASES))
-    parser.add_argument("--sets", nargs="+", default=["wine"], help="built-in sets, or file names")
-    parser.add_argument("--tables", help="a folder of tables, from which --sets then chooses")
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument(
-        "--device", help="a fake back end, or 'queue' or 'no-queue' for one emulator"
-    )
-    options = parser.parse_args()
-    devices = {"no-queue": partial(_emulator, False), "queue": partial(_emulator, True)}
-    if name := options.device:
-        devices = {name: devices.get(name, partial(make_device, name))}
-    if options.tables:
-        datasets = real_tables(options.tables, options.sets)
-    else:
-        datasets = {name: load_dataset(name) for name in options.sets}
-    print(f"{'':58}Accuracy       Jobs  Most       Shots Minutes")
-    for case in options.cases or CASES:
-        for title, dataset in datasets.items():
-            for name, device in devices.items():
-                row = _row(case, dataset, device, options.seeds)
-                print(f"{case:20}{title[:24]:25}{name:12}{row}", flush=True)
+    add_publish(parser)
+    options, rows = parser.parse_args(), []
+    devices = {
+        "Emulator, no queue": partial(_emulator, False),
+        "Emulator, queue": partial(_emulator, True),
+        "`fake_fez`": partial(QiskitDevice, FakeFez()),
+    }
+    for title, name, case in map(CASES.get, options.cases or CASES):
+        for device, make in devices.items():
+            rows.append((title, device, *_cells(case, load_dataset(name), make, options.seeds)))
+            print(*rows[-1], flush=True)
+    columns = ["Case", "Device", "Accuracy, %", "Jobs", "Shots", "Minutes"]
+    note = f"Means of {options.seeds} splits, with the accuracy's standard error."
+    publish("hardware", "jobs", pd.DataFrame(rows, columns=columns), note)
 
 
 if __name__ == "__main__":

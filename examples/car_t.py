@@ -4,7 +4,7 @@
 
 FOLDER holds train_data.csv and test_data.csv from IBM's tutorial on projected quantum kernels, in
 the GitHub repository Qiskit/documentation. The data are those of Daniels et al., Science 378
-(2022). docs/car-t.md gives the results. It needs qurious[qiskit], and no account.
+(2022). docs/benchmarks/hardware.md gives the results. It needs qurious[qiskit], and no account.
 """
 
 import sys

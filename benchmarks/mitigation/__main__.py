@@ -5,6 +5,7 @@ import sys
 from importlib.util import find_spec
 
 from benchmarks._environments import interpreter
+from benchmarks._pages import add_publish
 from benchmarks.mitigation import _layouts, _models, _values
 
 
@@ -15,7 +16,8 @@ def main():
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--peers", nargs="*", choices=_values.PEERS, default=[*_values.PEERS])
     parser.add_argument("--cases", nargs="+", type=int, default=range(len(_values.CASES)))
-    part, shots, n_seeds, peers, cases = vars(parser.parse_args()).values()
+    add_publish(parser)
+    part, shots, n_seeds, peers, cases, _ = vars(parser.parse_args()).values()
     if part == "values":
         if "mthree" in peers and not find_spec("mthree"):
             sys.path += map(str, interpreter("mthree").parents[1].glob("lib/*/site-packages"))

@@ -1,7 +1,9 @@
 """Errors expected in one shot of a chain, on Qiskit's choice of qubits and on ours."""
 
+import pandas as pd
 import qiskit
 
+from benchmarks._pages import publish
 from benchmarks.mitigation._backends import fake
 from qurious.circuits import layered, to_qiskit
 from qurious.devices.qiskit._errors import published_error
@@ -11,7 +13,7 @@ WIDTHS = 4, 30, 60, 100
 
 
 def main():
-    print(f"| Back end | {' | '.join(f'{n} qubits' for n in WIDTHS)} |\n" + "|---" * 5 + "|")
+    rows = []
     for backend in map(fake, ("Sherbrooke", "Torino", "Fez")):
         cells = []
         for n in WIDTHS:
@@ -20,7 +22,9 @@ def main():
             theirs = qiskit.transpile(logical, backend, optimization_level=2, seed_transpiler=0)
             ours = transpile(circuit, tuple(range(n)), backend, None, 2, backend.name).circuit
             cells.append(" / ".join(f"{_errors(each, backend):.2f}" for each in (theirs, ours)))
-        print(f"| {backend.name} | {' | '.join(cells)} |", flush=True)
+        rows.append((f"`{backend.name}`", *cells))
+    columns = ["Back end", *(f"{n} qubits" for n in WIDTHS)]
+    publish("hardware", "layouts", pd.DataFrame(rows, columns=columns))
 
 
 def _errors(native, backend):

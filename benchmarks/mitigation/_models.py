@@ -5,6 +5,7 @@ from functools import partial
 from itertools import product
 
 import numpy as np
+import pandas as pd
 from qiskit.circuit import library
 from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.decomposition import PCA
@@ -12,8 +13,9 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+from benchmarks._pages import publish
 from benchmarks.mitigation._backends import fake
-from qurious import KernelClassifier, Ledger, Simulator, VariationalClassifier
+from qurious import KernelClassifier, Simulator, VariationalClassifier
 from qurious.circuits import from_qiskit
 from qurious.data import arc_pattern
 from qurious.devices import PhotonicBench, QiskitDevice
@@ -37,9 +39,7 @@ def zz_su2(entanglement, seed):
 
 def predictions(n_seeds, shots):
     """Trained exactly, and then scored on each device."""
-    print(
-        "| Data | Entanglement | Exact | Shot noise alone | Raw | Mitigated |\n" + "|---" * 6 + "|"
-    )
+    rows = []
     devices = [
         Simulator(),
         Simulator(shots=shots),
@@ -55,23 +55,28 @@ def predictions(n_seeds, shots):
             model = zz_su2(entanglement, seed).fit(X, y)
             scores.append([model.set_params(device=d).score(X_test, y_test) for d in devices])
         name = load.__name__.removeprefix("load_").replace("_", " ")
-        print(f"| {name} | {entanglement} | {_cells(scores)} |", flush=True)
+        rows.append((name.capitalize(), entanglement, *_cells(scores)))
+    columns = ["Data", "Entanglement", "Exact", "Shot noise alone", "Raw", "Mitigated"]
+    note = f"Accuracy at {shots:,} shots, over {n_seeds} splits with {N_TEST} test rows."
+    publish("hardware", "predictions", pd.DataFrame(rows, columns=columns), note)
 
 
 def drift(n_seeds):
     """Trained on a device, and then scored before and after its errors change."""
-    print("| Device | Model | Before | After, raw | After, mitigated | References / fit |")
-    print("|---" * 6 + "|")
+    table = []
     for name, build, load in (
         ("kernel", KernelClassifier, load_iris),
         ("variational", VariationalClassifier, load_breast_cancer),
     ):
         rows = [_drifted_backend(build, load, seed) for seed in range(n_seeds)]
-        print(f"| fake_manila | {name} | {_cells(rows)} |", flush=True)
+        table.append(("`fake_manila`", name, *_cells(rows)))
     builds = {name: partial(VariationalClassifier, name) for name in ("vqc", "nevqc")}
     for name, build in ({"kernel": KernelClassifier} | builds).items():
         rows = [_moved_plates(build, seed) for seed in range(n_seeds)]
-        print(f"| photonic twin | {name} | {_cells(rows)} |", flush=True)
+        table.append(("Photonic twin", name, *_cells(rows)))
+    columns = ["Device", "Model", "Before", "After, raw", "After, mitigated"]
+    note = f"Accuracy, over {n_seeds} seeds."
+    publish("hardware", "drift", pd.DataFrame(table, columns=columns), note)
 
 
 def _drifted_backend(build, load, seed):
@@ -84,7 +89,7 @@ def _drifted_backend(build, load, seed):
         )
         model = build(device=before, random_state=seed).fit(X, y)
         found[mitigation] = _scored(model, after, X_test, y_test)
-    return _scored(model, before, X_test, y_test)[0], found[None][0], *found["auto"]
+    return _scored(model, before, X_test, y_test), found[None], found["auto"]
 
 
 def _moved_plates(build, seed):
@@ -94,16 +99,12 @@ def _moved_plates(build, seed):
     after = replace(before, build_seed=1000 + seed)
     model = build(device=before, random_state=seed).fit(X[:60], y[:60])
     benches = before, replace(after, mitigation=None), after
-    still, raw, checked = (_scored(model, bench, X[60:], y[60:]) for bench in benches)
-    return still[0], raw[0], *checked
+    return [_scored(model, bench, X[60:], y[60:]) for bench in benches]
 
 
 def _scored(model, device, X, y):
-    """The accuracy, and the references' shots as a share of the fit's."""
-    with Ledger() as ledger:
-        accuracy = model.set_params(device=device).score(X, y)
-    return accuracy, ledger.other_costs.get("reference_shots", 0) / model.cost_.shots
+    return model.set_params(device=device).score(X, y)
 
 
 def _cells(rows):
-    return " | ".join(f"{mean:.3f}" for mean in np.mean(rows, axis=0))
+    return [f"{mean:.3f}" for mean in np.mean(rows, axis=0)]

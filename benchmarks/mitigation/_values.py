@@ -3,16 +3,18 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import qiskit
 from qiskit.circuit import library
 
+from benchmarks._pages import number, publish
 from benchmarks.mitigation._backends import fake
 from benchmarks.mitigation._peers import with_ibm, with_mthree
 from qurious import Circuit, Simulator, circuits, feature, weight
 from qurious.circuits import from_qiskit, template, to_qiskit
 from qurious.devices import QiskitDevice
 
-N_ROWS = 16
+N_ROWS, DRIFTED = 16, ", drifted"
 PEERS = {
     "mthree": with_mthree,
     "TREX": partial(with_ibm, level=1),
@@ -78,8 +80,7 @@ CASES = [
 
 
 def main(shots, peers, numbers):
-    print(f"| Circuit | Back end | Raw | {' | '.join(['qurious', *peers])} | Error / stated |")
-    print("|---" * (5 + len(peers)) + "|")
+    rows = []
     for seed in numbers:
         name, build, observables, backend_name, drift_seed = CASES[seed]
         rng, circuit = np.random.default_rng(seed), build()
@@ -105,10 +106,22 @@ def main(shots, peers, numbers):
         values = X[:, [int(parameter.name[1:]) for parameter in logical.parameters]]
         arguments = backend, logical, layout, observables, values, raw.cost.shots
         found = [raw.values, ours.values, *(PEERS[peer](*arguments) for peer in peers)]
-        cells = [f"{np.sqrt(np.mean((each - exact) ** 2)):.3f}" for each in found]
+        errors = [np.sqrt(np.mean((each - exact) ** 2)) for each in found]
         honesty = np.sqrt(np.mean((ours.values - exact) ** 2 / ours.variance))
-        where = backend.name + (", drifted" if drift_seed is not None else "")
-        print(
-            f"| {name} | {where} | {' | '.join(cells).replace('nan', '-')} | {honesty:.1f} |",
-            flush=True,
-        )
+        where = f"`{backend.name}`" + (DRIFTED if drift_seed is not None else "")
+        rows.append((name, where, *errors, f"{honesty:.1f}"))
+        print(*rows[-1], flush=True)
+    methods = ["Raw", "qurious", *peers]
+    table = pd.DataFrame(rows, columns=["Circuit", "Back end", *methods, "Error / stated"])
+    note = _beside_the_best(table, peers)
+    table[methods] = table[methods].map("{:.3f}".format, na_action="ignore")
+    publish("hardware", "values", table, note)
+
+
+def _beside_the_best(table, peers):
+    ratios = (table[peers].min(axis=1) / table["qurious"]).dropna()
+    return " ".join(
+        f"{'After drift' if drifted else 'With the published errors'}, the best peer's error on "
+        f"each circuit is {number(some.min())} to {number(some.max())} times ours."
+        for drifted, some in ratios.groupby(table["Back end"].str.endswith(DRIFTED))
+    )

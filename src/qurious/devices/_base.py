@@ -32,7 +32,24 @@ Generator = np.random.Generator
 
 @dataclass(frozen=True)
 class Timing:
-    """A device's cost model: the seconds that each job, circuit and shot adds."""
+    """The device time to charge for each job, circuit and shot.
+
+    Parameters
+    ----------
+    job_seconds
+        The time that it takes to load a job.
+    circuit_seconds
+        The time that it takes to set the angles of one circuit.
+    shot_seconds
+        The time of one shot.
+
+    Examples
+    --------
+    >>> from qurious.devices import Simulator, Timing
+    >>> device = Simulator(shots=1000, timing=Timing(job_seconds=2, shot_seconds=0.001))
+    >>> device.quote(3).device_seconds
+    5.0
+    """
 
     job_seconds: float = 0.0
     circuit_seconds: float = 0.0
@@ -76,7 +93,7 @@ class DeviceBase(ABC):
 
     @cached_property
     def capabilities(self) -> Capabilities:
-        """Whether it offers states, adjoint gradients or samples, and what does that work."""
+        """What it offers: state vectors, adjoint gradients or samples. See `Capabilities`."""
         runner = self._corrector() if self.mitigation else self._sender
         return Capabilities(sampler=Sampler(runner, self.queued, LargestCircuit(self._size)))
 
@@ -122,7 +139,7 @@ class DeviceBase(ABC):
 
     @property
     def cost(self) -> Cost:
-        """All that this device has spent."""
+        """All that this device has spent so far, as a `Cost`."""
         return self._ledger.cost
 
     @property
@@ -141,7 +158,7 @@ class DeviceBase(ABC):
 
     @property
     def waiting_jobs(self) -> list[str]:
-        """For each paid job that a thread is now waiting for, how to collect or cancel it."""
+        """A sentence for each paid job that is being waited for, on how to collect or cancel it."""
         return self._runner.advice if isinstance(self._runner, QueueRunner) else []
 
     def quote(
@@ -198,7 +215,27 @@ class DeviceBase(ABC):
         return self._tariff(n_circuits, shots)
 
     def times_affordable(self, cost: Cost) -> float:
-        """How many times the budgets in force could still pay `cost`, to plan work that fits."""
+        """Return how many times the budgets in force could still pay `cost`.
+
+        Those are the device's own, and that of any `Ledger` whose block is open.
+
+        Parameters
+        ----------
+        cost
+            What a piece of work costs, usually from `quote`.
+
+        Returns
+        -------
+        float
+            The number by the tightest limit, or infinity if nothing limits it.
+
+        Examples
+        --------
+        >>> from qurious import Budget, Simulator
+        >>> device = Simulator(shots=100, budget=Budget(shots=2500))
+        >>> device.times_affordable(device.quote(10))
+        2.5
+        """
         return self._ledger.times_affordable(cost)
 
     def _run(self, job: Job, rng: Generator) -> Outcomes | Estimates:

@@ -204,9 +204,14 @@ class Sampler(NamedTuple):
 class Capabilities(NamedTuple):
     """What a device offers. Each is the object that does the work, or None.
 
-    `states(circuit, X, w)` gives state vectors. `adjoint` gives values without noise, and a whole
-    gradient for the cost of one circuit a row. `sampler` runs jobs, whose every value is noisy and
-    paid for in shots.
+    Attributes
+    ----------
+    states
+        A function `(circuit, X, w)` that returns state vectors.
+    adjoint
+        Gives values without noise, and a whole gradient for the cost of one circuit a row.
+    sampler
+        Runs jobs, whose every value is noisy and paid for in shots.
     """
 
     states: Callable[..., NDArray] | None = None

@@ -32,7 +32,13 @@ from qurious.measurement import Basis, Cost, Estimates, bases, bases_of, share_s
 
 
 class Request(NamedTuple):
-    """The arguments of one `Device.measure`, for `Device.measure_all`."""
+    """The arguments of one `Device.measure`, so that `Device.measure_all` can take several.
+
+    Parameters
+    ----------
+    circuit, observables, X, w
+        As for `Device.measure`.
+    """
 
     circuit: Circuit
     observables: Observable | Sequence[Observable]
@@ -42,15 +48,49 @@ class Request(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Device(DeviceBase):
-    """Runs circuits and keeps a ledger.
+    """The base class of everything that runs circuits: simulators, processors and instruments.
 
-    A device is a shared handle: copying returns the same object, and a pickle holds only the
-    fields. `shots` is the number for each circuit unless a call asks for another. `budget` limits
-    the running total. `random_state` seeds the calls that bring no generator of their own.
-    `mitigation` is "auto", which corrects noise and drift wherever that lowers the error, or None.
+    Every device answers the same calls, and counts what it spends in `cost`.
 
-    A subclass is a frozen dataclass with a `description` and `_run`. `DeviceBase` has the other
-    hooks that it may override.
+    A device is a shared handle. Copying it, as scikit-learn's `clone` does, returns the same
+    object, so all the folds of a cross-validation add to one total. A pickle holds only its
+    settings, so each worker process has a total and a budget of its own.
+
+    Parameters
+    ----------
+    shots
+        The shots for each circuit, unless a call asks for another number. None means exact values.
+    timing
+        The device time to charge for each job, circuit and shot. By default there is none.
+    budget
+        Hard limits on all that this device spends.
+    random_state
+        The seed for calls that bring no generator of their own.
+    mitigation
+        "auto" corrects noise and drift wherever that lowers the error. None leaves them in.
+
+    Notes
+    -----
+    To add a device, subclass this as a frozen dataclass, and write `description` and
+    `_run(job, rng)`. That runs a `Job`, and returns the bit strings that were seen as `Samples`, or
+    its own `Estimates`. Without `shots`, a job has 0 of them, and only `Estimates` can answer it.
+    Bases, amplitude encoding, gradients, the journal and the ledger are inherited. Override these
+    where they apply:
+
+    - `max_qubits`, `paid` and `physical`, if it has a fixed width, bills its jobs, or drives
+      instruments.
+    - `_tariff(n_circuits, shots)` and `_quote(job)`, if `timing` cannot express its prices. Plans
+      go by the first, and the second is the most that a given job can cost.
+    - `_noise`, a `Noise` with the rough size of its errors, if they should be corrected.
+    - `_emulator()`, if it has a twin.
+
+    A device with a queue sets `queued`, and writes these in place of `_run`:
+
+    - `_submit(submission, rng)` sends a `Submission`, and returns a `Handle` at once.
+    - `_attach(submission, handle_id)` finds it again, by its id or else by its tag. It returns None
+      only if the submission never arrived.
+    - `_retries` is the number of further tries after a `ProviderError`.
+    - `_job_size(shots)` is the most circuits in a submission, and `_quote_together(jobs)` its cost.
     """
 
     def measure(
@@ -63,11 +103,49 @@ class Device(DeviceBase):
         shots: int | None = None,
         rng: Generator | None = None,
     ) -> Estimates:
-        """Estimate each observable for each row. Strings that share a basis share their shots.
+        """Estimate several observables for each row, with their variances.
 
-        An observable is a string with a letter for each qubit, a dictionary from such strings to
-        their coefficients, or a `SparsePauliOp` in Qiskit's order. Sums take `shots` for each basis
-        on average, and more of those go where the coefficients are larger.
+        Observables that can be measured in one basis share their shots. A weighted sum takes
+        `shots` for each basis on average, and more of them go where the coefficients are larger.
+
+        Parameters
+        ----------
+        circuit
+            The circuit to run.
+        observables
+            One observable, or a list. Each is a string with one of I, X, Y, Z, 0 or 1 for each
+            qubit, starting with qubit 0; a dictionary from such strings to their coefficients; or
+            a Qiskit `SparsePauliOp`, which is read in Qiskit's order.
+        X
+            The rows, of shape (n_rows, n_features). None means one row without features.
+        w
+            The circuit's weights, if it has any.
+        shots
+            The shots for each circuit in this call. An exact device ignores it.
+        rng
+            The generator for simulated shots. The default is the device's own.
+
+        Returns
+        -------
+        Estimates
+            The `values` and their `variance`, of shape (n_rows, n_observables), and the `cost`.
+
+        Raises
+        ------
+        BudgetExceededError
+            If a budget cannot pay for the request, which is checked before it runs.
+        InputError
+            If the rows, the weights or the observables do not fit the circuit.
+        DeviceError
+            If the device cannot run the circuit.
+
+        Examples
+        --------
+        >>> from qurious import Circuit, Simulator, feature
+        >>> circuit = Circuit(1).ry(0, feature(0))
+        >>> Simulator().measure(circuit, ["Z", "X"], [[0.0], [0.5]]).values.round(2) + 0
+        array([[1.  , 0.  ],
+               [0.88, 0.48]])
         """
         X, w = check_inputs(circuit, X, w)
         observables, adjoint = as_observables(observables), self.capabilities.adjoint
@@ -83,9 +161,19 @@ class Device(DeviceBase):
     def measure_all(
         self, requests: Sequence[Request], *, shots: int | None = None, rng: Generator | None = None
     ) -> list[Estimates]:
-        """`measure` each request. A device with a queue is sent them all as one job.
+        """Do several calls of `measure` at once, so that a device with a queue gets one job.
 
-        The costs of the results add up to what was spent.
+        Parameters
+        ----------
+        requests
+            The circuit, observables, rows and weights of each call.
+        shots, rng
+            As for `measure`.
+
+        Returns
+        -------
+        list of Estimates
+            One for each request. Their costs add up to what was spent.
         """
         how = self._reads_bits, self.capabilities.adjoint
         plans = [
@@ -111,7 +199,30 @@ class Device(DeviceBase):
         shots: int | None = None,
         rng: Generator | None = None,
     ) -> NDArray:
-        """<observable> for each row, given that post-selection passed. Letter k is for qubit k."""
+        r"""Return the expectation value of one observable for each row.
+
+        .. math:: f(x, w) = \langle \psi(x, w) | O | \psi(x, w) \rangle
+
+        If the circuit post-selects, the state is the normalised one that passed.
+
+        Parameters
+        ----------
+        circuit, X, w, shots, rng
+            As for `measure`.
+        observable
+            A string with a letter for each qubit, such as "ZI", or a weighted sum of strings.
+
+        Returns
+        -------
+        ndarray
+            The values, of shape (n_rows,).
+
+        Examples
+        --------
+        >>> from qurious import Circuit, Simulator
+        >>> Simulator().expectation(Circuit(2).h(0).cx(0, 1), {"ZZ": 1.0, "XX": 0.5}).round(2)
+        array([1.5])
+        """
         return self.measure(circuit, [observable], X, w, shots=shots, rng=rng).values[:, 0]
 
     def gradient(
@@ -124,7 +235,40 @@ class Device(DeviceBase):
         shots: int | None = None,
         rng: Generator | None = None,
     ) -> tuple[NDArray, NDArray]:
-        """The expectations (n_rows,) and their derivatives (n_rows, n_weights)."""
+        r"""Return an observable's expectation values, and their derivatives by the weights.
+
+        An exact simulator uses the adjoint method, for the cost of one circuit a row. Any other
+        device uses the parameter-shift rule, which for a plain rotation is
+
+        .. math:: f'(\theta) = \frac{f(\theta + \pi/2) - f(\theta - \pi/2)}{2}
+
+        The shifts are exact for shared weights, controlled rotations and post-selection too. Each
+        trainable gate that can affect the observable costs two circuits a row, or four if it is a
+        controlled rotation, however many weights its angle has.
+
+        Parameters
+        ----------
+        circuit, observable, X, w, shots, rng
+            As for `expectation`.
+
+        Returns
+        -------
+        values : ndarray
+            The expectation values, of shape (n_rows,).
+        jacobian : ndarray
+            Their derivatives, of shape (n_rows, n_weights).
+
+        References
+        ----------
+        Schuld et al., "Evaluating analytic gradients on quantum hardware", arXiv:1811.11184.
+
+        Examples
+        --------
+        >>> from qurious import Circuit, Simulator, weight
+        >>> values, jacobian = Simulator().gradient(Circuit(1).ry(0, weight(0)), "Z", w=[0.5])
+        >>> values.round(2), jacobian.round(2)
+        (array([0.88]), array([[-0.48]]))
+        """
         X, w = check_inputs(circuit, X, w)
         if (adjoint := self.capabilities.adjoint) and isinstance(observable, str):
             circuit, X = expand_loads(circuit, X)
@@ -152,9 +296,31 @@ class Device(DeviceBase):
         shots: int | None = None,
         rng: Generator | None = None,
     ) -> tuple[NDArray, NDArray]:
-        """The expectations (n_rows,) and their derivatives by the rows, in the shape of `X`.
+        """Return an observable's expectation values, and their derivatives by the features.
 
-        Raises `DeviceError` for derivatives by amplitudes, unless the device is exact.
+        Parameters
+        ----------
+        circuit, observable, X, w, shots, rng
+            As for `expectation`.
+
+        Returns
+        -------
+        values : ndarray
+            The expectation values, of shape (n_rows,).
+        jacobian : ndarray
+            Their derivatives, in the shape of `X`.
+
+        Raises
+        ------
+        DeviceError
+            If the features are loaded as amplitudes, and the device is not exact.
+
+        Examples
+        --------
+        >>> from qurious import Circuit, Simulator, feature
+        >>> circuit = Circuit(1).ry(0, feature(0))
+        >>> Simulator().input_gradient(circuit, "Z", [[0.5]])[1].round(2)
+        array([[-0.48]])
         """
         X, w = check_inputs(circuit, X, w)
         if len(w) < (n := count_weights(circuit, as_observables([observable]))):
@@ -178,10 +344,35 @@ class Device(DeviceBase):
         shots: int | None = None,
         rng: Generator | None = None,
     ) -> NDArray:
-        """The gradient of sum(cotangents * values), where `measure` has just given `at`.
+        """Return the gradient of `sum(cotangents * values)` by the weights.
 
-        The result has one entry a weight; with `per_row`, each row's share is kept apart. Where
-        the coefficients of a sum hold weights, its strings are measured once more.
+        This is the chain rule's step from a loss to the weights: `cotangents` are the loss's
+        derivatives by the values that `measure` has just given. Where the coefficients of a
+        weighted sum hold weights, its strings are measured once more.
+
+        Parameters
+        ----------
+        circuit, observables, X, w, shots, rng
+            As for `measure`.
+        at
+            What `measure` returned for the same arguments.
+        cotangents
+            A factor for each value, of shape (n_rows, n_observables).
+        per_row
+            Keep each row's share of the gradient apart.
+
+        Returns
+        -------
+        ndarray
+            The gradient, of shape (n_weights,), or (n_rows, n_weights) with `per_row`.
+
+        Examples
+        --------
+        >>> from qurious import Circuit, Simulator, weight
+        >>> device, request = Simulator(), (Circuit(1).ry(0, weight(0)), ["Z"], [[]], [0.5])
+        >>> at = device.measure(*request)
+        >>> device.pull_back(*request, at, 2 * at.values).round(2)  # of the squared value
+        array([-0.84])
         """
         X, w = check_inputs(circuit, X, w)
         observables, worker = as_observables(observables), self._worker
@@ -202,13 +393,36 @@ class Device(DeviceBase):
         return gradient
 
     def n_shifts(self, circuit: Circuit, observables: Observable | Sequence[Observable]) -> int:
-        """The circuits that `pull_back` runs for each row, apart from a queue's repeats."""
+        """Return how many circuits `pull_back` runs for each row, apart from a queue's repeats."""
         return sum(map(self._worker.n_shifts, bases_of(circuit, as_observables(observables))))
 
     def states(
         self, circuit: Circuit, X: ArrayLike | None = None, w: ArrayLike | None = None
     ) -> NDArray:
-        """Each row's state, (n_rows, 2^n), if the device offers it. Post-selection shortens it."""
+        """Return the state vector of each row. Only an exact simulator offers this.
+
+        Parameters
+        ----------
+        circuit, X, w
+            As for `measure`.
+
+        Returns
+        -------
+        ndarray
+            The amplitudes, of shape (n_rows, 2 ** n_qubits), with qubit 0 as the highest bit. After
+            post-selection, a state's squared length is its chance of passing.
+
+        Raises
+        ------
+        DeviceError
+            If the device is not exact.
+
+        Examples
+        --------
+        >>> from qurious import Circuit, Simulator
+        >>> abs(Simulator().states(Circuit(2).x(0))).round(2)
+        array([[0., 0., 1., 0.]])
+        """
         if (states := self.capabilities.states) is None:
             raise DeviceError(
                 f"The {self.description} gives no states; the exact Simulator() does."

@@ -20,9 +20,16 @@ from qurious.measurement import Cost, Estimates, Job
 
 
 class Receipt(NamedTuple):
-    """How to find a job in a queue: by the `tag` that it was sent with, or the service's `id`.
+    """What a journal keeps of a job in a queue, so that another process can find it.
 
-    `facts` are those of its `Handle`.
+    Attributes
+    ----------
+    tag
+        The name that it was sent with.
+    id
+        The service's own name for it, once that is known.
+    facts
+        The `facts` of its `Handle`.
     """
 
     tag: str
@@ -31,7 +38,10 @@ class Receipt(NamedTuple):
 
 
 class Journal(Protocol):
-    """Somewhere that outlives the process, for jobs and their answers."""
+    """What `journalled` needs: a store of jobs and their answers that outlives the process.
+
+    `qurious.store.Measurements` is one, in a run file.
+    """
 
     def recall(self, key: bytes) -> tuple[NDArray, Cost] | None:
         """The values and the cost that were recorded under `key`, if any."""
@@ -66,9 +76,38 @@ _open: ContextVar[tuple[Journal, Counter[bytes]] | None] = ContextVar("journal",
 
 @contextmanager
 def journalled(journal: Journal | None) -> Iterator[None]:
-    """Answer the block's sampled jobs from `journal` where it can, and record all the others.
+    """Record the sampled jobs of a `with` block, so that none is ever paid for twice.
 
-    None keeps them out of any journal that is open, as an emulator's jobs must be.
+    When the same code runs again, finished jobs are answered from the journal, and a job that was
+    left in a queue is collected. Only then are new ones sent.
+
+    Parameters
+    ----------
+    journal
+        Usually `Measurements(RunFile(path))`, from `qurious.store`. None keeps the block's jobs out
+        of any journal that is open.
+
+    Notes
+    -----
+    A journal knows a job by its circuits, its angles and its shots. So code that resumes must make
+    the same calls, with seeded models, the same limits and a new device. An independent repeat
+    needs a file of its own. If a paid job is waiting and the code asks for another one instead,
+    that raises `DeviceError` and sends nothing. Asking a second time gives the waiting job up.
+
+    Only the jobs of the thread that opened the block are recorded. Without a journal, a device
+    keeps just the request that was interrupted, for the same call in the same process.
+
+    Examples
+    --------
+    >>> from qurious import Circuit, Ledger, Simulator
+    >>> from qurious.devices import journalled
+    >>> from qurious.store import Measurements, RunFile
+    >>> for attempt in range(2):
+    ...     with RunFile("run.sqlite") as file, journalled(Measurements(file)), Ledger() as ledger:
+    ...         _ = Simulator(shots=100, random_state=0).expectation(Circuit(1).h(0), "Z")
+    ...     print(ledger.resumed_circuits)
+    0
+    1
     """
     token = _open.set(None if journal is None else (journal, Counter()))
     try:

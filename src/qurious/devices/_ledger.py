@@ -16,7 +16,34 @@ from qurious.measurement import Cost
 
 @dataclass(frozen=True)
 class Budget:
-    """Hard limits on a `Cost`. None is no limit."""
+    """Hard limits on what may be spent. A limit that is left out does not apply.
+
+    Give a budget to a device, a model, an `ActiveLearner` or a `Ledger`. A request that would pass
+    a limit raises `BudgetExceededError` before it runs. Models plan their work to fit, and if
+    training still runs out, they keep the best that they have found.
+
+    Parameters
+    ----------
+    labels
+        The most labels that an active learner may ask for.
+    circuits
+        The most circuits. Each set of angles in each basis counts as one.
+    shots
+        The most shots. Exact simulation spends none, so this does not restrain it.
+    device_seconds
+        The most device time, by the device's `timing` or its provider's bill.
+    jobs
+        The most jobs. Under this limit, models spend shots to save jobs, as they do on a device
+        with a queue. Alone, it does not bound a bill.
+
+    Examples
+    --------
+    >>> from qurious import Budget, Circuit, Simulator
+    >>> device = Simulator(shots=1000, budget=Budget(shots=500))
+    >>> device.expectation(Circuit(1), "Z")
+    Traceback (most recent call last):
+    qurious.errors.BudgetExceededError: The budget allows 500 shots, and the next step would ...
+    """
 
     labels: int | None = None
     circuits: int | None = None
@@ -52,13 +79,34 @@ _lock = Lock()
 
 
 class Ledger:
-    """A running total with a budget.
+    """A running total of costs, with an optional budget, for a block of code.
 
-    Each device has its own. Any other is charged for all that is spent inside its `with` block,
-    on whichever device, and may be entered again later. Blocks nest, and the outer ledgers are
-    charged too unless the inner one is `apart`, as for scoring a held-out set.
-    `resumed_circuits` counts those in `cost` that a journal answered. `other_costs` adds
-    up, by name, what only some devices spend, such as a photonic bench's "travel_deg".
+    A ledger is charged for all that is spent inside its `with` block, on any device. It may be
+    entered again later. Blocks nest, and the outer ledgers are charged too.
+
+    Parameters
+    ----------
+    budget
+        Hard limits on the total.
+    apart
+        Keep the block out of the ledgers around it, as for scoring a held-out set. Each device's
+        own total and budget still count it.
+
+    Attributes
+    ----------
+    resumed_circuits
+        How many of the circuits in `cost` a journal answered, so that they were not run again.
+    other_costs
+        Totals of what a `Cost` does not hold, by name: mitigation's "reference_shots", a photonic
+        bench's "travel_deg", and the "simulated_circuits" with which a model was tuned or trained.
+
+    Examples
+    --------
+    >>> from qurious import Circuit, Ledger, Simulator
+    >>> with Ledger() as ledger:
+    ...     _ = Simulator(shots=100).measure(Circuit(1).h(0), ["X", "Z"])
+    >>> ledger.cost.circuits, ledger.cost.shots
+    (2, 200)
     """
 
     _held = Cost()
@@ -75,6 +123,7 @@ class Ledger:
     # The total is kept as plain numbers, since making a `Cost` takes as long as a small circuit.
     @property
     def cost(self) -> Cost:
+        """All that has been charged so far, as a `Cost`."""
         return Cost(self._labels, self._circuits, self._shots, self._seconds, self._jobs)
 
     @cost.setter

@@ -11,11 +11,20 @@ from qurious.measurement import Cost, Estimates, Job, Outcomes
 
 
 class Submission(NamedTuple):
-    """`jobs` with equal shots, which wait in the queue together and so cost one job.
+    """What a device with a queue is given: jobs that wait together, and so count as one job.
 
-    `tag` is a name of its own, by which the service can be asked whether it arrived. The service
-    should stop it after `max_seconds` of device time, which is infinite if no budget limits that.
-    `facts` are those of its earlier `Handle`, if it has had one.
+    Attributes
+    ----------
+    jobs
+        The jobs, which all have the same shots.
+    quote
+        What they are expected to cost.
+    tag
+        A unique name, by which the service can be asked whether the submission arrived.
+    max_seconds
+        The device time after which the service should stop it. It is infinite if nothing limits it.
+    facts
+        The `facts` of its earlier `Handle`, if it has had one.
     """
 
     jobs: Sequence[Job]
@@ -26,7 +35,7 @@ class Submission(NamedTuple):
 
 
 class Handle(Protocol):
-    """A submission that a service has taken."""
+    """A submission that a service has taken. Subclass it, and write `id` and `wait`."""
 
     @property
     def id(self) -> str | None:
@@ -44,7 +53,7 @@ class Handle(Protocol):
         return "use the provider's own tools"
 
     def wait(self) -> tuple[Sequence[Outcomes | Estimates], Cost]:
-        """The outcomes of each of its jobs, and what the service charged for them all."""
+        """Wait, and return the outcomes of each of its jobs, and the cost of them all."""
 
 
 @dataclass
@@ -70,15 +79,25 @@ class Service(NamedTuple):
 
 
 class ProviderError(DeviceError):
-    """A service did not answer. A job that it was sent may still be running."""
+    """A service could not be reached. A job that it was sent may still be running.
+
+    The job is asked for again, and is sent again only if it never arrived.
+    """
 
     may_pass = True
 
 
 class JobFailedError(DeviceError):
-    """A job will never give its outcomes. It cost `cost`, which is nothing if it was refused.
+    """A job will never give its outcomes.
 
-    It is sent again only if the fault `may_pass`.
+    Parameters
+    ----------
+    message
+        The provider's reason.
+    cost
+        What the job cost all the same. That is nothing if it was refused.
+    may_pass
+        Whether the fault was the service's own, so that the job is worth sending again.
     """
 
     def __init__(self, message: str, cost: Cost = Cost(), *, may_pass: bool = False) -> None:  # noqa: B008

@@ -9,14 +9,22 @@ from qurious.measurement import Job
 
 
 class CircuitSize(NamedTuple):
-    """A circuit's qubits, and its layers of gates on more than one."""
+    """The size of a circuit as a device runs it. See `Device.largest_circuit`.
+
+    Attributes
+    ----------
+    n_qubits
+        The qubits that it uses.
+    two_qubit_depth
+        Its layers of gates on more than one qubit.
+    """
 
     n_qubits: int = 0
     two_qubit_depth: int = 0
 
     @classmethod
     def of(cls, steps: Iterable[Sequence[int]]) -> "CircuitSize":
-        """From the qubits of each gate and measurement, in order."""
+        """Return the size of a circuit, given the qubits of each gate and measurement in order."""
         depths: dict[int, int] = {}
         for qubits in steps:
             depth = max(depths.get(q, 0) for q in qubits) + (len(qubits) > 1)

@@ -12,7 +12,8 @@ from qurious.measurement._cost import Cost
 from qurious.measurement._estimates import Estimates
 from qurious.measurement._queue import Prices, jobs_are_scarce
 
-GROWTH = 4  # each round multiplies the shots by this, and so halves the standard error
+#: Each round of `measure_adaptively` multiplies the shots by this, which halves the standard error.
+GROWTH = 4
 _FIRST_SHOTS = 32  # enough to settle the sign of an expectation of 0.5 or more
 _DEVIATIONS = 3.0  # a margin this wide is reversed by noise about once in a thousand
 _SMALL_JOB = 128_000  # shots: under a minute of IBM's time, which is little beside a queue

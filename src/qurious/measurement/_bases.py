@@ -13,7 +13,10 @@ _ROTATED = str.maketrans("XY", "ZZ")
 
 
 class Basis(NamedTuple):
-    """One measurement: `circuit` ends in the rotations that make observables `columns` diagonal."""
+    """One basis: a `circuit` that ends in its rotations, and the observables that it measures.
+
+    `diagonals` are those observables after the rotations, and `columns` are their numbers.
+    """
 
     circuit: Circuit
     diagonals: tuple[str, ...]
@@ -22,7 +25,7 @@ class Basis(NamedTuple):
 
 @per_circuit
 def bases(circuit: Circuit, observables: tuple[str, ...]) -> list[Basis]:
-    """Share the observables among few measurements, by first fit."""
+    """Return a short list of bases that between them measure all the observables."""
     return [
         Basis(_rotated(circuit, axes), tuple(observables[c].translate(_ROTATED) for c in cs), cs)
         for axes, cs in first_fit(observables, circuit.n_qubits)

@@ -25,7 +25,7 @@ _LEAST_GAIN = 0.1  # a weaker signal is lost, and dividing by it would only magn
 
 @dataclass(frozen=True, eq=False)
 class Correction:
-    """What is known of the line for each of n quantities.
+    """The lines that map exact values to noisy ones, for each of n measured quantities.
 
     `mean` (n, 2) holds slopes and shifts, and `covariance` (n, 2, 2) their uncertainty. `misfit`
     (n,) is the variance that no line explains, since noise differs from setting to setting.

@@ -7,10 +7,27 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Cost:
-    """An amount of each expensive thing.
+    """An amount of each expensive thing. Costs can be added, subtracted and multiplied by a number.
 
-    A circuit is one set of angles in one basis. A job is the circuits that a sampled device is
-    sent at one time; on shared hardware, each job waits in the queue.
+    Parameters
+    ----------
+    labels
+        The labels that were asked for.
+    circuits
+        The circuits that were run. Each set of angles in each basis counts as one.
+    shots
+        The runs of those circuits, including any that post-selection discarded.
+    device_seconds
+        The time on the device, without any wait in its queue.
+    jobs
+        The batches of circuits that a sampled device was sent. On shared hardware, each waits in
+        the queue. A device without a queue counts each distinct circuit and basis as a job.
+
+    Examples
+    --------
+    >>> from qurious import Cost
+    >>> Cost(circuits=2, shots=200) * 3 + Cost(labels=1)
+    Cost(labels=1, circuits=6, shots=600, device_seconds=0.0, jobs=0)
     """
 
     labels: int = 0

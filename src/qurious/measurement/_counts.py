@@ -19,9 +19,19 @@ _MOST_REMEMBERED_BITS = 1 << 14  # narrow jobs see the same strings again, and w
 
 
 class Counts(NamedTuple):
-    """`counts[r, k]` shots of the r-th of a job's `rows` found `qubits` in the state `bits[k]`.
+    """How often each bit string was seen, for some of a job's rows.
 
-    `bits` holds bytes that are 0 or 1. Shots that post-selection discards may be left out.
+    Attributes
+    ----------
+    rows
+        Which rows of the job these are.
+    qubits
+        The qubits that were measured.
+    bits
+        The bit strings that were seen, as bytes of 0 or 1, of shape (n_strings, n_qubits).
+    counts
+        The shots that gave each, of shape (n_rows, n_strings). Shots that post-selection discards
+        may be left out.
     """
 
     rows: slice
@@ -31,11 +41,27 @@ class Counts(NamedTuple):
 
 
 class Samples(NamedTuple):
-    """A gate device's raw outcomes, in blocks that are read once, and what they cost.
+    """The bit strings that a device saw, which its `_run` returns.
 
-    Each observable is estimated from the blocks that measured all its qubits.
-    `readout_errors[q]`, where a device publishes them, are the chances that it misreads a 0 and
-    a 1 on qubit q.
+    Parameters
+    ----------
+    blocks
+        The `Counts` of all the job's rows, usually from `tally`. They are read once. Each
+        observable is estimated from the blocks that measured all its qubits.
+    cost
+        What the job cost.
+    readout_errors
+        For each measured qubit, the chances that a 0 and a 1 are misread, if the device knows them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from qurious import Circuit, Cost
+    >>> from qurious.measurement import Job, Samples, tally
+    >>> shots = np.array([[[0], [0], [0], [1]]], np.uint8)  # one row, four shots, one byte
+    >>> job = Job(Circuit(1), np.empty((1, 0)), ("Z",), shots=4)
+    >>> Samples(tally((0,), shots), Cost(circuits=1, shots=4)).estimates(job).values
+    array([[0.5]])
     """
 
     blocks: Iterable[Counts]
@@ -43,6 +69,7 @@ class Samples(NamedTuple):
     readout_errors: Mapping[int, Sequence[float]] | None = None
 
     def estimates(self, job: Job) -> Estimates:
+        """Return the `Estimates` of the job's observables. The job must have shots."""
         if not job.shots:
             raise InputError("A device that returns bit strings needs shots: add shots=1024.")
         keep, parts = defer(job.circuit).keep, []
@@ -60,7 +87,29 @@ class Samples(NamedTuple):
 
 
 def tally(qubits: tuple[int, ...], packed: NDArray) -> Iterator[Counts]:
-    """Count shots given as (n_rows, n_shots, n_bytes), whose lowest bit is the last qubit."""
+    """Count the bit strings in a table of single shots.
+
+    Parameters
+    ----------
+    qubits
+        The qubits that were measured.
+    packed
+        The shots as bytes, of shape (n_rows, n_shots, n_bytes). The lowest bit of the last byte is
+        the last of `qubits`. A Qiskit `BitArray` holds its bits in the same form.
+
+    Yields
+    ------
+    Counts
+        The counts of a block of rows. Only the strings that were seen are listed.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from qurious.measurement import tally
+    >>> [block] = tally((0, 1), np.array([[[0b10], [0b00], [0b10]]], np.uint8))
+    >>> block.bits.tolist(), block.counts.tolist()
+    ([[0, 0], [1, 0]], [[1, 2]])
+    """
     n_rows, n_shots, n_bytes = packed.shape
     size = max(1, isqrt(_MOST_BLOCK_COUNTS // n_shots))
     for start in range(0, n_rows, size):

@@ -13,7 +13,9 @@ _SWEEPS = 2  # over the qubits: one to choose each axis, and one to choose again
 def choose_bases(
     strings: PauliStrings, worth: Callable[[NDArray], NDArray], n_settings: int
 ) -> NDArray:
-    """(n_settings, n_qubits) axes, the most useful setting first. Fewer, if no more would help.
+    """Return the bases in which to measure Pauli strings, as (n_settings, n_qubits) axes.
+
+    The most useful comes first. There are fewer if no more would help.
 
     `worth(counts)` is the gain from measuring each string once more, after so many settings that
     gave it. Each qubit in turn takes the axis that gains most if the later ones are random.

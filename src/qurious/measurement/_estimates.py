@@ -15,11 +15,30 @@ _TINY = 1e-12  # a kept weight that is above 0, but counts for nothing
 
 @dataclass(frozen=True)
 class Estimates:
-    """Arrays of shape (n_rows, n_observables), and what they cost.
+    """Measured expectation values with their variances, as `Device.measure` returns them.
 
-    `joint` is an observable's weight jointly with passing post-selection, and `kept` the weight of
-    passing. Their scale is the device's own, the same for every row. `variance` is that of
-    `values`.
+    Each array has the shape (n_rows, n_observables). Most code needs only `values`, `variance` and
+    `cost`. A value is kept as the ratio `joint / kept`, because each of those two is an ordinary
+    expectation even after post-selection.
+
+    Attributes
+    ----------
+    joint
+        The observable's mean over all shots, with the discarded ones counted as 0.
+    kept
+        The share of the shots that post-selection kept. An instrument may scale both this and
+        `joint` by one factor of its own, the same for every row.
+    variance
+        The variance of `values`. It is 0 on an exact simulator.
+    cost
+        What the measurement cost.
+
+    Examples
+    --------
+    >>> from qurious import Circuit, Simulator
+    >>> found = Simulator(shots=10_000, random_state=0).measure(Circuit(1).h(0), ["X", "Z"])
+    >>> found.values.round(1) + 0, (found.variance**0.5).round(2)
+    (array([[1., 0.]]), array([[0.  , 0.01]]))
     """
 
     joint: NDArray
@@ -29,7 +48,7 @@ class Estimates:
 
     @property
     def values(self) -> NDArray:
-        """joint / kept; 0 where nothing was kept."""
+        """The expectation values, `joint / kept`. A value is 0 if no shot was kept."""
         return self.joint / np.where(self.kept > 0, self.kept, np.inf)
 
     @staticmethod
@@ -40,10 +59,20 @@ class Estimates:
         cost: Cost,
         least: NDArray | None = None,
     ) -> Estimates:
-        """From the counts (n_rows, k) of kept outcomes whose eigenvalues are `outcomes` (k, m).
+        """Return the estimates that a table of counts gives.
 
-        `exposure` sets the scale: the shots taken, or the time for which counts were gathered.
-        `least` is each observable's least eigenvalue, which `outcomes` may lack if it was not seen.
+        Parameters
+        ----------
+        counts
+            How often each kept outcome was seen, of shape (n_rows, n_outcomes).
+        outcomes
+            Each observable's eigenvalue in each outcome, of shape (n_outcomes, n_observables).
+        exposure
+            The shots that were taken, or the time for which counts were gathered.
+        cost
+            What the counts cost.
+        least
+            Each observable's least eigenvalue, if `outcomes` may lack it because it was not seen.
         """
         # One imagined count at each extreme keeps the variance above 0 when all shots agree.
         low = outcomes.min(axis=0, initial=0) if least is None else least
@@ -59,7 +88,7 @@ class Estimates:
     def assemble(
         shape: tuple[int, int], parts: Sequence[tuple[slice, list[int], Estimates]]
     ) -> Estimates:
-        """Put each part at its rows and columns."""
+        """Return a table of this `shape`, from parts given as (rows, columns, estimates)."""
         if len(parts) == 1:
             return parts[0][2]
         arrays = np.empty((3, *shape))
@@ -68,11 +97,11 @@ class Estimates:
         return Estimates(arrays[0], arrays[1], arrays[2], sum((p.cost for *_, p in parts), Cost()))
 
     def take(self, rows: NDArray) -> Estimates:
-        """The estimates of these rows."""
+        """Return the estimates of these rows."""
         return Estimates(self.joint[rows], self.kept[rows], self.variance[rows], self.cost)
 
     def averaged(self, copies: int) -> Estimates:
-        """With each run of `copies` rows, which had equal shots, made into one."""
+        """Return the mean of each run of `copies` rows, which must have had equal shots."""
         if copies == 1:
             return self
         joint, kept, variance = (
@@ -84,7 +113,7 @@ class Estimates:
         return Estimates(joint.mean(axis=1), kept.mean(axis=1), variance, self.cost)
 
     def pooled(self, rows: NDArray, new: Estimates, share: float) -> Estimates:
-        """With `new` added at `rows`, where it has `share` of all the shots."""
+        """Return a copy with `new` added at `rows`, where it has `share` of all the shots."""
         joint, kept, variance = self.joint.copy(), self.kept.copy(), self.variance.copy()
         joint[rows] += share * (new.joint - joint[rows])
         kept[rows] += share * (new.kept - kept[rows])

@@ -10,11 +10,20 @@ from qurious.measurement._estimates import Estimates
 
 
 class Job(NamedTuple):
-    """Run `circuit` once for each parameter binding, a row of `settings`, with `shots` each.
+    """What a device's `_run` is given: one circuit, to be run at several sets of angles.
 
-    The circuit has no weights and no loads: each angle is a constant or a column of its own in
-    `settings`. The observables are diagonal, so their letters are I, Z, 0 and 1. With
-    `corrects_readout`, the estimates undo any read-out errors that the device publishes.
+    Attributes
+    ----------
+    circuit
+        A circuit without weights or loads. Each angle is a constant, or a column of `settings`.
+    settings
+        The angles, with one row for each run of the circuit.
+    observables
+        Strings of I, Z, 0 and 1. Any change of basis is already part of the circuit.
+    shots
+        The shots for each row, or 0 on a device without shots.
+    corrects_readout
+        Whether the estimates should undo any read-out errors that the device publishes.
     """
 
     circuit: Circuit
@@ -33,7 +42,7 @@ class Outcomes(Protocol):
     """What a device recorded for a job: bit strings, coincidences or spectral lines."""
 
     def estimates(self, job: Job) -> Estimates:
-        """The job's observables, and what it really cost."""
+        """Return the values of the job's observables, and what the job really cost."""
 
 
 class OutcomeTable(NamedTuple):
@@ -51,7 +60,11 @@ class OutcomeTable(NamedTuple):
 
 @per_circuit
 def readout(circuit: Circuit, observables: tuple[str, ...]) -> OutcomeTable:
-    """For a simulation that has the chance of every outcome: merge those that give equal values."""
+    """Return a table of all the outcomes of a measurement, with their eigenvalues.
+
+    It serves a simulation that has the chance of every outcome. Outcomes that give the same values
+    for all the `observables` are put in one class.
+    """
     (unitary, qubits), keep = _deferred(circuit, observables), defer(circuit).keep
     kept = eigenvalues(keep, qubits) > 0
     table = np.transpose([eigenvalues(o.ljust(len(keep), "I"), qubits) for o in observables])

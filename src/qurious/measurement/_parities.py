@@ -19,8 +19,9 @@ _MOST_QUBITS = 8  # in a longer parity, the parities of the others are too small
 
 
 class Parities(NamedTuple):
-    """`observables` are a job's own, and then the further ones that `unmixed` needs.
+    """A plan for taking uneven read-out errors out of products of Z.
 
+    `observables` are a job's own, and then the further ones that `unmixed` needs.
     Each row of `terms` has the columns of a parity, of Z on one of its qubits, and of the rest.
     """
 
@@ -37,7 +38,7 @@ class Parities(NamedTuple):
 
 @lru_cache(maxsize=256)
 def parities(observables: tuple[str, ...], extends: bool) -> Parities:
-    """Without `extends`, nothing is added and nothing is unmixed."""
+    """Return the `Parities` of these observables. Without `extends`, the plan changes nothing."""
     names, terms = list(observables), []
     columns = {name: column for column, name in enumerate(names)}
     for column, name in enumerate(observables if extends else ()):

@@ -18,18 +18,22 @@ EXACT = 1e14  # the shots that an exact value counts as, so that one formula ser
 
 
 class Tally(NamedTuple):
-    """(n_states, n_strings) each: the sum of a string's outcomes of +1 and -1, and their number."""
+    """The `sums` of Pauli strings' outcomes, each +1 or -1, and their `counts`.
+
+    Both have the shape (n_states, n_strings).
+    """
 
     sums: NDArray
     counts: NDArray
 
     @staticmethod
     def exact(values: NDArray) -> Tally:
+        """Return a tally that stands for exact `values`, as if from very many shots."""
         return Tally(values * EXACT, np.full(values.shape, EXACT))
 
     @property
     def means(self) -> NDArray:
-        """0 where a string was never measured."""
+        """Each string's mean outcome for each state, or 0 where it was never measured."""
         return self.sums / np.maximum(self.counts, 1e-300)
 
     @property
@@ -38,16 +42,21 @@ class Tally(NamedTuple):
         return self.sums.sum(axis=0) / np.maximum(self.counts.sum(axis=0), 1e-300)
 
     def add(self, rows: NDArray | slice, more: Tally) -> None:
+        """Add the outcomes in `more` to these rows, in place."""
         self.sums[rows] += more.sums
         self.counts[rows] += more.counts
 
     def take(self, rows: NDArray | slice) -> Tally:
+        """Return the tally of these rows."""
         return Tally(self.sums[rows], self.counts[rows])
 
 
 @dataclass(frozen=True, eq=False)
 class PauliStrings:
-    """A row of `factors` for each string: 3 * qubit + axis in rising order, after any -1s."""
+    """A list of Pauli strings, each on a few qubits.
+
+    `factors` has a row for each: 3 * qubit + axis for its letters, in rising order after any -1s.
+    """
 
     n_qubits: int
     factors: NDArray
@@ -77,6 +86,7 @@ class PauliStrings:
         return len(self.factors)
 
     def take(self, strings: NDArray) -> PauliStrings:
+        """Return the strings with these numbers."""
         return PauliStrings(self.n_qubits, self.factors[strings])
 
     @cached_property
@@ -137,7 +147,7 @@ def _packed(lines: NDArray, last: bool) -> NDArray:
 
 
 def pauli_values(states: NDArray, strings: PauliStrings) -> NDArray:
-    """(n_states, n_strings) exact values, for state vectors or density matrices.
+    """Return the strings' exact values, (n_states, n_strings), in vectors or density matrices.
 
     A string takes |i> to a phase times |i ^ flips>, so those with the same flips share their work.
     """

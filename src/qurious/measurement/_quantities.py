@@ -66,6 +66,7 @@ class Quantities(NamedTuple):
 
 @per_circuit
 def quantities(circuit: Circuit, observables: tuple[str, ...]) -> Quantities:
+    """Return what mitigation needs to know of a job's observables."""
     keep = defer(circuit).keep
     names = [name.ljust(len(keep), "I") for name in (*observables, *[""] * circuit.post_selects)]
     centres = [

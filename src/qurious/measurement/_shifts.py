@@ -28,7 +28,7 @@ class _Shifts(NamedTuple):
 
 
 def frequencies(gate: Gate) -> tuple[float, int]:
-    """(f, n): an outcome's chance has only the frequencies 0, f, ... n f in this angle."""
+    """Return (f, n): outcomes vary with this gate's angle at the frequencies 0, f, ... n f."""
     frequency = 2 if gate.name == "hwp" else 1
     # A controlled rotation also has the eigenvalue 0, which adds half the frequency.
     return (frequency / 2, 2) if gate.controls and gate.name != "p" else (frequency, 1)

@@ -36,8 +36,9 @@ class _Pair(NamedTuple):
 
 
 class Sums(NamedTuple):
-    """Observable `columns[t]` has the string at `places[t]`, times the t-th of `coefficients`.
+    """A plan for measuring weighted sums of strings, and for adding them up.
 
+    Observable `columns[t]` has the string at `places[t]`, times the t-th of `coefficients`.
     `strings` begins with those of the terms, and goes on with the products that `pairs` need. The
     identity and terms of no weight are not measured, and have the place -1. `bases` measure
     all the strings, and `groups` are those of the terms in each basis.
@@ -123,7 +124,10 @@ class Sums(NamedTuple):
 
 @per_circuit
 def sums(circuit: Circuit, observables: Observables, correlations: bool) -> Sums:
-    """Plan their measurement. `correlations` adds the products that the variance of a sum needs."""
+    """Return the `Sums` that measure these observables.
+
+    `correlations` adds the products that the variance of a sum needs.
+    """
     n, wholes = circuit.n_qubits, list(map(PauliSum.of, observables))
     terms = [(s, column, c) for column, whole in enumerate(wholes) for s, c in whole.terms]
     sizes, owners = dict[str, float](), dict[str, set[int]]()

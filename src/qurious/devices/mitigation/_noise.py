@@ -17,10 +17,16 @@ _NEGLIGIBLE_LOSS = 0.002  # it would take a million shots to see
 
 @dataclass(frozen=True)
 class Noise:
-    """A device's typical errors. They decide only whether to correct, and never by how much.
+    """The rough size of a device's errors. It decides whether to correct, and never by how much.
 
-    `gate_error` is that of a two-qubit gate, and `readout_error` that of one bit.
-    `shot_deviation` is the standard deviation of a value from a single shot.
+    Parameters
+    ----------
+    gate_error
+        The chance of an error in a two-qubit gate.
+    readout_error
+        The chance that one bit is misread.
+    shot_deviation
+        The standard deviation of a value from a single shot.
     """
 
     gate_error: float

@@ -38,13 +38,89 @@ from qurious.measurement import Cost, Job, Samples
 
 @dataclass(frozen=True, eq=False, repr=False)
 class QiskitDevice(Device):
-    """A Qiskit backend, a V2 sampler, IBM's `Batch` or `Session`, or a name.
+    """A device that runs circuits through Qiskit: on Aer, a fake back end or a real processor.
 
-    The names are "aer", "fake_NAME" and "ibm_NAME".
-    `layout[k]` is the physical qubit for qubit k. A job holds at most `max_circuits` circuits and
-    `max_executions` shots in all. Hardware is `paid`, and runs only under a budget.
-    With `packing` and no `layout`, a wide processor runs several rows of a small circuit side by
-    side, wherever that saves time and the errors of its other qubits are lost in the shot noise.
+    It needs the `qiskit` extra. Each distinct circuit is cut down to the gates that can affect the
+    observables, and is transpiled once. All the circuits of a request go in one job, as far as the
+    limits allow. If it takes several, they are all sent before any is waited for.
+
+    Parameters
+    ----------
+    backend
+        A Qiskit back end, a V2 sampler, IBM's `Batch` or `Session`, or a name. "aer" is Aer without
+        noise. "fake_NAME" is IBM's offline copy of a processor, simulated with its published
+        errors. "ibm_NAME" is a real one, reached through the account that
+        `QiskitRuntimeService.save_account` has saved.
+    shots
+        The shots for each circuit, unless a call asks for another number. Past the back end's own
+        limit, they are shared among copies of the circuit.
+    timing
+        The device time to quote. For IBM's back ends the default is IBM's estimate, given below.
+        For others it is none, and a limit on time then does not count as a budget.
+    budget
+        Hard limits on all that this device spends. A paid device runs nothing without a limit,
+        either here or on the model or `Ledger` that uses it.
+    random_state
+        The seed of a simulated back end. Each job draws a new seed from it, because a fixed one
+        would repeat the same shot noise in every step of training.
+    mitigation
+        "auto" corrects read-out errors and gate noise, as `Calibration` describes. None does not.
+    layout
+        The physical qubit for each of the circuit's qubits. By default they are chosen for the
+        fewest errors, by the back end's calibration.
+    optimization_level
+        The transpiler's level, from 0 to 3.
+    max_circuits
+        The most circuits in one job.
+    max_executions
+        The most shots in one job.
+    retries
+        The further tries after a fault that may pass, with pauses of 1, 2, 4... seconds.
+    packing
+        Run several rows of a small circuit side by side, where that saves time.
+
+    Raises
+    ------
+    DeviceError
+        From a request, before anything is spent, if its circuit is wider than the back end; has a
+        dense gate on more than 7 qubits (10 on Aer); or is so deep that each qubit would expect
+        three errors in a shot.
+
+    Notes
+    -----
+    **Paid devices.** Any back end but Qiskit's and IBM's local simulators counts as `paid`. It
+    cannot be pickled for a worker process, where its budget would start again. A model file keeps
+    its name but not its budget, so loading a file cannot spend anything.
+
+    **The quote** follows IBM's estimate: 2 s for each job, and for each shot a reset, the
+    transpiled circuit and the delay between repetitions. To that it adds an assumed 5 ms for each
+    circuit. Until a circuit is transpiled, a shot counts as IBM's typical 0.35 ms. Once a job has
+    ended, `cost` holds the time that IBM reports, or the quote if IBM has not added it up within
+    8 s. A `Session` is billed for all the time that it is open, which `cost` does not see.
+
+    **Packing** needs a processor or fake back end of 20 qubits or more, and uses up to half of
+    them. Those are not all the best, so each row gets a third more shots. Costs count the wide
+    circuits and their shots. Rows run alone if a `layout` is given or Aer simulates the back end;
+    if the circuit post-selects or would need swaps; if worse qubits would show above the shot
+    noise; or if packing would save less time than it takes to load a job.
+
+    **Other providers** have no tags, so their jobs are found again by id, if the back end has
+    `retrieve_job`. A job that may have arrived but cannot be found is charged in full, and stops
+    the run. Resuming then sends a new one.
+
+    **A fake back end** is simulated from the transpiled circuit, with Aer's model of its errors but
+    by qurious's own engine. Aer itself runs one that is inside a sampler, is a subclass, or has a
+    noise model set.
+
+    Examples
+    --------
+    >>> from qurious import Circuit
+    >>> from qurious.devices import QiskitDevice
+    >>> device = QiskitDevice("fake_manila", shots=500, random_state=0)
+    >>> bool(device.expectation(Circuit(2).h(0).cx(0, 1), "ZZ")[0] > 0.9)
+    True
+    >>> device.cost.jobs
+    1
     """
 
     backend: Any
@@ -75,7 +151,7 @@ class QiskitDevice(Device):
 
     @classmethod
     def from_name(cls, name: str, **options: Any) -> Self:
-        """As the constructor, but a wrong name is refused now, unless that needs a connection."""
+        """Return `QiskitDevice(name, **options)`, but refuse an unknown simulator at once."""
         device = cls(name, **options)
         if not device.paid:
             backend_of(device._target)
@@ -96,14 +172,16 @@ class QiskitDevice(Device):
 
     @cached_property
     def paid(self) -> bool:
+        """Whether it is a real processor, so that no job may run without a budget."""
         return is_hardware(self.backend)
 
     @property
     def queued(self) -> bool:
+        """Always true, so that a rehearsal plans its jobs as a real processor would."""
         return True
 
     def stored_settings(self) -> dict[str, Any]:
-        """For a model file: no live object, and no budget that would let the file spend money."""
+        """Return its settings for a model file, with no live object and no budget to spend."""
         changes = {"backend": name_of(self.backend), "budget": None if self.paid else self.budget}
         return super().__getstate__() | changes
 
