@@ -3,55 +3,36 @@
 from benchmarks.spec import Case, Contender
 
 
-def _contenders(qubits: int, layers: int, ring: bool) -> list[Contender]:
-    def peer(name: str, environment: str, threads: int | None = None, **options: str) -> Contender:
-        return Contender(name, f"{__name__}.with_{name}", environment, options, threads)
-
-    # Unrolled, a deep or wide circuit can take JAX minutes to compile. On rings a scan runs faster.
-    forms = ["unrolled"] * (layers <= 8) + ["scan"] * (layers > 8 or qubits > 8 or ring)
-    # This form never builds the state, which can pay on a shallow chain whatever is observed.
-    cone = ["light-cone"] if layers * (3 if ring else 1) + 1 < qubits else []
-    # On tiny states, threads can cost JAX more than they give.
-    jax_threads = (None, 1) if qubits <= 4 else (None,)
-    return [
-        Contender("qurious", f"{__name__}.with_qurious"),
-        *(
-            peer("tensorcircuit", "tensorcircuit", threads, form=form)
-            for form in forms + cone
-            for threads in jax_threads
-        ),
-        *(peer("pennylane", "pennylane", n, form=form) for form in forms for n in jax_threads),
-        *(peer("lightning", "pennylane", threads) for threads in (None, 1)),
-        *(peer("qulacs", "qulacs", threads) for threads in (None, 1)),
-        # Both are far behind the rest, and would only sit out the time limit on larger cases.
-        *([peer("squlearn", "squlearn", threads=1)] if qubits <= 12 and layers <= 8 else []),
-        *([peer("qiskit", "qiskit")] if qubits <= 4 and layers <= 8 else []),
-    ]
+def peer(name: str, threads: int | None = None, **options: str) -> Contender:
+    environment = "pennylane" if name == "lightning" else name
+    return Contender(name, f"{__name__}.with_{name}", environment, options, threads)
 
 
-def case(qubits: int, layers: int, rows: int, *, ring: bool = False, all_z: bool = False) -> Case:
-    name = f"{qubits}q-{layers}l" + "-ring" * ring + "-allz" * all_z
+def case(
+    qubits: int, layers: int, rows: int, *peers: Contender, ring: bool = False, all_z: bool = False
+) -> Case:
+    name = f"{qubits}q-{layers}l-{rows}" + "-ring" * ring + "-allz" * all_z
     settings = {"qubits": qubits, "layers": layers, "rows": rows, "ring": ring, "all_z": all_z}
-    return Case(name, settings, _contenders(qubits, layers, ring))
+    return Case(name, settings, [Contender("qurious", f"{__name__}.with_qurious"), *peers])
 
+
+# Each form takes JAX up to a minute to compile, so a case has only those that can be the fastest.
+# On tiny states, threads can cost JAX more than they give.
+TINY = [peer("pennylane", n, form="unrolled") for n in (None, 1)]
+UNROLLED, SCAN, CONE = (peer("tensorcircuit", form=f) for f in ("unrolled", "scan", "light-cone"))
+ADJOINT = [peer(name, threads) for name in ("lightning", "qulacs") for threads in (None, 1)]
 
 CASES = [
-    case(1, 3, 64),
-    case(2, 3, 64),
-    case(4, 4, 256),
-    case(8, 4, 256),
-    case(12, 4, 128),
-    case(16, 3, 32),
-    case(20, 2, 4),
-    case(4, 32, 256),
-    case(12, 24, 32),
-    case(16, 16, 8, all_z=True),
-    case(4, 4, 256, ring=True, all_z=True),
-    case(11, 5, 64, ring=True),
-    case(8, 4, 256, all_z=True),
-    case(12, 4, 128, all_z=True),
-    case(16, 3, 32, all_z=True),
-    case(20, 2, 4, all_z=True),
-    case(20, 6, 4, all_z=True),
-    case(18, 2, 16, ring=True, all_z=True),
+    case(1, 3, 64, *TINY, UNROLLED, peer("squlearn", 1), peer("qiskit")),
+    case(4, 4, 256, *TINY, UNROLLED),
+    case(4, 4, 256, *TINY, peer("pennylane", form="scan"), SCAN, ring=True, all_z=True),
+    case(8, 4, 256, UNROLLED, CONE, all_z=True),
+    case(10, 8, 1, SCAN, *ADJOINT, all_z=True),
+    case(11, 5, 64, SCAN, *ADJOINT, ring=True),
+    case(12, 4, 128, CONE, all_z=True),
+    case(12, 24, 32, *ADJOINT),
+    case(16, 16, 8, *ADJOINT, all_z=True),
+    case(18, 2, 16, CONE, ring=True, all_z=True),
+    case(20, 2, 4, CONE),
+    case(20, 2, 4, CONE, all_z=True),
 ]

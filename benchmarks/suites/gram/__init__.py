@@ -3,32 +3,26 @@
 from benchmarks.spec import Case, Contender
 
 
-def case(qubits: int, rows: int) -> Case:
-    def peer(name: str, threads: int | None = None) -> Contender:
-        return Contender(name, f"{__name__}.with_{name}", name, threads=threads)
-
-    contenders = [
-        Contender("qurious", f"{__name__}.with_qurious"),
-        peer("tensorcircuit"),
-        peer("pennylane"),
-        peer("qulacs"),
-        peer("qulacs", threads=1),
-    ]
-    # These two visit each pair in Python, and would only sit out the time limit on more rows.
-    if rows <= 100:
-        contenders += [peer("squlearn"), peer("qiskit")]
-    return Case(f"{qubits}q-{rows}", {"qubits": qubits, "rows": rows}, contenders)
+def peer(name: str, threads: int | None = None) -> Contender:
+    return Contender(name, f"{__name__}.with_{name}", name, threads=threads)
 
 
+def case(qubits: int, layers: int, rows: int, *others: str) -> Case:
+    contenders = [Contender("qurious", f"{__name__}.with_qurious"), *map(peer, others)]
+    contenders += [peer("qulacs"), peer("qulacs", threads=1)]
+    settings = {"qubits": qubits, "layers": layers, "rows": rows}
+    return Case(f"{qubits}q-{layers}l-{rows}", settings, contenders)
+
+
+# PennyLane falls behind above eight qubits. sQUlearn and Qiskit visit each pair in Python.
 CASES = [
-    case(4, 100),
-    case(4, 1000),
-    case(4, 5000),
-    case(8, 100),
-    case(8, 1000),
-    case(8, 5000),
-    case(12, 100),
-    case(12, 1000),
-    case(16, 100),
-    case(16, 400),
+    case(4, 2, 100, "pennylane", "tensorcircuit", "squlearn", "qiskit"),
+    case(4, 2, 1000, "pennylane", "tensorcircuit"),
+    case(8, 2, 100, "pennylane", "tensorcircuit"),
+    case(8, 2, 1000, "pennylane", "tensorcircuit"),
+    case(8, 2, 5000, "pennylane"),
+    case(12, 2, 100, "tensorcircuit"),
+    case(12, 2, 1000, "tensorcircuit"),
+    case(12, 6, 500, "tensorcircuit"),
+    case(16, 2, 400, "tensorcircuit"),
 ]

@@ -1,6 +1,6 @@
 """The job that every contender does: |<x|z>|^2 for all pairs of rows, from the rows themselves.
 
-Each of two layers applies ry(x[q]) and rz(x[q]) to every qubit q; a chain of cz stands between.
+Each layer applies ry(x[q]) and rz(x[q]) to every qubit q; a chain of cz stands between layers.
 """
 
 import numpy as np
@@ -11,9 +11,9 @@ def rows_of(qubits: int, rows: int) -> np.ndarray:
     return np.random.RandomState(0).normal(0, qubits**-0.5, (rows, qubits))
 
 
-def encode(x, qubits, ry, rz, cz) -> None:
+def encode(x, qubits, layers, ry, rz, cz) -> None:
     """Call `ry(qubit, angle)`, `rz(qubit, angle)` and `cz(qubit, qubit)` in the circuit's order."""
-    for layer in range(2):
+    for layer in range(layers):
         for q in range(qubits - 1 if layer else 0):
             cz(q, q + 1)
         for q in range(qubits):

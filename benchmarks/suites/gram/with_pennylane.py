@@ -6,11 +6,16 @@ from benchmarks.suites.gram.jitted import jitted_job
 from benchmarks.suites.gram.problem import encode, rows_of
 
 
-def prepare(qubits, rows):
+def prepare(qubits, layers, rows):
     @qml.qnode(qml.device("default.qubit", wires=qubits), interface="jax")
     def state(x):
         encode(
-            x, qubits, lambda q, t: qml.RY(t, q), lambda q, t: qml.RZ(t, q), lambda *w: qml.CZ(w)
+            x,
+            qubits,
+            layers,
+            lambda q, t: qml.RY(t, q),
+            lambda q, t: qml.RZ(t, q),
+            lambda *w: qml.CZ(w),
         )
         return qml.state()
 

@@ -6,7 +6,9 @@ from benchmarks.suites.gram.problem import results, rows_of
 from benchmarks.suites.gram.qiskit_circuit import qiskit_circuit
 
 
-def prepare(qubits, rows):
+def prepare(qubits, layers, rows):
     X = rows_of(qubits, rows)
-    kernel = FidelityStatevectorKernel(feature_map=qiskit_circuit(qubits), enforce_psd=False)
+    kernel = FidelityStatevectorKernel(
+        feature_map=qiskit_circuit(qubits, layers), enforce_psd=False
+    )
     return lambda: results(kernel.evaluate(X))

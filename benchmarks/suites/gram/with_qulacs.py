@@ -6,10 +6,10 @@ from qulacs import QuantumCircuit, QuantumState
 from benchmarks.suites.gram.problem import encode, fidelities, results, rows_of
 
 
-def prepare(qubits, rows):
+def prepare(qubits, layers, rows):
     circuits, state = [QuantumCircuit(qubits) for _ in range(rows)], QuantumState(qubits)
     for c, x in zip(circuits, rows_of(qubits, rows), strict=True):
-        encode(x, qubits, c.add_RotY_gate, c.add_RotZ_gate, c.add_CZ_gate)
+        encode(x, qubits, layers, c.add_RotY_gate, c.add_RotZ_gate, c.add_CZ_gate)
 
     def job():
         states = np.empty((rows, 2**qubits), complex)

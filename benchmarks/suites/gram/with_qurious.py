@@ -7,12 +7,12 @@ from qurious import Circuit, feature
 from qurious.models.kernel import quantum_kernel
 
 
-def prepare(qubits, rows):
+def prepare(qubits, layers, rows):
     X, steps = rows_of(qubits, rows), [Circuit(qubits)]
 
     def adding(name):
         return lambda *arguments: steps.append(getattr(steps[-1], name)(*arguments))
 
-    encode([feature(q) for q in range(qubits)], qubits, *map(adding, ("ry", "rz", "cz")))
+    encode([feature(q) for q in range(qubits)], qubits, layers, *map(adding, ("ry", "rz", "cz")))
     made = quantum_kernel(X, encoding=steps[-1], scale=False)
     return lambda: results(replace(made)(X))

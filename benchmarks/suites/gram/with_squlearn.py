@@ -8,6 +8,6 @@ from benchmarks.suites.gram.problem import results, rows_of
 from benchmarks.suites.gram.qiskit_circuit import qiskit_circuit
 
 
-def prepare(qubits, rows):
-    X, encoding = rows_of(qubits, rows), QiskitEncodingCircuit(qiskit_circuit(qubits))
+def prepare(qubits, layers, rows):
+    X, encoding = rows_of(qubits, rows), QiskitEncodingCircuit(qiskit_circuit(qubits, layers))
     return lambda: results(FidelityKernel(encoding, Executor("qulacs")).evaluate(X))

@@ -9,10 +9,12 @@ tc.set_backend("jax")
 tc.set_dtype("complex128")
 
 
-def prepare(qubits, rows):
+def prepare(qubits, layers, rows):
     def state(x):
         c = tc.Circuit(qubits)
-        encode(x, qubits, lambda q, t: c.ry(q, theta=t), lambda q, t: c.rz(q, theta=t), c.cz)
+        encode(
+            x, qubits, layers, lambda q, t: c.ry(q, theta=t), lambda q, t: c.rz(q, theta=t), c.cz
+        )
         return c.state()
 
     return jitted_job(rows_of(qubits, rows), state)

@@ -16,7 +16,7 @@ def case(qubits: int, layers: int, rows: int) -> Case:
         Contender("qulacs", f"{__name__}.with_qulacs", "qulacs", threads=1),
     ]
     settings = {"qubits": qubits, "layers": layers, "rows": rows, "ring": False, "all_z": True}
-    return Case(f"{qubits}q-{layers}l", settings, contenders, tolerance=0.05)
+    return Case(f"{qubits}q-{layers}l-{rows}", settings, contenders, tolerance=0.05)
 
 
 CASES = [case(2, 3, 64), case(4, 4, 64), case(8, 4, 16)]

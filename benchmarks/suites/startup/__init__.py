@@ -1,19 +1,14 @@
 """How long a new process takes to be of use."""
 
-from dataclasses import replace
-
 from benchmarks.spec import Case, Contender
 from benchmarks.suites import gradient
 
 
 def _first_gradient(cache: str) -> Case:
-    case = gradient.case(8, 4, 256)
     # The JAX peers are the ones that compile, as we do. A scan is the form that compiles fastest.
-    ours, *peers = case.contenders
-    unrolled = [peer for peer in peers if peer.options.get("form") == "unrolled"]
-    scans = [replace(peer, options={"form": "scan"}) for peer in unrolled]
-    contenders = [ours, *unrolled, *scans]
-    return Case(f"{cache}-cache", case.settings, contenders, clock="first", cache=cache)
+    peers = [gradient.peer(name, form="scan") for name in ("tensorcircuit", "pennylane")]
+    case = gradient.case(8, 4, 256, *peers, gradient.peer("pennylane", form="unrolled"))
+    return Case(f"{cache}-cache", case.settings, case.contenders, clock="first", cache=cache)
 
 
 def _command(program: str, *arguments: str) -> Contender:
