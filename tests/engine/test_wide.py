@@ -175,6 +175,16 @@ def test_a_sweep_of_one_row_gives_any_strings(n_layers):
     assert_allclose(found, expected, atol=1e-12)
 
 
+@pytest.mark.parametrize(("n_rows", "coupling"), [(1, 0.3), (2, 3.0), (9, 0.3), (4, 3.0)])
+def test_a_deep_chain_runs_rows_alone_where_they_are_few_or_entangled(n_rows, coupling):
+    circuit, (X, w) = layers(chain(13), 8, coupling), inputs(n_rows, scale=0.5)
+    ours, exact = Simulator(method="mps"), Simulator(method="state_vector")
+    names = [*one_qubit_paulis(13), "Z" * 13]
+    found, expected = (one.measure(circuit, names, X, w).values for one in (ours, exact))
+    assert_allclose(found, expected, atol=1e-6)
+    assert_allclose(*(one.fidelities(circuit, X, w=w) for one in (ours, exact)), atol=1e-6)
+
+
 def test_a_sampled_simulator_keeps_to_the_method_that_it_is_given():
     circuit = Circuit(12)
     for layer, q in product(range(8), range(11)):

@@ -111,4 +111,6 @@ class Gate:
         """The same gate with each qubit q moved to `qubits[q]`."""
         targets = tuple([qubits[q] for q in self.qubits])
         controls = tuple([(qubits[q], value) for q, value in self.controls])
+        if targets == self.qubits and controls == self.controls:
+            return self
         return Gate(self.name, targets, self.angle, controls, self.entries, self.features)

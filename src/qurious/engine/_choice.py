@@ -77,7 +77,7 @@ def best(offers: list[Simulation], refusals: list[TooLargeError]) -> Simulation:
         for offer in (offer for offer in queue if offer not in refused):
             try:
                 return offer.run(*arguments)
-            except BondError as refusal:
+            except TooLargeError as refusal:
                 refused[offer] = str(refusal)
         reasons = [str(reason).partition(". ")[0] + "." for reason in refusals[:1]]
         reasons.append(refused[offers[-1]])

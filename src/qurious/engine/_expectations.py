@@ -147,19 +147,26 @@ def _chosen(
         together = None
     if together and not (can_split and (together.may_refuse or together.work > low_enough)):
         return together
-    parts = []
+
+    def alone(diagonal: str) -> Simulation:
+        arguments = circuit, request._replace(observables=(diagonal,))
+        return cheapest(METHODS, arguments, options, _WORK_TO_CHOOSE / len(diagonals))
+
     spare = together.work + _WORK_PER_CALL if together and not together.may_refuse else inf
-    for diagonal in diagonals:
-        alone = circuit, request._replace(observables=(diagonal,))
-        try:
-            parts.append(cheapest(METHODS, alone, options, _WORK_TO_CHOOSE / len(diagonals)))
-        except TooLargeError:
-            if not together:
-                raise
+    try:
+        # Planning them all can take far longer than a run, so a typical one is tried first.
+        if together and alone(diagonals[len(diagonals) // 2]).work * len(diagonals) > 2 * spare:
             return together
-        spare -= parts[-1].work + _WORK_PER_CALL
-        if together and (spare <= 0 or parts[-1].may_refuse):
-            return together
+        parts = []
+        for diagonal in diagonals:
+            parts.append(alone(diagonal))
+            spare -= parts[-1].work + _WORK_PER_CALL
+            if together and (spare <= 0 or parts[-1].may_refuse):
+                return together
+    except TooLargeError:
+        if not together:
+            raise
+        return together
     return best([separately(parts), *filter(None, [together])], [])
 
 

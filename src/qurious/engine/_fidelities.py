@@ -82,10 +82,13 @@ def modest_product(
     return offer if offer and offer.may_refuse else None
 
 
-def chain(circuit: Circuit, n_states: int, n_pairs: int, options: Options) -> Simulation | None:
+def chain(
+    circuit: Circuit, n_states: int, n_pairs: int, options: Options, large: bool = False
+) -> Simulation | None:
     if circuit.post_selects or not mps.suits(circuit, options):
         return None
-    for found in mps.chains(circuit, options.max_bond):
+    for usual in mps.chains(circuit, options.max_bond):
+        found = usual.enlarged() if large else usual
         work = found.nanoseconds(n_states, n_pairs) / NANOSECONDS_PER_WORK
         return Simulation(work, partial(mps.fidelities, found, options), found.may_refuse(options))
     return None
@@ -95,6 +98,7 @@ METHODS = {
     "state_vector": state_vector,
     "sweep": sweep,
     "mps chain": chain,
+    "mps large chain": partial(chain, large=True),
     "mps modest": modest_product,
     "mps": matrix_product,
 }

@@ -34,6 +34,7 @@ from qurious.engine._program import Program, compile_contracted, compile_program
 from qurious.engine._run import NOTHING, run_program
 
 LEAST_QUBITS = 6  # a smaller state is quicker whole than split up or contracted
+_FEW_ROWS = 4  # fewer leave most of the lanes empty
 _MOST_QUBITS_TO_COMPILE = 22  # for an offer; more take long to compile, so their work is estimated
 _WORK_PER_AMPLITUDE = 0.02  # and gate, in that estimate
 _MPS_GRADIENT = 5  # times as long as its values, beside the three times that other methods take
@@ -63,7 +64,7 @@ def state_vector(circuit: Circuit, request: Request) -> Simulation | None:
     n_qubits = (pruned := _pruned(circuit, diagonals)[0]).n_qubits
     require_memory((32 if gradients else 16) << n_qubits, f"Simulating {n_qubits} qubits")
     if n_qubits <= _MOST_QUBITS_TO_COMPILE:
-        return _on_kernel(_state_program(circuit, diagonals), n_rows)
+        return _on_kernel(_state_program(circuit, diagonals, n_rows < _FEW_ROWS), n_rows)
     work = n_rows * (len(pruned.gates) + len(diagonals)) * 2**n_qubits * _WORK_PER_AMPLITUDE
     return Simulation(work, lambda *task: run_program(_state_program(circuit, diagonals), *task))
 
@@ -122,13 +123,14 @@ def modest_product(circuit: Circuit, request: Request) -> Simulation | None:
     return offer if offer and offer.may_refuse else None
 
 
-def chain(circuit: Circuit, request: Request) -> Simulation | None:
+def chain(circuit: Circuit, request: Request, large: bool = False) -> Simulation | None:
     """Matrix product states from a compiled kernel, if a chain turns out to be weakly entangled."""
     observables, n_rows, gradients, options = request
     pruned, strings, _ = _pruned(circuit, observables)
     if gradients or circuit.post_selects or not mps.suits(pruned, options):
         return None
-    for found in mps.chains(pruned, options.max_bond):
+    for usual in mps.chains(pruned, options.max_bond):
+        found = usual.enlarged() if large else usual
         run = _values_only(partial(mps.expectations, found, options, tuple(strings)))
         work = found.nanoseconds(n_rows) / NANOSECONDS_PER_WORK
         return Simulation(work, run, found.may_refuse(options))
@@ -140,6 +142,7 @@ METHODS = {
     "contraction": contraction,
     "sweep": sweep,
     "mps chain": chain,
+    "mps large chain": partial(chain, large=True),
     "mps modest": modest_product,
     "mps": matrix_product,
 }
@@ -181,10 +184,10 @@ def _pruned(circuit: Circuit, diagonals: tuple[str, ...]) -> tuple[Circuit, list
 
 
 @per_circuit
-def _state_program(circuit: Circuit, diagonals: tuple[str, ...]) -> Program:
+def _state_program(circuit: Circuit, diagonals: tuple[str, ...], few_rows: bool = False) -> Program:
     pruned, strings, keep = _pruned(circuit, diagonals)
     shorter, (*strings, keep) = absorb_flips(pruned, [*strings, keep])
-    return compile_program(shorter, strings, keep)
+    return compile_program(shorter, strings, keep, few_rows=few_rows)
 
 
 @per_circuit

@@ -15,6 +15,7 @@ from qurious.engine.lanes import WIDTH, aligned
 # A tile of 2^10 amplitudes in eight lanes takes 128 KiB, so two of them fit a level-2 cache.
 TILE_QUBITS = 10
 _LANE_QUBITS = 3  # their eight states fill the lanes
+_MOST_QUBITS_FOR_FEW = 6  # a larger state is better spread over the lanes than run beside none
 _CACHED_AMPLITUDES = 1 << 14  # a longer tape leaves the level-2 cache, and counts as more work
 
 
@@ -36,17 +37,22 @@ class Program(NamedTuple):
 
 
 def compile_program(
-    circuit: Circuit, diagonals: Sequence[str] = (), keep: str = "", from_zero: bool = True
+    circuit: Circuit,
+    diagonals: Sequence[str] = (),
+    keep: str = "",
+    from_zero: bool = True,
+    few_rows: bool = False,
 ) -> Program:
     """Compile a circuit without loads or post-selection.
 
     It measures each of `diagonals` times the projector `keep`; with none, it keeps the global
     phase. `from_zero` promises |0...0> as input, so qubits not yet moved can be skipped.
+    `few_rows` says that rows would leave most of the lanes empty.
     """
     n = circuit.n_qubits
     operations = lower(circuit, keep_phase=not diagonals)
     size = max([min(TILE_QUBITS, n - _LANE_QUBITS), *(len(op.touched) for op in operations)])
-    if n <= TILE_QUBITS + 1 or size > n - _LANE_QUBITS:
+    if n <= (_MOST_QUBITS_FOR_FEW if few_rows else TILE_QUBITS + 1) or size > n - _LANE_QUBITS:
         size = n
     tables = _Tables(n, from_zero)
     for opened, taken in stages(operations, size):

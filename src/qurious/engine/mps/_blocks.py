@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from qurious.engine.lanes import WIDTH
 from qurious.engine.mps._tensors import State
 
-_PER_SITE, _PER_CUBE = 3.0, 0.55  # measured nanoseconds for a site of one overlap, with the bond D
+_MOST_KERNEL_BOND = 16  # BLAS overlaps states with larger bonds more quickly
+# Measured nanoseconds for a site of one overlap, with the bond D: once, times D^2 and times D^3.
+_BY_KERNEL, _BY_BLAS = (3.0, 0.0, 0.55), (0.0, 6.0, 0.5)
 
 
 class Block(NamedTuple):
@@ -37,6 +39,12 @@ class Block(NamedTuple):
         return [tensor.reshape(self.n_rows, bond, 2, -1) for tensor, bond in tensors][::-1]
 
 
+def are_small(bonds: NDArray) -> bool:
+    """Whether states with these bonds are overlapped in blocks."""
+    return bool(bonds.max() <= _MOST_KERNEL_BOND)
+
+
 def pair_nanoseconds(bonds: NDArray) -> float:
-    """About how long the kernel takes to overlap two states with these bonds."""
-    return float((_PER_SITE + _PER_CUBE * bonds**3).sum())
+    """About how long it takes to overlap two states with these bonds."""
+    once, per_square, per_cube = _BY_KERNEL if are_small(bonds) else _BY_BLAS
+    return float((once + per_square * bonds**2 + per_cube * bonds**3).sum())

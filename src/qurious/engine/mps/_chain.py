@@ -5,6 +5,9 @@ this is tried first, and it gives way to another method if a bond grows large.
 """
 
 from collections.abc import Iterator
+from copy import copy
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,26 +16,30 @@ from qurious.engine._memory import require_memory, row_chunks
 from qurious.engine._options import BondError, Options
 from qurious.engine._rotations import Rotation, Turns
 from qurious.engine.lanes import WIDTH
-from qurious.engine.mps._blocks import Block, pair_nanoseconds
+from qurious.engine.mps._blocks import Block, are_small, pair_nanoseconds
 
-MOST_BOND = 64  # two such tensors in eight lanes fill a level-2 cache
-_TYPICAL_BOND = 32  # by which it is priced
+# The most that a bond may be, and the bond by which a chain is priced. Above 48, two tensors in
+# eight lanes leave the level-2 cache, so an enlarged chain runs each row alone.
+_USUAL_BONDS, _LARGE_BONDS = (48, 32), (128, 80)
+_FEW_ROWS = 4  # fewer also run alone, unless the bonds are too small to fill the lanes
+_ALONE = 0.2  # the share of a block's time that one row then takes
 # Measured nanoseconds for a bond D, once and times D^3: of a visit by eight rows, and of reading a
 # site of eight rows.
 _VISIT, _READ = (800, 12.0), (100_000, 10.0)
 _MOST_BITS = 100  # of a bond, to keep it finite
 _PER_CALL = 60_000
-_SMALL_BOND = 16  # a chain that can need no more gains little by compression, and stays exact
-_ROUNDING = 1e-28  # the weight that it drops instead
+_ROUNDING = 1e-28  # the weight dropped where bonds are sure to be small, so that it stays exact
 
 
 class Chain:
     """The passes that apply `steps`, whose qubit q is at `sites[q]`. Pairs must be neighbours.
 
-    Afterwards the qubits are at `self.sites`, which is that order or its reverse.
+    Afterwards the qubits are at `self.sites`, which is that order or its reverse. No bond can
+    need more than `final_bonds`.
     """
 
     def __init__(self, steps: list[Rotation], sites: list[int]) -> None:
+        self._most, self._typical = _USUAL_BONDS
         self._n_bonds = len(sites) - 1
         visits = self._visits(steps, sites)
         order = np.argsort(visits, kind="stable").tolist()
@@ -40,47 +47,66 @@ class Chain:
         n_visits = self._n_passes * self._n_bonds
         self._starts = np.searchsorted(np.sort(visits), np.arange(n_visits + 1))
         self._paulis = np.array([self._pauli(steps[k], sites, visits[k]) for k in order], np.int64)
-        self._turns = Turns([steps[k] for k in order])
+        self._steps = [steps[k] for k in order]
         self.sites = [self._n_bonds - site for site in sites] if self._n_passes % 2 else sites
         cuts = [min(sites[wire] for wire in step.wires) for step in steps if step.wires[1:]]
         places = np.arange(1, len(sites))
         bits = np.minimum(np.bincount(cuts, minlength=self._n_bonds), places)
-        self._most_bonds = 2.0 ** np.minimum(bits, places[::-1]).clip(max=_MOST_BITS)
+        self.final_bonds = 2.0 ** np.minimum(bits, places[::-1]).clip(max=_MOST_BITS)
+
+    def enlarged(self) -> Self:
+        """The same chain with room for larger bonds, which is priced higher."""
+        other = copy(self)
+        other._most, other._typical = _LARGE_BONDS
+        return other
 
     def may_refuse(self, options: Options) -> bool:
         """Whether a state could turn out to need larger bonds than the kernel may hold."""
-        return bool(self._most_bonds.max() > min(MOST_BOND, options.max_bond))
+        return bool(self.final_bonds.max() > min(self._most, options.max_bond))
 
     def nanoseconds(self, n_rows: int, n_pairs: int | None = None) -> float:
         """About how long it takes to make the states, and to read them or overlap `n_pairs`."""
-        bonds = self._most_bonds.clip(max=_TYPICAL_BOND)
+        bonds = self.final_bonds.clip(max=self._typical)
         grown = np.minimum.outer(
             2.0 ** np.arange(1, self._n_passes + 1).clip(max=_MOST_BITS), bonds
         )
         each = (_VISIT[0] + _VISIT[1] * grown**3).sum()
         if n_pairs is None:
             each += (_READ[0] + _READ[1] * bonds**3).sum()
-        return _PER_CALL + -(-n_rows // WIDTH) * each + (n_pairs or 0) * pair_nanoseconds(bonds)
+        n_blocks = n_rows * _ALONE if self._runs_alone(n_rows) else -(-n_rows // WIDTH)
+        return _PER_CALL + n_blocks * each + (n_pairs or 0) * pair_nanoseconds(bonds)
 
     def blocks(self, options: Options, X: NDArray, w: NDArray) -> Iterator[Block]:
-        """The rows' states, with the error bound of `final_states`. It never truncates."""
+        """The rows' states, with the error bound of `final_states`. It never truncates.
+
+        Each block is overwritten by the next.
+        """
         # Imported here, since a kernel takes some milliseconds to declare.
         from qurious.engine.mps._kernel import run_chain, stack_size, workspace_size
 
-        n, widest, side = self._n_bonds + 1, self._most_bonds.max(), self._n_passes % 2
-        most = int(min(MOST_BOND, options.max_bond, widest))
+        n, widest, side = self._n_bonds + 1, self.final_bonds.max(), self._n_passes % 2
+        most = int(min(self._most, options.max_bond, widest))
         require_memory(16 * stack_size(n, most), f"Matrix product states of {n} qubits")
         workspace, stacks = np.empty(workspace_size(most)), np.empty((2, stack_size(n, most)))
         final, bonds = stacks[side, -stacks[side].ctypes.data // 8 % WIDTH :], np.empty((2, n), int)
         spare = (options.tolerance / 2 / self._n_passes) ** 2 / n
-        limits = _ROUNDING if widest <= min(_SMALL_BOND, most) else spare, most
+        limits = _ROUNDING if are_small(self.final_bonds) and widest <= most else spare, most
+        size = 1 if self._runs_alone(len(X)) else WIDTH
         for rows in row_chunks(len(X), 64 * len(self._paulis)):
             turns = self._turns.at(X[rows], w)
-            for some in (turns[k : k + WIDTH] for k in range(0, len(turns), WIDTH)):
+            for some in (turns[k : k + size] for k in range(0, len(turns), size)):
                 arrays = workspace, stacks, bonds
                 if not (used := run_chain(self._starts, self._paulis, some, *limits, *arrays)):
                     raise BondError(f"This chain needs a bond dimension above {most}.")
-                yield Block(len(some), final[: 2 * WIDTH * used].copy(), bonds[side].copy())
+                yield Block(len(some), final[: 2 * WIDTH * used], bonds[side])
+
+    def _runs_alone(self, n_rows: int) -> bool:
+        is_large = self._most > _USUAL_BONDS[0]
+        return (is_large or n_rows < _FEW_ROWS) and not are_small(self.final_bonds)
+
+    @cached_property
+    def _turns(self) -> Turns:
+        return Turns(self._steps)
 
     def _visits(self, steps: list[Rotation], sites: list[int]) -> list[int]:
         """The first visit that has all a step's sites, and comes after the steps that it must."""

@@ -9,7 +9,7 @@ from qurious.engine._memory import require_memory
 from qurious.engine._options import Options
 from qurious.engine._threads import in_parallel, n_threads
 from qurious.engine.lanes import WIDTH, aligned
-from qurious.engine.mps._blocks import Block, pair_nanoseconds
+from qurious.engine.mps._blocks import Block, are_small, pair_nanoseconds
 from qurious.engine.mps._chain import Chain
 from qurious.engine.mps._evolution import final_states
 from qurious.engine.mps._plan import Plan
@@ -23,7 +23,7 @@ def fidelities(
     plan: Plan | Chain, options: Options, A: NDArray, B: NDArray | None, w: NDArray
 ) -> NDArray:
     """|<a|b>|^2 for each row of A and each of B. Without B, for each pair of rows of A."""
-    if isinstance(plan, Chain) or plan.has_small_bonds:
+    if are_small(plan.final_bonds):
         return _in_lanes(plan, options, A, B, w)
     bras = _held(plan, A, w, options)
     kets = bras if B is None else _held(plan, B, w, options)
@@ -64,18 +64,23 @@ def _in_lanes(
 
 
 def _blocks(plan: Plan | Chain, options: Options, X: NDArray, w: NDArray) -> list[Block]:
-    found = plan.blocks(options, X, w) if isinstance(plan, Chain) else _packed(plan, options, X, w)
-    first = next(found)
-    require_memory(2 * first.stack.nbytes * len(X) // WIDTH, f"Holding {len(X):,} matrix products")
-    return [first, *found]
+    if isinstance(plan, Chain):
+        blocks = plan.blocks(options, X, w)
+    else:
+        states = final_states(plan, X, w, options)
+        blocks = (block for _, state in states for block in Block.all_of(state))
+    held = list[Block]()
+    for block in blocks:
+        if not held:
+            n_bytes = 2 * block.stack.nbytes * len(X) // block.n_rows
+            require_memory(n_bytes, f"Holding {len(X):,} matrix product states")
+        held.append(Block(block.n_rows, block.stack.copy(), block.bonds.copy()))
+    return held
 
 
-def _packed(plan: Plan, options: Options, X: NDArray, w: NDArray) -> Iterator[Block]:
-    for _, state in final_states(plan, X, w, options):
-        yield from Block.all_of(state)
-
-
-def _held(plan: Plan, X: NDArray, w: NDArray, options: Options) -> list[tuple[slice, State]]:
+def _held(
+    plan: Plan | Chain, X: NDArray, w: NDArray, options: Options
+) -> list[tuple[slice, State]]:
     """Every row's state, in blocks whose pairs fit in the cache."""
     blocks = []
     for rows, state in final_states(plan, X, w, options):

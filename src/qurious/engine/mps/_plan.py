@@ -26,12 +26,10 @@ from qurious.engine.mps._stars import gather
 from qurious.engine.mps._terms import Step, rank
 
 _MOST_DENSE_QUBITS = 4  # a dense gate on n qubits has 4^(n - 1) terms
-_MOST_KERNEL_BOND = 16
 FREE_BOND = 32  # up to this size, carrying a bond costs less than compressing it
 
 # Measured nanoseconds for a site with the bond D: once, and for each row times 1, D^2 and D^3.
 _PER_SITE, _PER_ROW, _PER_SQUARE, _PER_CUBE = 60_000, 2_000, 25.0, 1.3
-_PAIR_PER_SQUARE, _PAIR_PER_CUBE = 6.0, 0.5  # for the overlap of two states
 _PER_SHOT, _SHOT_PER_SQUARE = 150.0, 1.0
 _COMPRESSING = 5  # a site takes this many times as long to compress as to read
 
@@ -72,16 +70,15 @@ class Plan:
         return bool((self.bond_bits[:-1] > log2(self.max_bond) + 1e-9).any())
 
     @property
-    def has_small_bonds(self) -> bool:
-        """Whether the kernel overlaps its states more quickly than BLAS."""
-        return bool(self.bonds[-1].max() <= _MOST_KERNEL_BOND)
+    def final_bonds(self) -> NDArray:
+        """The most that each bond of a final state can be."""
+        return self.bonds[-1]
 
     def nanoseconds(self, n_rows: int, n_pairs: int = 0, shots: int = 0) -> float:
         """About how long it takes to make and read the states, and overlap or sample them."""
         squares, cubes = self.bonds**2, self.bonds**3
         each = _PER_SITE + n_rows * (_PER_ROW + _PER_SQUARE * squares + _PER_CUBE * cubes)
-        pair = (_PAIR_PER_SQUARE * squares[-1] + _PAIR_PER_CUBE * cubes[-1]).sum()
-        pairs = n_pairs * (pair_nanoseconds(self.bonds[-1]) if self.has_small_bonds else pair)
+        pairs = n_pairs * pair_nanoseconds(self.final_bonds)
         drawing = n_rows * shots * (_PER_SHOT + _SHOT_PER_SQUARE * squares[-1])
         return float((each[-1] + drawing).sum() + pairs + _COMPRESSING * each[:-1].sum())
 
@@ -130,7 +127,8 @@ def chains(circuit: Circuit, max_bond: int) -> list[Chain]:
     steps, sites = _steps(circuit), plan(circuit, max_bond).sites
     turns = _turns(steps)
     is_local = all(abs(sites[step.wires[0]] - sites[step.wires[-1]]) < 2 for step in turns)
-    return [Chain(turns, sites)] if is_local and len(turns) == len(steps) and sites[1:] else []
+    is_chain = is_local and len(turns) == len(steps) and len(sites) > 1
+    return [Chain(turns, sites)] if is_chain else []
 
 
 @per_circuit
