@@ -5,13 +5,16 @@ python -m benchmarks.engine
 
 import os
 import tracemalloc
+from argparse import ArgumentParser
 from time import process_time
 from timeit import repeat
 
 import numpy as np
+import pandas as pd
 from numba import njit
 from threadpoolctl import threadpool_limits
 
+from benchmarks._pages import add_publish, publish
 from benchmarks.suites.gradient.with_qurious import prepare
 from benchmarks.suites.wide.with_qurious import prepare as wide_job
 from qurious.engine.lanes import WIDTH, as_reals
@@ -35,7 +38,7 @@ def multiply_and_add(memory):
 
 def seconds(job, threads=1):
     os.environ["OMP_NUM_THREADS"] = str(threads)
-    return min(repeat(job, number=1, repeat=9))
+    return min(repeat(job, number=1, repeat=5))
 
 
 def peak_bytes(job):
@@ -47,28 +50,32 @@ def peak_bytes(job):
 
 
 def main():
+    add_publish(parser := ArgumentParser(description=__doc__))
+    parser.parse_args()
     threadpool_limits(1)  # or the loss's own matrix product would take the second core
     peak = 2 * WIDTH * CHAINS * STEPS / seconds(lambda: multiply_and_add(np.full(13 * WIDTH, 0.5)))
-    print(f"One core's limit: {peak / 1e9:.0f} GFLOP/s")
-    for qubits, layers, rows in [(6, 64, 2048), (10, 64, 128), (16, 64, 4), (20, 40, 2)]:
+    table = []
+    for qubits, layers, rows in [(6, 64, 2048), (10, 64, 128), (16, 64, 4), (20, 24, 2)]:
         job = prepare(qubits=qubits, layers=layers, rows=rows, ring=False, all_z=True)
         one, two = seconds(job), seconds(job, threads=2)
         rate = FLOPS_PER_PAIR * 2 ** (qubits - 1) * qubits * layers * rows / one
-        print(
-            f"{qubits} qubits, {layers} layers: {rate / 1e9:.0f} GFLOP/s, {rate / peak:.0%} of the "
-            f"limit; two threads {one / two:.2f}x"
-        )
+        table.append([qubits, layers, rate / 1e9, f"{rate / peak:.0%}", f"{one / two:.2f}x"])
     few, many = (
         seconds(prepare(qubits=8, layers=4, rows=rows, ring=False, all_z=True), threads=2)
         for rows in (10_000, 100_000)
     )
-    print(f"Ten times the rows: {many / few:.1f} times the time")
     narrow, wide = (wide_job("paulis", qubits, 4, 64, np.pi) for qubits in (50, 500))
     short, long = (
         min(repeat(job, timer=process_time, number=1, repeat=9)) for job in (narrow, wide)
     )
     times, memory = long / short, peak_bytes(wide) / peak_bytes(narrow)
-    print(f"Ten times the qubits: {times:.1f} times the time, and {memory:.1f} times the memory")
+    note = (
+        f"One core's limit was {peak / 1e9:.0f} GFLOP/s. Ten times the rows took {many / few:.1f} "
+        f"times as long. At four layers, ten times the qubits took {times:.1f} times as long, and "
+        f"{memory:.1f} times the memory."
+    )
+    columns = ["Qubits", "Layers", "GFLOP/s", "Share of the limit", "Speed on two threads"]
+    publish("speed", "engine", pd.DataFrame(table, columns=columns), note)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""Fast simulation: circuits compiled to arrays and run by Numba kernels."""
+"""The simulation methods, and the choice among them.
+
+Programs reach these through `qurious.Simulator`, which checks and converts their input. Here,
+circuits have no load gates, and `X` and `w` are C-ordered arrays of floats that are wide enough.
+"""
 
 from qurious.engine._channels import Channel, Depolarizing, Relaxation
 from qurious.engine._choice import Simulation, best

@@ -17,40 +17,43 @@ PauliErrors = list[tuple[tuple[int, ...], float]]
 
 
 class Depolarizing(NamedTuple):
-    """With `probability`, the `qubits` together are left fully mixed."""
+    """Noise that, with `probability`, leaves the `qubits` together fully mixed."""
 
     qubits: tuple[int, ...]
     probability: float
 
     def matrix(self) -> NDArray:
-        """On the density matrix, whose index is the qubits' kets and then their bras."""
+        """Return its action on a density matrix, indexed by the qubits' kets and then bras."""
         trace = np.eye(size := 2 ** len(self.qubits)).ravel()
         mixing = np.outer(trace, trace) / size
         return (1 - self.probability) * np.eye(size**2) + self.probability * mixing
 
     def pauli_errors(self) -> PauliErrors:
+        """Return the Pauli errors that have the same effect, each with its rate."""
         rate = _rate(1 - self.probability) * 2 / 4 ** len(self.qubits)
         return [(axes, rate) for axes in product(range(4), repeat=len(self.qubits)) if any(axes)]
 
 
 class Relaxation(NamedTuple):
-    """One qubit keeps the share `population` of its |1>, and `coherence` of its X and Y."""
+    """Noise that leaves a qubit the share `population` of its 1, and `coherence` of its X and Y."""
 
     qubits: tuple[int, ...]
     population: float
     coherence: float
 
     def matrix(self) -> NDArray:
+        """Return its action on the qubit's density matrix."""
         matrix = np.diag([1, self.coherence, self.coherence, self.population])
         matrix[0, 3] = 1 - self.population
         return matrix
 
     def pauli_errors(self) -> PauliErrors:
-        """The Pauli twirl: X, Y and Z shrink as they should, but with no drift towards |0>."""
+        """Return Pauli errors that shrink X, Y and Z as it does, without its drift towards 0."""
         flips = _rate(sqrt(self.population))
         return [((X,), flips), ((Y,), flips), ((Z,), max(0, _rate(self.coherence) - flips))]
 
 
+#: Any noise that can follow a gate.
 Channel = Depolarizing | Relaxation
 
 

@@ -64,7 +64,7 @@ def cheapest(
 
 
 def best(offers: list[Simulation], refusals: list[TooLargeError]) -> Simulation:
-    """The cheapest offer. Once that has refused, the next runs in its place, and so on.
+    """Return the cheapest offer. If that refuses as it runs, the next runs in its place.
 
     If all refuse, the error has the reasons of the first of `refusals` and the last of `offers`.
     """

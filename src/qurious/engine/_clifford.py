@@ -29,7 +29,7 @@ class _Rule(NamedTuple):
 
 
 def clifford_steps(circuit: Circuit) -> NDArray | None:
-    """For each column of a template, the step between the angles at which its gate is Clifford.
+    """Return, for each column, the step between the angles that make its gate a Clifford gate.
 
     Returns None if the circuit post-selects, or has a gate that is Clifford at no such angles.
     """
@@ -42,7 +42,10 @@ def clifford_steps(circuit: Circuit) -> NDArray | None:
 
 
 def clifford_expectations(circuit: Circuit, parities: tuple[str, ...], X: NDArray) -> NDArray:
-    """Strings of I and Z, (n_rows, n_parities), where `X` holds multiples of `clifford_steps`."""
+    """Return the values of strings of I and Z, as (n_rows, n_parities), at any width and depth.
+
+    `X` holds whole multiples of `clifford_steps`.
+    """
     start = np.array([[letter == "Z" for letter in parity] for parity in parities], np.intp)
     letters = start.T[:, None].repeat(len(X), axis=1)
     signs = np.ones(letters.shape[1:])

@@ -33,8 +33,9 @@ def expectations(
     w: NDArray,
     options: Options = DEFAULTS,
 ) -> NDArray:
-    """Each observable's weight jointly with being kept, then the kept weight: (m + 1, n_rows).
+    """Return the observables' values, with a line for each and a column for each row of `X`.
 
+    Runs that post-selection discards count as 0, and one more line has the chance of being kept.
     The observables are diagonal, unless `is_quicker_at_once` has passed them.
     """
     if runs_in_stages(circuit, observables, X, options):
@@ -49,7 +50,7 @@ def expectations(
 def seconds_of_expectations(
     circuit: Circuit, diagonals: tuple[str, ...], n_rows: int, gradients: bool = False
 ) -> float:
-    """Roughly how long `expectations` takes for a template, or infinity if it may be refused."""
+    """Return roughly how many seconds `expectations` takes, or infinity if it may be refused."""
     try:
         chosen = _chosen(circuit, diagonals, n_rows.bit_length(), gradients, DEFAULTS)
     except TooLargeError:
@@ -66,9 +67,9 @@ def gradients(
     per_row: bool,
     options: Options = DEFAULTS,
 ) -> tuple[NDArray, NDArray]:
-    """`expectations`, and the adjoint gradient of cotangents . (joint / kept), by row or summed.
+    """Return `expectations`, and the gradient of the values' sum, weighted by `cotangents`.
 
-    No cotangents means ones.
+    No cotangents means ones. With `per_row`, each row's share of the gradient is kept apart.
     """
     if not circuit.is_polynomial:
         form = polynomial_form(circuit)

@@ -23,7 +23,7 @@ _ROUNDING = 1e-15  # an imaginary part below this is rounding error
 def fidelities(
     circuit: Circuit, A: NDArray, B: NDArray | None, w: NDArray, options: Options = DEFAULTS
 ) -> NDArray:
-    """|<a|b>|^2 for the normalised state of each row of A and each of B, or of A again if None."""
+    """Return the fidelity of the state of each row of `A` with each of `B`, or of `A` if None."""
     n_states, n_pairs = len(A), len(A) * (len(A) + 1) // 2
     if B is not None:
         n_states, n_pairs = len(A) + len(B), len(A) * len(B)
@@ -32,7 +32,7 @@ def fidelities(
 
 
 def seconds_of_fidelities(circuit: Circuit, n_rows: int, options: Options = DEFAULTS) -> float:
-    """Roughly how long the Gram matrix of `n_rows` takes, or infinity if it may be refused."""
+    """Return the rough seconds for a Gram matrix of `n_rows`, or infinity if it may be refused."""
     try:
         chosen = _chosen(circuit, n_rows, n_rows * (n_rows + 1) // 2, options)
     except TooLargeError:

@@ -28,7 +28,7 @@ def require_qubits(n_qubits: int) -> None:
 
 
 def row_chunks(n_rows: int, bytes_per_row: int) -> list[slice]:
-    """Slices that each hold one row at least, and otherwise `CHUNK_BYTES` at most."""
+    """Return slices of the rows that each take 32 MiB at most, or else hold a single row."""
     size = max(1, CHUNK_BYTES // max(1, bytes_per_row))
     return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
 

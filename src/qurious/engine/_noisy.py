@@ -17,19 +17,23 @@ from qurious.engine._prefix import marginal
 from qurious.engine._rotations import Rotation, expand, simplify
 from qurious.engine._run import states
 
+#: The sets of qubits whose bits must come from one shot.
 Supports = tuple[tuple[int, ...], ...]
 _NO_WEIGHTS = np.empty(0)
 
 
 @dataclass(frozen=True, eq=False)
 class NoisyCircuit:
-    """`channels[k]` follow gate k of `circuit`, which has no weights, loads or post-selection."""
+    """A circuit with noise: `channels[k]` follow its gate k.
+
+    The circuit has no weights, loads or post-selection.
+    """
 
     circuit: Circuit
     channels: Sequence[Sequence[Channel]]
 
     def on(self, qubits: Sequence[int]) -> "NoisyCircuit":
-        """The part on `qubits`, which no gate joins to any other."""
+        """Return the part on `qubits`, which no gate joins to any other."""
         places = {old: new for new, old in enumerate(qubits)}
         own = [k for k, gate in enumerate(self.circuit.gates) if gate.qubits[0] in places]
 
@@ -41,7 +45,7 @@ class NoisyCircuit:
         return NoisyCircuit(Circuit(len(qubits), gates), channels)
 
     def probabilities(self, qubits: tuple[int, ...], X: NDArray) -> NDArray:
-        """The exact distribution over `qubits` (ascending), for each row."""
+        """Return the exact distribution over `qubits` (ascending), for each row."""
         n, doubled = self.circuit.n_qubits, self._doubled
         result = np.empty((len(X), 2 ** len(qubits)))
         for rows in row_chunks(len(X), 64 << 2 * n):
@@ -50,9 +54,10 @@ class NoisyCircuit:
         return result
 
     def trajectories(self, supports: Supports) -> Simulation | None:
-        """An offer as from `sampling`, priced for one shot, in which each shot has its own errors.
+        """Return an offer as `sampling` does, priced for one shot, or None if no sweep can run it.
 
-        Those are Pauli errors, so relaxation is twirled. None if no sweep can run the circuit.
+        Each shot has its own random Pauli errors. They are exact for depolarising noise, but leave
+        out relaxation's drift towards 0.
         """
         steps, numbers = list[Rotation | Channel](), count()
         for gate, channels in zip(self.circuit.gates, self.channels, strict=True):

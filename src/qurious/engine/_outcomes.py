@@ -24,7 +24,7 @@ _PER_GATE, _PER_AMPLITUDE, _PER_OUTCOME = 0.15, 20, 100
 def probabilities(
     circuit: Circuit, qubits: tuple[int, ...], X: NDArray, depolarizing: float = 0.0
 ) -> NDArray:
-    """The distribution over `qubits` (ascending) of a circuit without weights.
+    """Return each row's distribution over `qubits` (ascending), for a circuit without weights.
 
     After each gate, each qubit that it touched is fully mixed with probability `depolarizing`.
     Without that noise the circuit may post-select, and a row then sums to its chance of passing.
@@ -42,7 +42,10 @@ def probabilities(
 
 
 def work_of_probabilities(circuit: Circuit, qubits: tuple[int, ...], depolarizing: float) -> float:
-    """For one row, with drawing from them. Raises `TooLargeError` if its state cannot be held."""
+    """Return the work of finding one row's `probabilities` and drawing from them.
+
+    Raises `TooLargeError` if its state cannot be held.
+    """
     held = circuit if depolarizing else _pruned(circuit, qubits)[0]
     n = held.n_qubits
     if depolarizing:
@@ -63,7 +66,7 @@ def sampling(
     depolarizing: float,
     options: Options,
 ) -> Simulation:
-    """The cheapest way to draw shots of a circuit without weights or post-selection.
+    """Return the cheapest way to draw shots of a circuit without weights or post-selection.
 
     Its `run(X, shots, rng)` gives a list of (qubits, bits (n_rows, shots, n_qubits)). That has one
     entry unless the circuit is too wide, and the qubits of each of `supports` are in one entry.

@@ -42,7 +42,7 @@ class _Split(NamedTuple):
 
 
 def shares_prefix(circuit: Circuit, measured: tuple[int, ...], n_rows: int) -> bool:
-    """Whether `n_rows` repay running the leading gates apart."""
+    """Whether it pays to run the circuit's leading fixed gates just once for `n_rows` rows."""
     return circuit.n_qubits >= _LEAST_QUBITS and n_rows >= _split(circuit, measured).rows_to_repay
 
 

@@ -16,7 +16,7 @@ _WORK_PER_THREAD = 4_000_000  # multiplications, about 0.1 ms, which repays waki
 
 
 def products(a: NDArray, b: NDArray, squared: bool = False) -> NDArray:
-    """Return the matrix of the overlaps <a|b>: their real parts, or their `squared` moduli.
+    """Return the matrix of the overlaps of rows: their real parts, or their `squared` moduli.
 
     Both arrays are (n_parts, n_rows, dimension), and the overlaps of a row's parts multiply. When
     `a` is `b`, only half of the matrix is computed, and the result is exactly symmetric.

@@ -34,9 +34,10 @@ _thread = _Workspace()
 
 
 def states(circuit: Circuit, X: NDArray, w: NDArray, initial: NDArray | None = None) -> NDArray:
-    """Each row's final state, (n_rows, 2^n), from |0...0> or from `initial` (one, or one a row).
+    """Return each row's final state, as (n_rows, 2^n).
 
-    After post-selection, a state's squared norm is the probability of being kept.
+    It starts from all zeros, or from `initial`, which is one state or one a row. After
+    post-selection, a state's squared norm is the probability of being kept.
     """
     if not circuit.is_polynomial:
         form = polynomial_form(circuit)

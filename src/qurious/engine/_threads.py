@@ -9,7 +9,7 @@ from numba import config
 
 
 def n_threads() -> int:
-    """The usable cores, capped as joblib and Dask cap their workers."""
+    """Return the number of usable cores, capped by `OMP_NUM_THREADS` as joblib and Dask set it."""
     cap = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(config.NUMBA_NUM_THREADS, int(cap) if cap.isdigit() else 1 << 16))
 

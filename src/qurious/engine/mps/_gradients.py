@@ -35,7 +35,10 @@ def gradients(
     w: NDArray,
     cotangents: NDArray,
 ) -> tuple[NDArray, NDArray]:
-    """The values, and the derivatives (n_rows, n_weights) of cotangents . (others / last value)."""
+    """Return the values, and each row's gradient of their sum, weighted by `cotangents`.
+
+    The last observable is what post-selection keeps, and the others are divided by it.
+    """
     spelled = words(tuple(plan.sites), observables)
     values, slopes = np.empty((len(observables), len(X))), np.zeros((len(X), len(w)))
     table = plan.operators[1]

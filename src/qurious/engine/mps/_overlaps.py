@@ -22,7 +22,7 @@ _BLOCK_BYTES = 1 << 18  # of the environments of pairs of states, to stay in the
 def fidelities(
     plan: Plan | Chain, options: Options, A: NDArray, B: NDArray | None, w: NDArray
 ) -> NDArray:
-    """|<a|b>|^2 for each row of A and each of B. Without B, for each pair of rows of A."""
+    """Return the fidelity of each row of `A` with each of `B`, or of `A` again if that is None."""
     if are_small(plan.final_bonds):
         return _in_lanes(plan, options, A, B, w)
     bras = _held(plan, A, w, options)

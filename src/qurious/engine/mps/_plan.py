@@ -91,14 +91,14 @@ class Plan:
 
 
 def suits(circuit: Circuit, options: Options) -> bool:
-    """Whether the circuit is worth planning."""
+    """Whether the circuit is wide enough, and its gates small enough, to be worth planning."""
     sizes = (len(gate.qubits) for gate in circuit.gates)
     return options.is_wide(circuit) and max(sizes, default=0) <= _MOST_DENSE_QUBITS
 
 
 @per_circuit
 def plan(circuit: Circuit, max_bond: int) -> Plan:
-    """The plan for a circuit without loads or post-selection."""
+    """Return the order of the qubits and the slabs, for a circuit without post-selection."""
     operations, n = _steps(circuit), circuit.n_qubits
     ranks = [rank(operation) for operation in operations]
     crossing = [(op.touched, log2(r)) for op, r in zip(operations, ranks, strict=True) if r > 1]
@@ -123,7 +123,7 @@ def plan(circuit: Circuit, max_bond: int) -> Plan:
 
 @per_circuit
 def chains(circuit: Circuit, max_bond: int) -> list[Chain]:
-    """The circuit as a chain if its gates are rotations that join only neighbours, or nothing."""
+    """Return the circuit as one `Chain` if its gates join only neighbours, or an empty list."""
     steps, sites = _steps(circuit), plan(circuit, max_bond).sites
     turns = _turns(steps)
     is_local = all(abs(sites[step.wires[0]] - sites[step.wires[-1]]) < 2 for step in turns)

@@ -36,7 +36,7 @@ Word = dict[int, str]  # an observable's letters by site, without I
 def expectations(
     plan: Plan | Chain, options: Options, observables: tuple[str, ...], X: NDArray, w: NDArray
 ) -> NDArray:
-    """Each observable's value for each row: (n_observables, n_rows)."""
+    """Return each observable's value for each row: (n_observables, n_rows)."""
     found, spelled = np.empty((len(observables), len(X))), words(tuple(plan.sites), observables)
     for rows, state in final_states(plan, X, w, options):
         found[:, rows] = measure(state, spelled)
@@ -80,7 +80,7 @@ def measure(state: State, spelled: list[Word]) -> NDArray:
 def samples(
     plan: Plan, options: Options, X: NDArray, w: NDArray, shots: int, rng: np.random.Generator
 ) -> NDArray:
-    """The bits (rows, shots, qubits). Each is drawn given those before it."""
+    """Return bits of the shape (rows, shots, qubits). Each is drawn given those before it."""
     bits = np.empty((len(X), shots, len(plan.sites)), np.uint8)
     for rows, state in final_states(plan, X, w, options):
         n_rows, rights = len(state[0]), right_environments(state, state)

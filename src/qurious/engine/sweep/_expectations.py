@@ -40,7 +40,7 @@ class _Sweep(NamedTuple):
 
 
 def expectations(circuit: Circuit, observables: tuple[str, ...], n_rows: int) -> Simulation | None:
-    """An offer whose `run(X, w)` gives (n_observables, n_rows). Their letters may be any."""
+    """Return an offer whose `run(X, w)` gives the values of any strings, or None if too deep."""
     if not (sweeps := _sweeps(circuit, observables, n_rows <= _FEW_ROWS)):
         return None
     nanoseconds = sum(_PER_CALL - (-n_rows // s.program.n_runs) * s.nanoseconds for s in sweeps)

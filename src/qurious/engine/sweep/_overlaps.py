@@ -15,7 +15,7 @@ from qurious.engine.sweep._states import MOST_WIDTH, StateProgram
 
 
 def fidelities(circuit: Circuit, n_pairs: int) -> Simulation | None:
-    """An offer whose `run(A, B, w)` gives the chance that one row's inverse undoes another."""
+    """Return an offer whose `run(A, B, w)` gives the Gram matrix, or None if it is too deep."""
     for program in _there_and_back(circuit):
         work = -(-n_pairs // WIDTH) * program.block_nanoseconds / NANOSECONDS_PER_WORK
         return Simulation(work, partial(_fidelities, program))

@@ -33,7 +33,7 @@ class _Sweep(NamedTuple):
 def shots(
     form: Rotations, supports: Sequence[Sequence[int]], faults: Faults | None = None
 ) -> Simulation | None:
-    """An offer, priced for one shot, whose `run(X, shots, rng)` answers as `Sampling` says.
+    """Return an offer as `sampling` does, priced for one shot, or None if it is too deep.
 
     One sweep measures all the qubits of `supports`. If that is too wide, several do, and each
     support lies within one of them.
