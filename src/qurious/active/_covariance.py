@@ -97,9 +97,9 @@ class Covariances:
         for block, others in (cross, self._watched), (among, points):
             np.multiply(-self._rates, squared_distances(points[kept:], others), out=block)
             np.exp(block, out=block)
-        places = [self._places.get(row) for row in rows[kept:].tolist()]
+        places = [self._places.get(row, -1) for row in rows[kept:].tolist()]
         for k, (basis, watched, labelled) in self._graphs.items():
-            new = cross[k, :, :_ANCHORS] @ basis if None in places else watched[places]
+            new = cross[k, :, :_ANCHORS] @ basis if -1 in places else watched[places]
             self._graphs[k] = basis, watched, (labelled := np.vstack([labelled[:kept], new]))
             cross[k] -= new @ watched.T
             among[k] -= new @ labelled.T

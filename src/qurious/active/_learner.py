@@ -71,9 +71,13 @@ class ActiveLearner(ClassifierMixin, BaseEstimator):
     -----
     Beside the model runs the surrogate, a classical Gaussian process that costs no measurement.
     Whatever the strategy, it tells this library's models which columns matter, and their circuit
-    is then built again on those. Your own `Circuit`, `angle_scale` or `weights` are never rescaled.
-    The surrogate also raises the odds of a rare class, unless the model has a `class_weight`, and
-    sets the model's confidence by how well each answer was forecast before it was given.
+    is then built again on those, unless a budget could not pay to measure the rows again. Your own
+    `Circuit`, `angle_scale` or `weights` are never rescaled.
+
+    For classes, the surrogate sets the model's confidence by how well each answer was forecast
+    before it was given. It also raises the odds of a rare class, which trades a little accuracy for
+    recall. To choose that trade yourself, give the model a `class_weight`. With pseudo-labels, the
+    kernel model may overrule an answer that looks like noise.
 
     Any other estimator is refitted on the labelled rows in each round, so the pool may be whatever
     it takes: a DataFrame, a sparse matrix or a list of documents. While there are too few labels

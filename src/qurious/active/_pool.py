@@ -20,7 +20,15 @@ _RARE = 0.25  # of an even share of the rows
 class Pool(BasePool):
     """What a strategy for classes may know: the rows, the answers, and the model's opinion.
 
-    A strategy is a function `(pool, n)` that returns `n` of `pool.candidates`, best first.
+    A strategy is a function `(pool, n)` that returns `n` of `pool.candidates`, best first. Most
+    need only `candidates`, `proba`, `best`, and the answers so far in `rows` and `y`.
+
+    Attributes
+    ----------
+    X
+        The rows, as the user gave them.
+    seed
+        The run's seed, for a strategy that needs random numbers.
 
     Examples
     --------

@@ -74,8 +74,9 @@ class BasePool(ABC):
         """Give the model the training that was put off, but for the last `leave` steps of it."""
         try:
             while len(self.lessons) > leave:
-                self.lessons.pop(0)()
-        except BaseException:
+                self.lessons[0]()
+                del self.lessons[0]  # only now, so that an interrupted one is taken again
+        except Exception:
             self.lessons.clear()  # the later steps build on the one that failed
             raise
 

@@ -20,7 +20,8 @@ _GROWTH, _COSTLY_GROWTH = 1.25, 2.0
 class RegressionPool(BasePool):
     """What a strategy for a numeric target may know: the rows, the answers and the predictions.
 
-    A strategy is a function `(pool, n)` that returns `n` of `pool.candidates`, best first.
+    A strategy is a function `(pool, n)` that returns `n` of `pool.candidates`, best first. This
+    is like a `Pool`, but has `predictions` in place of `proba`.
     """
 
     _fit: tuple[bytes, Trend] | None = None

@@ -30,8 +30,8 @@ _DEFAULTS = {"model": DEFAULT_MODEL, "strategy": "auto", "device": "simulator", 
 _DEFAULTS |= {"check_share": 0.25, "read": {}}
 _LIMITS = ("max_circuits", "max_shots", "max_device_seconds", "max_jobs")
 _LEAST_JOBS = 2  # one to train, and one to predict
-_MODEL_SETTINGS = ("model", "qubits", "strategy", "device", "shots", "seed", "read")
-_MODEL_SETTINGS += ("numeric", "mitigation")
+_MODEL_SETTINGS = ["model", "qubits", "strategy", "device", "shots", "seed", "read"]
+_MODEL_SETTINGS += ["numeric", "mitigation"]
 
 
 class Setup:
