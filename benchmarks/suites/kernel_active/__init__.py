@@ -5,10 +5,11 @@ from benchmarks.spec import Case, Contender
 
 def case(name: str, strategy: str, **ours: bool) -> Case:
     contenders = [
-        Contender("qurious", f"{__name__}.with_qurious", options=ours),
-        Contender("activeml", f"{__name__}.with_activeml", "activeml-qiskit"),
+        Contender("qurious", f"{__name__}.with_qurious", options=ours, threads=1),
+        Contender("activeml", f"{__name__}.with_activeml", "activeml-qiskit", threads=1),
     ]
-    return Case(name, {"n_labels": 50, "strategy": strategy}, contenders, shown=("accuracy",))
+    settings = {"n_labels": 50, "strategy": strategy}
+    return Case(name, settings, contenders, clock="cpu", shown=("accuracy",))
 
 
 CASES = [
