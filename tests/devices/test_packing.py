@@ -120,9 +120,10 @@ def test_a_quote_that_knows_the_circuit_is_a_close_bound(noise, n_rows):
     assert cost.device_seconds <= quote.device_seconds < 1.2 * cost.device_seconds
 
 
-def test_a_model_spends_a_limit_at_the_price_of_packed_circuits():
+@pytest.mark.parametrize("kind", [VariationalClassifier, KernelClassifier])
+def test_a_model_spends_a_limit_at_the_price_of_packed_circuits(kind):
     X, y = load_iris(return_X_y=True)
-    model = VariationalClassifier(random_state=0).fit(X, y)
+    model = kind(device=wide(shots=400), random_state=0).fit(X, y)
     model.set_params(device=(free := wide(shots=400))).predict(X)
     limit = Budget(device_seconds=1.3 * free.cost.device_seconds)
     model.set_params(device=(limited := wide(shots=400, budget=limit))).predict(X)

@@ -174,8 +174,9 @@ def _forecast(forecast: "workflows.Forecast") -> str:
     score = "not known, since the circuit is too large to simulate"
     if forecast.accuracy is not None:
         score = main.shown(forecast.accuracy) + caveat
+    where = f" on the {forecast.emulator}" * (forecast.emulator != forecast.device)
     lines = [
-        f"Expected on the {forecast.device}, from a dry run on the {forecast.emulator}:\n",
+        f"Expected on the {forecast.device}, from a dry run{where}:\n",
         aligned(table) + "\n",
         *[f"Largest circuit: width {n_qubits:,}, two-qubit depth {depth:,}"] * bool(n_qubits),
         f"{main.heading} on the held-out rows: {score}",

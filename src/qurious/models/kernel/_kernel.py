@@ -15,7 +15,7 @@ from qurious.circuits import Circuit, template
 from qurious.devices import Device, Estimates
 from qurious.engine import products, require_memory
 from qurious.errors import InputError
-from qurious.measurement import jobs_are_scarce, times_affordable
+from qurious.measurement import CircuitPrices, jobs_are_scarce, times_affordable
 from qurious.models._simulation import simulating
 from qurious.models.kernel._encoding import Encoding
 from qurious.models.kernel._exact import (
@@ -231,6 +231,12 @@ class QuantumKernel:
         circuit, bindings, lengths = self.bindings(X)
         read = self.probe.read(self.device, circuit, bindings, shots, rng)
         return replace(read, joint=read.joint * lengths, variance=read.variance * lengths**2)
+
+    def prices(self, X: NDArray) -> Device | CircuitPrices:
+        """What plans for rows like `X` should go by. A processor may run several side by side."""
+        if not (self.probe and self.device.queued):
+            return self.device
+        return CircuitPrices(self.device, *self.probe.request(self.bindings(X[:1])[0]))
 
     def bindings(self, X: NDArray) -> tuple[Circuit, NDArray, NDArray]:
         """The circuit and its angles, and each row's length."""

@@ -71,13 +71,14 @@ class Tomography:
         """Measure each row in every basis. The bases are angles too, so it is all one job."""
         place = {q: i for group in self.groups for i, q in enumerate(group)}
         turns = np.array([[_TURNS[b[place[q]]] for q in sorted(place)] for b in self.bases])
-        twisted = bool(turns[:, :, 0].any())
-        turns = turns[:, :, 1 - twisted :].reshape(len(turns), -1)
+        turns = turns[:, :, 1 - self._is_twisted :].reshape(len(turns), -1)
         table = _side_by_side(bindings[:, :, None], turns)
-        measured = device.measure(
-            _turned(circuit, twisted), self._layout[0], table, shots=shots, rng=rng
-        )
+        measured = device.measure(*self.request(circuit), table, shots=shots, rng=rng)
         return _by_row(measured, len(bindings))
+
+    def request(self, circuit: Circuit) -> tuple[Circuit, list[str]]:
+        """The circuit and the observables that `read` sends to the device."""
+        return _turned(circuit, self._is_twisted), self._layout[0]
 
     def embed(self, values: NDArray) -> NDArray:
         """Each group's vector of Pauli expectations, whose first entry is the identity's."""
@@ -92,6 +93,10 @@ class Tomography:
         """Roughly how long an exact simulator takes to `read` one row of this template."""
         request = _turned(circuit, not self.real), tuple(self._layout[0]), _TRIAL_ROWS
         return self.n_circuits * seconds_of_expectations(*request) / _TRIAL_ROWS
+
+    @cached_property
+    def _is_twisted(self) -> bool:
+        return "Y" in "".join(self.bases)
 
     @cached_property
     def _layout(self) -> tuple[list[str], NDArray | csr_array]:
@@ -143,6 +148,10 @@ class Overlaps:
         pairs = _side_by_side(bindings[:, :, None], self.landmarks.swapaxes(0, 1))
         return _by_row(overlap(device, circuit, pairs, self.signed, shots, rng), len(bindings))
 
+    def request(self, circuit: Circuit) -> tuple[Circuit, list[str]]:
+        """The circuit and the observables that `read` sends to the device."""
+        return _overlap_request(circuit, self.signed)
+
     def embed(self, values: NDArray) -> NDArray:
         """Each register's vector, in coordinates whose dot product is the kernel."""
         return values.reshape(len(values), len(self.whitening), -1).swapaxes(0, 1) @ self.whitening
@@ -157,8 +166,12 @@ def overlap(
     rng: Generator,
 ) -> Estimates:
     """One overlap for each row of `pairs`, which holds the bindings of both its states."""
+    return device.measure(*_overlap_request(circuit, signed), pairs, shots=shots, rng=rng)
+
+
+def _overlap_request(circuit: Circuit, signed: bool) -> tuple[Circuit, list[str]]:
     observable = "I" * circuit.n_qubits + "X" if signed else "0" * circuit.n_qubits
-    return device.measure(_compared(circuit, signed), [observable], pairs, shots=shots, rng=rng)
+    return _compared(circuit, signed), [observable]
 
 
 def uses_tomography(circuit: Circuit, kernel: str, method: str) -> bool:

@@ -54,7 +54,7 @@ def measure_affordable(
     known, shots = kernel.readings, kernel.shots
     try:
         if jobs_are_scarce(kernel.device) and len(new := rows[known.shots[rows] == 0]):
-            job = kernel.device, len(new) * kernel.circuits_per_row
+            job = kernel.prices(known.X), len(new) * kernel.circuits_per_row
             most = min(GROWTH * shots, kernel.most_shots)
             kernel.top_up(new, single_round(*job, shots, most, _SINGLE_ROUND_SHARE))
         kernel.top_up(rows, shots)
@@ -133,7 +133,7 @@ def measure_scores(
         if kernel.probe is None:
             return score(kernel.read(X)[0])
         at = measure_adaptively(
-            kernel.device,
+            kernel.prices(X),
             len(X),
             lambda rows, shots: kernel.measure(X[rows], shots, rng),
             lambda so_far: _uncertain(so_far.values, so_far.variance, score, rule, rng),
