@@ -13,6 +13,7 @@ from qurious.devices._inputs import check_inputs
 from qurious.devices._jobs import JobRunner
 from qurious.devices._ledger import Bill, Ledger
 from qurious.devices._size import LargestCircuit
+from qurious.devices._snapshots import Snapshots
 from qurious.errors import InputError
 from qurious.measurement import (
     Basis,
@@ -212,11 +213,14 @@ class Capabilities(NamedTuple):
         Gives values without noise, and a whole gradient for the cost of one circuit a row.
     sampler
         Runs jobs, whose every value is noisy and paid for in shots.
+    snapshots
+        Measures copies of state vectors in Pauli bases, more quickly than a job that loads them.
     """
 
     states: Callable[..., NDArray] | None = None
     adjoint: Exact | None = None
     sampler: Sampler | None = None
+    snapshots: Snapshots | None = None
 
 
 @per_circuit

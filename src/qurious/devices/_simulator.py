@@ -11,6 +11,7 @@ from qurious.devices._base import Generator
 from qurious.devices._capabilities import Capabilities, Exact
 from qurious.devices._device import Device
 from qurious.devices._sampling import sample
+from qurious.devices._snapshots import Snapshots
 from qurious.devices.mitigation import Noise
 from qurious.errors import DeviceError, InputError, check_choice, check_index, check_number
 from qurious.measurement import Job, Samples
@@ -136,7 +137,9 @@ class Simulator(Device):
     def capabilities(self) -> Capabilities:
         """States and adjoint gradients if it is exact, and otherwise samples."""
         if self.shots is not None:
-            return super().capabilities
+            is_ideal = type(self) is Simulator and not self.noisy  # a subclass runs its own jobs
+            snapshots = Snapshots(self._ledger, self.quote) if is_ideal else None
+            return super().capabilities._replace(snapshots=snapshots)
         exact = Exact(self._ledger, lru_cache(self.quote), self._options)
         return Capabilities(states=exact.states, adjoint=exact)
 

@@ -157,11 +157,15 @@ def pauli_values(states: NDArray, strings: PauliStrings) -> NDArray:
     phases = 1j ** (axes == 1).sum(axis=1)
     values = np.empty((len(states), len(strings)))
     for flip in np.unique(flips):
-        if states.ndim == 2:
-            entries = states * states.take(index ^ flip, axis=1).conj()
-        else:
-            entries = states[:, index, index ^ flip]
+        # Each pair of entries that the flips exchange adds up to twice the real part of one.
+        half = index[index & (1 << int(flip).bit_length() >> 1) == 0]
         some = np.flatnonzero(flips == flip)
-        table = 1.0 - 2 * (np.bitwise_count(signs[some, None] & index) & 1)
+        table = (2.0 if flip else 1.0) * (
+            1.0 - 2 * (np.bitwise_count(signs[some, None] & half) & 1)
+        )
+        if states.ndim == 2:
+            entries = states.take(half, axis=1) * states.take(half ^ flip, axis=1).conj()
+        else:
+            entries = states[:, half, half ^ flip]
         values[:, some] = (entries @ table.T * phases[some]).real
     return values

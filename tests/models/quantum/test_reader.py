@@ -121,3 +121,16 @@ def test_the_shadow_kernel_follows_its_double_sum_over_snapshots():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         PauliReader(**options).fit(States(VECTORS))
+
+
+@pytest.mark.parametrize("n_read", [5, 6])
+def test_snapshots_of_amplitudes_give_their_values_and_are_charged(n_read):
+    vectors = np.array([Simulator().states(each)[0] for each in circuits(6, [0.3, 0.8, 1.3])])
+    device, rng = Simulator(shots=10), np.random.default_rng(0)
+    bases = np.c_[rng.integers(3, size=(9, 4)), np.full((9, n_read - 4), 2)]
+    bits = device.capabilities.snapshots(vectors, bases, 20_000, rng)
+    for read in [0], [1, 2], [0, 1, 2, 3], [3, n_read - 1]:
+        strings = ["".join("XYZ"[b[q]] if q in read else "I" for q in range(6)) for b in bases]
+        means = (1.0 - 2 * bits[..., read]).prod(axis=3).mean(axis=2)
+        np.testing.assert_allclose(means, expectations(vectors, strings), atol=0.03)
+    assert (device.cost.circuits, device.cost.shots) == (27, 27 * 20_000)

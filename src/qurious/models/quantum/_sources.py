@@ -48,8 +48,13 @@ def tally_copies(
     """Prepare each state `shots` times for each row of `bases`, and measure it on the device.
 
     The bases are angles of one circuit, so it is compiled once. Where jobs are scarce, all the
-    states go in one.
+    states go in one. A simulator draws a few shots of known amplitudes without any circuit.
     """
+    snapshots = device.capabilities.snapshots
+    if snapshots and rng and states.kind != "circuits" and shots <= 2**states.n_qubits:
+        bits = snapshots(states.preparations()[0].X, bases, shots, rng)
+        axes = [bases.repeat(shots, axis=0)] * len(states)
+        return tally_shadows(Shadows(axes, bits.reshape(len(states), -1, bits.shape[3])), strings)
     supports, support_of = np.unique(strings.factors // 3, axis=0, return_inverse=True)
     given, turns = strings.measured_by(bases), _TURNS[bases].reshape(len(bases), -1)
     groups = []
