@@ -135,8 +135,9 @@ class Text:
         for has_gaps in () if b"," in self.packed and b"." in self.packed else (False, True):
             with suppress(Exception):  # the library raises nothing narrower
                 file = BytesIO(_WORD.sub(_as_nan, b"\0" + pointed[:-1]) if has_gaps else pointed)
-                batches = read_csv(file, _FLOATS, terminator="\0", quote=",", batch_size=8192)
-                return batches.read_all()[0].to_numpy().reshape(len(self))  # it skips empty cells
+                size = min(n := len(self), 8192)  # it clears memory for a whole batch
+                batches = read_csv(file, _FLOATS, terminator="\0", quote=",", batch_size=size)
+                return batches.read_all()[0].to_numpy().reshape(n)  # it skips empty cells
         return None
 
     def numbers(self, decimal: str, unit: str = "") -> np.ndarray:
