@@ -13,6 +13,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from shutil import copytree
 from statistics import median
 from tempfile import TemporaryDirectory
 
@@ -99,12 +100,17 @@ def start(folder: str) -> Iterator[Row]:
 
 
 def each(folder: str) -> Iterator[Row]:
+    with TemporaryDirectory() as copy:  # a first pass compiles whatever each command needs
+        copytree(folder, copy, dirs_exist_ok=True)
+        for command in EACH:
+            measure(command, copy)
     for command in EACH:
         seconds, memory = measure(command, folder)
         yield {"Command": f"`{command}`", "Seconds": seconds, "MiB": memory}
 
 
 def rows(folder: str) -> Iterator[Row]:
+    measure(WINE, folder)  # which compiles the simulator
     for command in AT_EACH_SIZE:
         for n in SIZES:
             seconds, memory = measure(command.format(n=n), folder)

@@ -152,9 +152,10 @@ def test_help_names_every_choice_and_the_version_is_the_packages(qurious):
         ("predict t.csv t.csv", 2, {"pandas", "numba"}),
         ("reproduce nmr --out t-run", 2, {"numpy"}),
         ("pulse cnot", 2, {"numpy"}),
+        ("learn wine --max-labels 3", 0, {"matplotlib", "PIL", "sklearn.ensemble"}),
     ],
 )
-def test_help_and_mistakes_wait_for_no_library_that_they_do_not_need(args, status, unwanted, model):
+def test_commands_wait_for_no_library_that_they_do_not_need(args, status, unwanted, model):
     (model.parent / "t-run").mkdir(exist_ok=True)
     (model.parent / "t-run/report.html").touch()
     environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
