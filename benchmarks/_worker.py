@@ -19,7 +19,7 @@ def main(request: dict, answer: Path) -> None:
     results = job()
     first = time.time() - request["started"]
 
-    timer = getattr(time, request["timer"])
+    timer = _processor_seconds if request["timer"] == "process_time" else time.perf_counter
     best, repeats, spent = math.inf, 0, 0.0
     while request["repeat"] and spent < (_MAX_SECONDS if repeats < _MIN_REPEATS else _MIN_SECONDS):
         start = timer()
@@ -34,6 +34,12 @@ def main(request: dict, answer: Path) -> None:
         "results": results,
     }
     answer.write_text(json.dumps(measured, default=lambda array: array.tolist()))
+
+
+def _processor_seconds() -> float:
+    """Those of this process, and of any programs that it has run."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def _peak_bytes() -> int:

@@ -11,7 +11,7 @@ _CONTENDERS = [
 
 def case(name: str, molecule: str, gate: str, slices: int, slice_us: float) -> Case:
     settings = {"molecule": molecule, "gate": gate, "slices": slices, "slice_us": slice_us}
-    return Case(name, settings, _CONTENDERS, shown=("error", "steps"))
+    return Case(name, settings, _CONTENDERS, "cpu", shown=("error", "steps"))
 
 
 CASES = [

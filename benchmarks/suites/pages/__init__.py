@@ -11,7 +11,7 @@ _CONTENDERS = [
 def _case(kind: str, n_pages: int, n_lines: int, per_line: int, size: int) -> Case:
     name = f"{kind}-{n_pages}p-{n_lines * per_line}c"
     settings = {"n_pages": n_pages, "n_lines": n_lines, "per_line": per_line, "size": size}
-    return Case(name, {"kind": kind, **settings}, _CONTENDERS, shown=("accuracy",))
+    return Case(name, {"kind": kind, **settings}, _CONTENDERS, "cpu", shown=("accuracy",))
 
 
 CASES = [
