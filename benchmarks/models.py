@@ -1,7 +1,6 @@
 """The accuracy of the variational and HHL classifiers, beside classical models."""
 
 from argparse import ArgumentParser
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -22,14 +21,15 @@ from qurious.models import Scaler
 
 SEEDS = range(100, 110)  # the defaults were chosen on splits with lower seeds
 MOST_TRAINED, MOST_TESTED, HHL_ROWS = 600, 300, 31
-PUBLIC = [
-    "banknote_authentication.csv",
+# Public tables that were looked at while the defaults were chosen, and others that were not.
+TUNED_ON = ["banknote_authentication.csv", "glass.data", "ionosphere.csv", "sonar.csv"]
+OTHERS = [
+    "breast-cancer.csv",
     "credit-g.arff",
-    "glass.data",
+    "ecoli.data",
     "heart_scale",
-    "ionosphere.csv",
+    "oil-spill.csv",
     "pima-indians-diabetes.csv",
-    "sonar.csv",
     "vote.arff",
     "winequality-red.csv",
 ]
@@ -67,6 +67,11 @@ def splits(X, y, n_trained=None):
     for seed in SEEDS:
         A, B, a, b = train_test_split(X, y, train_size=n_trained, stratify=y, random_state=seed)
         yield seed, A, a, B[:MOST_TESTED], b[:MOST_TESTED]
+
+
+def public(folder, names):
+    found = real_tables(folder, names) if folder else {}
+    return {name: (dataset.features()[0], dataset.y) for name, dataset in found.items()}
 
 
 def accuracy(block, sets):
@@ -136,27 +141,18 @@ def hhl_sizes():
         needs = model.resources_
         figures = needs.qubits, needs.gates, model.success_probability_
         rows.append([n_rows, width, *figures, needs.least_shots, needs.most_shots])
-    heads = [
-        "Rows",
-        "Columns",
-        "Qubits",
-        "Gates",
-        "Chance of success",
-        "Fewest shots",
-        "Most shots",
-    ]
+    heads = ["Rows", "Columns", "Qubits", "Gates", "Success", "Fewest shots", "Most shots"]
     publish("models", "sizes", pd.DataFrame(rows, columns=heads))
 
 
 def main():
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", metavar="FOLDER", help="also run these public tables")
+    parser.add_argument("--tables", metavar="FOLDER", help="where the public tables are")
     add_publish(parser)
     folder = parser.parse_args().tables
-    accuracy("built-in", TABLES | SHAPES)
+    accuracy("tuned", TABLES | SHAPES | public(folder, TUNED_ON))
     if folder:
-        found = real_tables(folder, PUBLIC).items()
-        accuracy("public", {Path(name).stem: (one.features()[0], one.y) for name, one in found})
+        accuracy("others", public(folder, OTHERS))
     input_scale()
     hhl_shots()
     hhl_sizes()

@@ -2,12 +2,19 @@
 
 from benchmarks.spec import Case, Contender
 
-_CONTENDERS = [
-    Contender("qurious", f"{__name__}.with_qurious"),
+_PEERS = [
     Contender("qiskit", f"{__name__}.with_qiskit", "qiskit"),
     Contender("squlearn", f"{__name__}.with_squlearn", "squlearn"),
 ]
+
+
+def case(name: str, same: bool) -> Case:
+    ours = Contender("qurious", f"{__name__}.with_qurious", options={"same": same})
+    title = f"{'same' if same else 'default'}-{name.removeprefix('breast_')}"
+    return Case(title, {"name": name}, [ours, *_PEERS], shown=("accuracy",))
+
+
 CASES = [
-    Case(name, {"name": name}, _CONTENDERS, shown=("accuracy",))
-    for name in ("iris", "wine", "breast_cancer", "digits")
+    *(case(name, same=True) for name in ("wine", "breast_cancer")),
+    *(case(name, same=False) for name in ("iris", "wine", "breast_cancer", "digits")),
 ]

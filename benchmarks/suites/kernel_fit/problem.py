@@ -1,7 +1,8 @@
 """The job that every contender does: 60% of a set to train on, and the rest to predict.
 
-qurious chooses its own settings within the time. The peers are handed good ones: principal
-components, one qubit for each, and an angle scale and C that suit them.
+The peers are handed good settings: principal components, one qubit for each, and an angle scale and
+C that suit them. In the "same" cases qurious has those too, and so the same Gram matrix. In the
+"default" cases it chooses its own within the time.
 """
 
 import numpy as np

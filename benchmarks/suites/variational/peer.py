@@ -88,7 +88,7 @@ def _same_fit(z_values, problem):
         np.broadcast_to(np.r_[offset, [slope / width] * width], problem.centre.shape) * _GAIN**2
         for offset, slope in [(1, 1), (0.3, 3)]
     )
-    table = np.column_stack([problem.X, problem.y])
+    table = np.ascontiguousarray(np.column_stack([problem.X, problem.y]))
     order = np.unique(table.view(f"V{table[0].nbytes}"), return_index=True)[1]
     seed = np.random.RandomState(0).randint(2**31)
 
@@ -105,6 +105,27 @@ def _same_fit(z_values, problem):
         found = minimize(loss, start / units, jac=True, method="L-BFGS-B", options=options)
         return found.x * units, found.fun
 
+    def mistakes(model, theta, X, y):
+        return np.sum(model.predict(theta, X) != y)
+
+    def validated(linear_theta, X, y, rng):
+        start = deep.pack(rng.normal(problem.centre, 0.3))
+        folds, fits, count, to_beat = rng.permutation(len(y)) % _FOLDS, [], 0, 0
+        for fold in range(_FOLDS):
+            seen, unseen = ((X[rows], y[rows]) for rows in (folds != fold, folds == fold))
+            fits.append(fit(deep, start, *seen))
+            for _ in range(2):
+                if mistakes(deep, fits[-1][0], *seen) <= 0.07 * len(seen[1]):
+                    break
+                again = fit(deep, deep.pack(rng.normal(problem.centre, 0.3)), *seen)
+                fits[-1] = min(fits[-1], again, key=lambda found: found[1])
+            count += mistakes(deep, fits[-1][0], *unseen)
+            to_beat += mistakes(linear, fit(linear, linear_theta, *seen)[0], *unseen)
+            margin = (to_beat - count) / np.sqrt(max(to_beat, 1))
+            if abs(margin - 1) >= _FOLDS - 1 - fold:
+                break
+        return min(fits, key=lambda found: found[1]) if margin > 1 else None
+
     def fit_and_predict():
         X, X_test = (
             ((part - problem.X.mean(axis=0)) / problem.X.std(axis=0)).clip(-4, 4) / width**0.5
@@ -113,20 +134,8 @@ def _same_fit(z_values, problem):
         y, rng = problem.y[order], np.random.default_rng([seed, 0, 0, 0])
         model = linear
         theta, _ = fit(linear, linear.pack(rng.normal(problem.centre, 0.009)), X, y)
-        wrong = linear.predict(theta, X) != y
-        if wrong.mean() > 0.03:
-            start = deep.pack(rng.normal(problem.centre, 0.3))
-            folds, fits, count = rng.permutation(len(y)) % _FOLDS, [], 0
-            for fold in range(_FOLDS):
-                held = folds == fold
-                fits.append(fit(deep, start, X[~held], y[~held]))
-                count += np.sum(deep.predict(fits[-1][0], X[held]) != y[held])
-                to_beat = wrong[folds <= fold].sum()
-                margin = (to_beat - count) / np.sqrt(max(to_beat, 1))
-                if abs(margin - 1) >= _FOLDS - 1 - fold:
-                    break
-            if margin > 1:
-                model, (theta, _) = deep, fit(deep, min(fits, key=lambda f: f[1])[0], X, y)
+        if mistakes(linear, theta, X, y) > 0.03 * len(y) and (best := validated(theta, X, y, rng)):
+            model, (theta, _) = deep, fit(deep, best[0], X, y)
         return problem.results(model.predict(theta, X_test))
 
     return fit_and_predict

@@ -105,6 +105,19 @@ def test_a_boundary_curves_when_that_validates():
     assert not model().fit(X, Y).curved_
 
 
+def test_a_linear_boundary_that_overfits_does_not_keep_out_a_better_one():
+    data = datasets.make_classification(300, 10, n_informative=5, n_classes=3, random_state=6)
+    splits = StratifiedShuffleSplit(10, train_size=0.6, random_state=0)
+    ours, linear = (cross_val_score(m, *data, cv=splits) for m in (model(), LogisticRegression()))
+    assert ours.mean() > linear.mean() + 0.04
+
+
+def test_a_poor_start_does_not_keep_a_boundary_linear():
+    moons = datasets.make_moons(150, noise=0.1, random_state=1)
+    fits = [VariationalClassifier(random_state=seed).fit(*moons) for seed in range(20)]
+    assert sum(fit.score(*moons) > 0.95 for fit in fits) >= 19
+
+
 @pytest.mark.parametrize("circuit", ["vqc", "nevqc", "angle", "zz", "amplitude"])
 def test_each_named_circuit_learns(circuit):
     assert held_out(model(circuit), X, Y) > 0.8

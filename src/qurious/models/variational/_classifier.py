@@ -130,11 +130,11 @@ class VariationalClassifier(VariationalModel, QuantumClassifier):
       "vqc" then reads a product over all its qubits, which fades towards 0 as they become many.
 
     **Linear first.** The re-uploading circuit starts where Z is nearly linear in the columns, with
-    its later layers switched off. If that model gets more than 3% of the training rows wrong, a
-    model with all its layers is cross-validated, and kept if it is clearly better. A device with
-    shots tries that from 10%. "adam", "spsa", "natural" and "rotosolve" make no such trial. They
-    train the later layers from the start where those have few weights, and on the exact simulator
-    under a penalty.
+    its later layers switched off. If that model gets more than 3% of the training rows wrong, it is
+    cross-validated against one with all the layers, which is kept if it is clearly better. A device
+    with shots tries that from 10%. "adam", "spsa", "natural" and "rotosolve" make no such trial.
+    They train the later layers from the start where those have few weights, and otherwise only on
+    the exact simulator, under a penalty.
 
     **The input scale of your own circuit.** Small angles give a nearly linear model, and large ones
     wrap round into noise. So `fit` tries twelve centres and spreads of the standardised columns, in

@@ -23,6 +23,9 @@ _FEW_NONLINEAR = 40  # so few non-linear weights can be trained without cross-va
 # The share of training rows that a linear boundary must get wrong before a non-linear one is tried,
 # where trying is free and where it costs shots.
 _FEW_MISTAKES, _MANY_MISTAKES = 0.03, 0.1
+# With few weights, one start in six ends near the linear fit. So a fit that still gets this share
+# of its rows wrong is given more starts.
+_STUCK, _MORE_STARTS = 0.07, 2
 _ROWS_FOR_NONLINEAR = 20  # fewer rows cannot show that a non-linear boundary is better
 _TRIAL_SHOTS, _CHECK_SHOTS = 64, 128  # for each circuit of such a trial, and to count its mistakes
 _ROWS_TO_COMPARE, _STEPS_TO_COMPARE = 32, 5  # enough to tell a plateau from the side of a valley
@@ -38,6 +41,14 @@ class Progress(NamedTuple):
     loss: float
     nonlinear: bool
     is_step: bool = True
+
+
+class _Fit(NamedTuple):
+    """The arguments of `minimum`."""
+
+    objective: Objective
+    theta: NDArray
+    schedule: Schedule
 
 
 def train(
@@ -109,9 +120,7 @@ def _train(
         schedule = plan_steps(options, objective, None if memory.pool is None else max(n_new, 0))
         validating = schedule.optimizer in ("newton", "lbfgs") and objective.noiseless
         if not (validating or objective.surrogate or options.refines):
-            nonlinear = objective.nonlinear or bool(
-                objective.ansatz.is_nonlinear.sum() <= _FEW_NONLINEAR
-            )
+            nonlinear = objective.nonlinear or _has_few_nonlinear(objective)
             objective = replace(objective, nonlinear=nonlinear, penalise_only=adjoint is not None)
         start = _best_start(objective, schedule) if fresh else theta.copy()
         start[np.flatnonzero(objective.held)] = 0
@@ -124,10 +133,10 @@ def _train(
                 report(Progress(theta, loss, objective.nonlinear, is_step=False))
             objective = replace(objective, surrogate=memory.simulation(objective))
         if validating and reason == "converged" and not objective.nonlinear:
-            mistakes = objective.mistakes(theta)
+            linear = _Fit(objective, theta, schedule)
             objective = replace(objective, nonlinear=True, surrogate=None)
             # Its first steps are worse than the model in hand, so only the last is reported.
-            if better := _try_nonlinear(objective, mistakes, options, memory):
+            if better := _try_nonlinear(objective, linear, options, memory):
                 step(*better)
     except BudgetExceededError:
         return "budget"
@@ -195,11 +204,11 @@ def minimum(objective: Objective, start: NDArray, schedule: Schedule) -> tuple[N
 
 
 def _try_nonlinear(
-    objective: Objective, mistakes: NDArray, options: Options, memory: Memory
+    objective: Objective, linear: _Fit, options: Options, memory: Memory
 ) -> tuple[NDArray, float] | None:
     """A non-linear fit and its loss, if it clearly makes fewer than the linear fit's mistakes."""
     weights, device = objective.sample_weight, objective.device
-    sampler = device.capabilities.sampler
+    sampler, mistakes = device.capabilities.sampler, linear.objective.mistakes(linear.theta)
     costs_shots = sampler and not _may_simulate(objective)
     if mistakes.sum() <= (_MANY_MISTAKES if costs_shots else _FEW_MISTAKES) * weights.sum():
         return None
@@ -212,14 +221,14 @@ def _try_nonlinear(
     if sampler:
         objective = _with_surrogate(objective, options, memory)
     simulated = isinstance(objective.surrogate, CorrectedSimulation)
-    too_many = objective.ansatz.is_nonlinear.sum() > _FEW_NONLINEAR
+    too_many = not _has_few_nonlinear(objective)
     if (simulated and spare_jobs(device) < 2) or (too_many and not objective.noiseless):
         return None
     start, schedule = objective.draw(), plan_steps(options, objective)
     # The deeper circuit has more noise, so a fit that the device has not seen is judged there.
     judged_on_device = simulated or not objective.noiseless
     if too_many or not judged_on_device:
-        if (validated := _validated(objective, start, schedule, mistakes)) is None:
+        if (validated := _validated(_Fit(objective, start, schedule), linear)) is None:
             return None
         start = validated
     theta, loss = fit = minimum(objective, start, schedule)
@@ -235,22 +244,38 @@ def _try_nonlinear(
     return (theta, loss) if _margin(mistakes.sum(), fewer.sum(), weights) > least else None
 
 
-def _validated(
-    objective: Objective, start: NDArray, schedule: Schedule, mistakes: NDArray
-) -> NDArray | None:
-    """A fit from `start`, if such fits make clearly fewer mistakes on rows that they never saw.
+def _validated(nonlinear: _Fit, linear: _Fit) -> NDArray | None:
+    """A non-linear fit, if such fits beat linear ones on rows that neither saw.
 
     They must win by one standard error. Folds are skipped once the margin is far from that.
     """
+    objective, start, schedule = nonlinear
     folds = objective.rng.permutation(len(objective.X)) % _FOLDS
-    fits, count = [], 0.0
+    fits, count, to_beat = [], 0.0, 0.0
     for fold in range(_FOLDS):
-        fits.append(minimum(objective.subset(folds != fold), start, schedule))
-        count += objective.subset(folds == fold).mistakes(fits[-1][0]).sum()
-        margin = _margin(mistakes[folds <= fold].sum(), count, objective.sample_weight)
+        seen, unseen = folds != fold, folds == fold
+        fits.append(_best_fit(objective.subset(seen), start, schedule))
+        count += objective.subset(unseen).mistakes(fits[-1][0]).sum()
+        refitted, _ = minimum(linear.objective.subset(seen), linear.theta, linear.schedule)
+        to_beat += linear.objective.subset(unseen).mistakes(refitted).sum()
+        margin = _margin(to_beat, count, objective.sample_weight)
         if abs(margin - 1) >= _FOLDS - 1 - fold:
             break
     return min(fits, key=lambda fit: fit[1])[0] if margin > 1 else None
+
+
+def _best_fit(objective: Objective, start: NDArray, schedule: Schedule) -> tuple[NDArray, float]:
+    """The `minimum` from `start`, or from other starts if that one seems stuck."""
+    best = minimum(objective, start, schedule)
+    for _ in range(_MORE_STARTS if _has_few_nonlinear(objective) else 0):
+        if objective.mistakes(best[0]).sum() <= _STUCK * objective.sample_weight.sum():
+            break
+        best = min(best, minimum(objective, objective.draw(), schedule), key=lambda fit: fit[1])
+    return best
+
+
+def _has_few_nonlinear(objective: Objective) -> bool:
+    return bool(objective.ansatz.is_nonlinear.sum() <= _FEW_NONLINEAR)
 
 
 def _margin(linear: float, nonlinear: float, weights: NDArray) -> float:
