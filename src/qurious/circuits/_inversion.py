@@ -61,7 +61,7 @@ class InversionCircuit(Circuit):
         vars(self).update(n_features=width, n_weights=0, post_selects=bool(overlap))
 
     @cached_property
-    def gates(self) -> tuple[Gate, ...]:  # type: ignore[override]
+    def gates(self) -> tuple[Gate, ...]:
         """The gates, in order."""
         return self._build().gates
 

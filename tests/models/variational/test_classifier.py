@@ -8,7 +8,12 @@ from scipy.optimize import approx_fprime, minimize
 from sklearn import datasets
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, StratifiedShuffleSplit, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    StratifiedShuffleSplit,
+    cross_val_score,
+    cross_validate,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -108,8 +113,10 @@ def test_a_boundary_curves_when_that_validates():
 def test_a_linear_boundary_that_overfits_does_not_keep_out_a_better_one():
     data = datasets.make_classification(300, 10, n_informative=5, n_classes=3, random_state=6)
     splits = StratifiedShuffleSplit(10, train_size=0.6, random_state=0)
-    ours, linear = (cross_val_score(m, *data, cv=splits) for m in (model(), LogisticRegression()))
-    assert ours.mean() > linear.mean() + 0.04
+    found = cross_validate(model(), *data, cv=splits, return_estimator=True)
+    assert sum(fitted.curved_ for fitted in found["estimator"]) >= 5
+    linear = cross_val_score(LogisticRegression(), *data, cv=splits)
+    assert found["test_score"].mean() > linear.mean() + 0.04
 
 
 def test_a_poor_start_does_not_keep_a_boundary_linear():
@@ -291,3 +298,13 @@ def test_the_compiled_loss_is_the_general_one(circuit, options, n_classes):
     value, gradient = objective.value_and_gradient(theta, np.arange(150))
     assert objective.exact_loss(theta)[0] == pytest.approx(value, abs=1e-12)
     assert_allclose(objective.exact_loss(theta)[1], gradient, atol=1e-12)
+
+
+def test_a_model_with_a_pool_can_be_pickled_and_go_on():
+    pooled, rows = model(), [0, 1, 60, 61, 62]
+    pooled.start_pool(X)
+    pooled.update_pool(rows[:4], Y[rows[:4]])
+    copy = pickle.loads(pickle.dumps(pooled))
+    for each in (pooled, copy):
+        each.update_pool(rows, Y[rows])
+    assert_array_equal(copy.weights_, pooled.weights_)

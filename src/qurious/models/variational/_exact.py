@@ -31,11 +31,10 @@ class ExactLoss:
     """
 
     def __init__(self, objective: Objective) -> None:
-        assert objective.device.capabilities.adjoint
-        self._simulator, readout = objective.device.capabilities.adjoint, objective.readout
+        self._device, readout = objective.device, objective.readout
         circuit, X = expand_loads(objective.circuit, objective.X)
         self._X, self._n_weights = np.require(X, float, ["C", "W"]), circuit.n_weights
-        self._basis, by_observable = _plan(circuit, readout.observables)
+        (self._basis,), by_observable = _plan(circuit, readout.observables)
         self._is_one_pass = len(by_observable) == 2 and len(X) * circuit.n_weights <= MOST_SLOPES
         self._cotangents = np.empty((len(X), len(by_observable) - 1))
         # The read-out, where it is not among the parameters.
@@ -58,15 +57,17 @@ class ExactLoss:
         circuit, observables = objective.circuit, objective.readout.observables
         if objective.surrogate or not objective.device.capabilities.adjoint:
             return False
-        return not trained_coefficients(observables) and _plan(circuit, observables)[0] is not None
+        return not trained_coefficients(observables) and len(_plan(circuit, observables)[0]) == 1
 
     def __call__(self, theta: NDArray) -> tuple[float, NDArray]:
+        simulator = self._device.capabilities.adjoint
+        assert simulator
         request, gradient = (self._basis, self._X, theta[: self._n_weights]), np.empty(len(theta))
         if self._is_one_pass:
-            joint, self.slopes = self._simulator.differentiate(*request, None, True)
+            joint, self.slopes = simulator.differentiate(*request, None, True)
             self.values = joint[0]
         else:
-            joint = self._simulator.weights(*request)
+            joint = simulator.weights(*request)
         if self._is_trained:
             last = slice(-len(self._fixed), None)
             readout, by_readout = theta[last], gradient[last]
@@ -76,17 +77,16 @@ class ExactLoss:
         if self._is_one_pass:
             gradient[: self._n_weights] += self._cotangents[:, 0].dot(self.slopes)
         else:
-            by_weight = self._simulator.differentiate(*request, self._cotangents, False)[1]
+            by_weight = simulator.differentiate(*request, self._cotangents, False)[1]
             gradient[: self._n_weights] += by_weight
         return value, gradient
 
 
 @per_circuit
-def _plan(circuit: Circuit, observables: Observables) -> tuple[Basis | None, NDArray]:
-    """The basis, if one serves, and each observable as a sum of its strings and the identity."""
+def _plan(circuit: Circuit, observables: Observables) -> tuple[list[Basis], NDArray]:
+    """The bases, and each observable as a sum of the first one's strings and the identity."""
     plan = sums(circuit, observables, False)
-    basis, *others = plan.bases
-    return None if others else basis, plan.matrix(np.empty(0))[[*basis.columns, -1]]
+    return plan.bases, plan.matrix(np.empty(0))[[*plan.bases[0].columns, -1]]
 
 
 @compiled_bare
