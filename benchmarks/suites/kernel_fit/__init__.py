@@ -3,15 +3,15 @@
 from benchmarks.spec import Case, Contender
 
 _PEERS = [
-    Contender("qiskit", f"{__name__}.with_qiskit", "qiskit"),
-    Contender("squlearn", f"{__name__}.with_squlearn", "squlearn"),
+    Contender("qiskit", f"{__name__}.with_qiskit", "qiskit", threads=1),
+    Contender("squlearn", f"{__name__}.with_squlearn", "squlearn", threads=1),
 ]
 
 
 def case(name: str, same: bool) -> Case:
-    ours = Contender("qurious", f"{__name__}.with_qurious", options={"same": same})
+    ours = Contender("qurious", f"{__name__}.with_qurious", options={"same": same}, threads=1)
     title = f"{'same' if same else 'default'}-{name.removeprefix('breast_')}"
-    return Case(title, {"name": name}, [ours, *_PEERS], shown=("accuracy",))
+    return Case(title, {"name": name}, [ours, *_PEERS], "cpu", shown=("accuracy",))
 
 
 CASES = [

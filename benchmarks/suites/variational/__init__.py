@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.spec import Case, Contender
 
 _CONTENDERS = [
-    Contender("qurious", f"{__name__}.with_qurious"),
+    Contender("qurious", f"{__name__}.with_qurious", threads=1),
     Contender("pennylane", f"{__name__}.with_pennylane", "pennylane", threads=1),
     Contender("tensorcircuit", f"{__name__}.with_tensorcircuit", "tensorcircuit", threads=1),
 ]
@@ -17,7 +17,7 @@ def case(job: str, table: str, qubits: int = 4) -> Case:
     home = Path(found.origin if (found := find_spec("sklearn")) else "").parent
     settings = {"job": job, "table": table, "qubits": qubits, "folder": f"{home}/datasets/data"}
     name = f"{job}-{table}" + f"-{qubits}q" * (job == "same-steps")
-    return Case(name, settings, _CONTENDERS, tolerance=1e-6, shown=("accuracy",))
+    return Case(name, settings, _CONTENDERS, "cpu", tolerance=1e-6, shown=("accuracy",))
 
 
 CASES = [
