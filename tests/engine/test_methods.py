@@ -12,6 +12,7 @@ from qurious.engine._expectations import separately
 from qurious.engine._kernels import GRADIENT, JACOBIAN, VALUES
 from qurious.engine._methods import METHODS, Request
 from qurious.errors import TooLargeError
+from qurious.measurement import bases
 
 # Either side of a block of lanes, and enough for each method to cut the rows its own way.
 ROW_COUNTS = [0, 1, 7, 8, 9, 65, 500, 1500]
@@ -92,6 +93,21 @@ def test_every_route_does_every_task_for_any_rows_and_observables(drawn):
     arguments = circuit, observables, X, w, at, cotangents
     assert_allclose(device.pull_back(*arguments, per_row=True), jacobian, atol=1e-5)
     assert_allclose(device.pull_back(*arguments), jacobian.sum(axis=0), atol=1e-5)
+
+
+@settings(max_examples=15)
+@given(twin.problems(most_qubits=8), st.integers(0, 2**32))
+def test_strings_of_many_bases_are_simulated_at_once_and_charged_apart(problem, seed):
+    circuit, _, X, w = problem
+    rng, picks = np.random.default_rng(seed), np.zeros(len(X), int)
+    names = ["".join(rng.choice(list("IIXYYZ01"), circuit.n_qubits)) for _ in range(6)]
+    cotangents, device = rng.normal(size=(len(X), len(names))), Simulator()
+    values, jacobian = expected(circuit, names, X[:1], picks, w, cotangents)
+    at = device.measure(circuit, names, X[picks], w)
+    found = device.pull_back(circuit, names, X[picks], w, at, cotangents, per_row=True)
+    assert_allclose(at.values, values, atol=1e-10)
+    assert_allclose(found, jacobian, atol=1e-5)
+    assert device.cost.circuits == 2 * len(X) * len(bases(circuit, tuple(names)))
 
 
 def test_z_on_each_of_twelve_qubits_for_five_hundred_rows():

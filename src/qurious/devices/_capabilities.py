@@ -37,7 +37,8 @@ Parts = Sequence[tuple[slice, list[int], Estimates]]
 class Scan(NamedTuple):
     """One basis, to be measured for each row of `X` with the weights `w`.
 
-    It is to have about `share` times the usual shots.
+    It is to have about `share` times the usual shots. On the exact simulator, it stands for
+    `share` bases that are simulated at once, and each is charged as a circuit.
     """
 
     basis: Basis
@@ -86,19 +87,22 @@ class Exact(NamedTuple):
         self.ledger.check(cost := self.quote(n_circuits))
         self.ledger.charge(cost)
 
-    def merged(self, circuit: Circuit, strings: tuple[str, ...], scans: list[Scan]) -> list[Scan]:
-        """Where one simulation is quicker than one a basis, give the first scan all the strings.
-
-        The others stay, with none, since each basis is still charged as a circuit.
-        """
+    def merged(
+        self, circuit: Circuit, strings: tuple[str, ...], scans: list[Scan], gradients: bool
+    ) -> list[Scan]:
+        """One scan with all the strings, if that is quicker than these scans of one basis each."""
         _, X, w, _ = scans[0]
-        if not _is_quicker_at_once(circuit, strings, 1 << len(X).bit_length() >> 1, self.options):
+        n_rows = 1 << len(X).bit_length() >> 1
+        if not _is_quicker_at_once(circuit, strings, n_rows, gradients, self.options):
             return scans
-        whole, empty = Basis(circuit, strings, [*range(len(strings))]), Basis(circuit, (), [])
-        return [Scan(whole, X, w), *[Scan(empty, X, w)] * (len(scans) - 1)]
+        return [Scan(Basis(circuit, strings, [*range(len(strings))]), X, w, len(scans))]
 
     def measure(self, scans: Sequence[Scan], *_: object) -> list[Parts]:
-        return [[(slice(None), b.columns, self.estimates(b, X, w))] for b, X, w, _ in scans]
+        found = list[Parts]()
+        for basis, X, w, n_bases in scans:
+            at = self._for_bases(n_bases).estimates(basis, X, w)
+            found.append([(slice(None), basis.columns, at)])
+        return found
 
     def estimates(self, basis: Basis, X: NDArray, w: NDArray) -> Estimates:
         """The values of one basis's observables."""
@@ -109,8 +113,6 @@ class Exact(NamedTuple):
     def weights(self, basis: Basis, X: NDArray, w: NDArray) -> NDArray:
         """`engine.expectations`: each observable's joint weight, and then the kept weight."""
         with Bill(self.ledger, self.quote(len(X))):
-            if not basis.diagonals:
-                return np.ones((1, len(X)))
             weights = engine.expectations(basis.circuit, basis.diagonals, X, w, self.options)
         if basis.circuit.post_selects:
             _check_kept(weights[-1])
@@ -131,14 +133,18 @@ class Exact(NamedTuple):
     def pull_back(
         self, scans: Sequence[Scan], at: Estimates, cotangents: NDArray, per_row: bool, *_: object
     ) -> NDArray:
-        first, *others = (
-            self.differentiate(basis, X, w, cotangents.take(basis.columns, axis=1), per_row)[1]
-            for basis, X, w, _ in scans
-        )
-        return sum(others, first)
+        gradient = np.zeros(())
+        for basis, X, w, n_bases in scans:
+            exact, own = self._for_bases(n_bases), cotangents.take(basis.columns, axis=1)
+            gradient = gradient + exact.differentiate(basis, X, w, own, per_row)[1]
+        return gradient
 
     def n_shifts(self, basis: Basis) -> int:
         return 1
+
+    def _for_bases(self, n_bases: float) -> "Exact":
+        """The same simulator, charging each row that many times."""
+        return self._replace(quote=lambda n: self.quote(n) * int(n_bases)) if n_bases > 1 else self
 
 
 class Sampler(NamedTuple):
@@ -225,10 +231,14 @@ class Capabilities(NamedTuple):
 
 @per_circuit
 def _is_quicker_at_once(
-    circuit: Circuit, strings: tuple[str, ...], n_rows: int, options: engine.Options
+    circuit: Circuit,
+    strings: tuple[str, ...],
+    n_rows: int,
+    gradients: bool,
+    options: engine.Options,
 ) -> bool:
     apart = [(basis.circuit, basis.diagonals) for basis in bases(circuit, strings)]
-    return engine.is_quicker_at_once(circuit, strings, apart, n_rows, options)
+    return engine.is_quicker_at_once(circuit, strings, apart, n_rows, gradients, options)
 
 
 def _bindings(basis: Basis, X: NDArray, w: NDArray) -> NDArray:

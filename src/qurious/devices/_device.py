@@ -276,14 +276,15 @@ class Device(DeviceBase):
                 bases(circuit, (observable,))[0], X, w, None, True
             )
             return joint[0] / joint[1], jacobian
-        scans, _, sums = self._scans_for(circuit, as_observables([observable]), X, w)
+        observables = as_observables([observable])
+        scans, _, sums = self._scans_for(circuit, observables, X, w, False, adjoint, True)
         each, ones = self._afford(scans, shots, values=True, shifts=True), np.ones((len(X), 1))
         if sums is None:  # one plan serves for the values and for their shifts
             at = Estimates.assemble(ones.shape, self._worker.measure(scans, each, rng)[0])
             return at.values[:, 0], self._worker.pull_back(scans, at, ones, True, each, rng)
-        at = self.measure(circuit, [observable], X, w, shots=shots, rng=rng)
+        at = self.measure(circuit, observables, X, w, shots=shots, rng=rng)
         return at.values[:, 0], self.pull_back(
-            circuit, [observable], X, w, at, ones, per_row=True, shots=shots, rng=rng
+            circuit, observables, X, w, at, ones, per_row=True, shots=shots, rng=rng
         )
 
     def input_gradient(
@@ -377,7 +378,8 @@ class Device(DeviceBase):
         X, w = check_inputs(circuit, X, w)
         observables, worker = as_observables(observables), self._worker
         factors = np.full((len(X), len(observables)), cotangents, float)
-        scans, _, sums = self._scans_for(circuit, observables, X, w)
+        how = False, self.capabilities.adjoint, True  # an exact gradient may take one pass
+        scans, _, sums = self._scans_for(circuit, observables, X, w, *how)
         options = per_row, self._afford(scans, shots, values=False, shifts=True), rng
         if sums is None:
             return worker.pull_back(scans, at, factors, *options)
@@ -448,9 +450,10 @@ class Device(DeviceBase):
         if not (scans and self._ledger.is_limited):
             return each
         runs = share_shots([scan.share for scan in scans], each, self.queued)
+        repeats = [int(scan.share) for scan in scans] if self.exact else [r.repeats for r in runs]
         counts = [
-            len(scan.X) * run.repeats * (values + (shifts and self._worker.n_shifts(scan.basis)))
-            for scan, run in zip(scans, runs, strict=True)
+            len(scan.X) * times * (values + (shifts and self._worker.n_shifts(scan.basis)))
+            for scan, times in zip(scans, repeats, strict=True)
         ]
         if not self.queued:
             quotes = (self._tariff(n, run.shots) for n, run in zip(counts, runs, strict=True))

@@ -1,5 +1,6 @@
 """From a checked request to the scans that answer it."""
 
+from itertools import repeat
 from typing import NamedTuple, cast
 
 from numpy.typing import NDArray
@@ -27,10 +28,11 @@ def plan_scans(
     w: NDArray,
     correlations: bool = False,
     exact: Exact | None = None,
+    gradients: bool = False,
 ) -> Scans:
     """With `correlations`, the scans also measure what the variance of a sum needs.
 
-    With `exact`, they are for values only, which that simulator may find all at once.
+    The simulator `exact` may find all the values at once, or all the `gradients`.
     """
     circuit, X = expand_loads(circuit, X)
     if PauliSum not in map(type, observables):
@@ -38,8 +40,8 @@ def plan_scans(
         scans = [Scan(basis, X, w) for basis in bases_of(circuit, observables)]
     else:
         plan = sums(circuit, observables, correlations)
-        shared = zip(plan.bases, plan.shares(w), strict=True)
+        shared = zip(plan.bases, repeat(1.0) if exact else plan.shares(w), strict=False)
         strings, scans = tuple(plan.strings), [Scan(basis, X, w, share) for basis, share in shared]
     if exact and len(scans) > 1:
-        scans = exact.merged(circuit, strings, scans)
+        scans = exact.merged(circuit, strings, scans, gradients)
     return Scans(scans, len(strings), plan)

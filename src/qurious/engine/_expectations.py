@@ -89,29 +89,32 @@ def is_quicker_at_once(
     observables: tuple[str, ...],
     bases: Iterable[tuple[Circuit, tuple[str, ...]]],
     n_rows: int,
+    gradients: bool,
     options: Options,
 ) -> bool:
     """Whether one simulation of observables with X and Y beats one for each of their `bases`."""
 
     def offer(each: Circuit, names: tuple[str, ...]) -> Simulation:
         polynomial = each if each.is_polynomial else polynomial_form(each).circuit
-        return _chosen(polynomial, names, n_rows.bit_length(), False, options)
+        return _chosen(polynomial, names, n_rows.bit_length(), gradients, options)
 
-    if circuit.post_selects or not options.is_wide(circuit):
+    if circuit.post_selects:
         return False
     try:
         at_once = offer(circuit, observables)
     except TooLargeError:
         return False
-    low_enough = _work_to_split(circuit, Request(observables, n_rows, False))
+    low_enough = _work_to_split(circuit, Request(observables, n_rows, gradients))
     if at_once.work < max(low_enough, _WORK_PER_CALL * len(observables)) and not at_once.may_refuse:
         return True
+    spare = inf if at_once.may_refuse else at_once.work + _WORK_PER_CALL
     try:
-        apart = [offer(*basis) for basis in bases]
+        for apart in (offer(*basis) for basis in bases):
+            if apart.may_refuse or (spare := spare - apart.work - _WORK_PER_CALL) <= 0:
+                return True
     except TooLargeError:
         return True
-    is_sure = not any(each.may_refuse for each in apart)
-    return not (is_sure and (at_once.may_refuse or sum(o.work for o in apart) < at_once.work))
+    return False
 
 
 def separately(parts: list[Simulation]) -> Simulation:

@@ -270,24 +270,42 @@ def _scatter(state: NDArray, start: int, local: int, lanes: int, size: int, tile
 
 
 @subroutine
-def _measure(inner: NDArray, outer: Lanes, tile: int, psi: Lanes, sums: Lanes) -> None:
-    """An eigenvalue is `inner` of the position in the tile, times `outer` of the tile and lane."""
+def _measure(
+    inner: NDArray, outer: Lanes, flips: NDArray, tile: int, psi: Lanes, sums: Lanes
+) -> None:
+    """An observable takes amplitude i to `i ^ flips[o, 0]`, times 1j if `flips[o, 1]`.
+
+    It also multiplies it by `inner` of its position in the tile, and `outer` of the tile and lane.
+    """
     for o in range(len(inner)):
         even = odd = spread(0.0)
-        for i in range(0, inner.shape[1], 2):
-            even += (psi[i] * conj(psi[i])).real * inner[o, np.uint64(i)]
-            odd += (psi[i + 1] * conj(psi[i + 1])).real * inner[o, np.uint64(i + 1)]
+        if not flips[o, 0]:
+            for i in range(0, inner.shape[1], 2):
+                even += (psi[i] * conj(psi[i])).real * inner[o, np.uint64(i)]
+                odd += (psi[i + 1] * conj(psi[i + 1])).real * inner[o, np.uint64(i + 1)]
+        else:
+            summed = spread(0j)
+            for i in range(inner.shape[1]):
+                summed += psi[i ^ flips[o, 0]] * conj(psi[i]) * inner[o, i]
+            even = summed.imag if flips[o, 1] else summed.real
         sums[o] += (even + odd) * outer[tile * len(inner) + o]
 
 
 @subroutine
-def _seed(inner: NDArray, outer: Lanes, tile: int, mix: Lanes, psi: Lanes, lam: Lanes) -> None:
+def _seed(
+    inner: NDArray, outer: Lanes, flips: NDArray, tile: int, mix: Lanes, psi: Lanes, lam: Lanes
+) -> None:
     """lam = (the observables, weighted by `mix`) psi."""
     for i in range(inner.shape[1]):
         summed = spread(0.0)
         for o in range(len(inner)):
-            summed += mix[o] * outer[tile * len(inner) + o] * inner[o, i]
+            summed += mix[o] * outer[tile * len(inner) + o] * (0.0 if flips[o, 0] else inner[o, i])
         lam[i] = psi[i] * summed
+    for o in range(len(inner)):
+        share, flip = mix[o] * outer[tile * len(inner) + o], flips[o, 0]
+        for i in range(inner.shape[1] if flip else 0):
+            term = psi[i] * (share * inner[o, i])
+            lam[i ^ flip] += pair(term.imag * -1.0, term.real) if flips[o, 1] else term
 
 
 def workspace_size(
@@ -322,6 +340,7 @@ def run(
     entries: NDArray,
     patterns: NDArray,
     inner: NDArray,
+    flips: NDArray,
     outer_floats: NDArray,
 ) -> None:
     """Do `task` for rows begin..end.
@@ -390,7 +409,7 @@ def run(
                 if contracted:
                     sums[0], sums[1] = psi[0].real, spread(1.0)
                 elif s == last and task != STATES:
-                    _measure(inner, outer, tile, psi, sums)
+                    _measure(inner, outer, flips, tile, psi, sums)
                 if not in_cache:
                     _scatter(state, origin + start, local, lanes, size, psi)
                 start = (start - tiles) & tiles
@@ -421,7 +440,7 @@ def run(
                 if not in_cache:
                     _gather(state, start, local, lanes, size, psi)
                 if s == last:
-                    _seed(inner, outer, tile, mix, psi, lam)
+                    _seed(inner, outer, flips, tile, mix, psi, lam)
                 else:
                     _gather(state, adjoint + start, local, lanes, size, lam)
                 if contracted:  # the value is linear in this state, where others are quadratic

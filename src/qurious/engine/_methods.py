@@ -30,11 +30,12 @@ from qurious.engine._lowering import lower
 from qurious.engine._memory import require_memory
 from qurious.engine._options import DEFAULTS, Options
 from qurious.engine._prefix import measure_after_prefix, shares_prefix, work_after_prefix
-from qurious.engine._program import Program, compile_contracted, compile_program
+from qurious.engine._program import TILE_QUBITS, Program, compile_contracted, compile_program
 from qurious.engine._run import NOTHING, run_program
 
 LEAST_QUBITS = 6  # a smaller state is quicker whole than split up or contracted
 _FEW_ROWS = 4  # fewer leave most of the lanes empty
+_MOST_WHOLE_QUBITS, _BEYOND_CACHE = 14, 1.5  # a state larger than a tile takes that much longer
 _MOST_QUBITS_TO_COMPILE = 22  # for an offer; more take long to compile, so their work is estimated
 _WORK_PER_AMPLITUDE = 0.02  # and gate, in that estimate
 _MPS_GRADIENT = 5  # times as long as its values, beside the three times that other methods take
@@ -56,7 +57,7 @@ def state_vector(circuit: Circuit, request: Request) -> Simulation | None:
     """Evolve each row's state. Leading gates that no row changes run once, where that pays."""
     diagonals, n_rows, gradients, _ = request
     if not are_diagonal(diagonals):
-        return None
+        return _in_one_tile(circuit, diagonals, n_rows)
     measured = tuple(sorted(support(diagonals)))
     if not gradients and shares_prefix(circuit, measured, n_rows):
         run = partial(measure_after_prefix, circuit, diagonals, measured)
@@ -67,6 +68,15 @@ def state_vector(circuit: Circuit, request: Request) -> Simulation | None:
         return _on_kernel(_state_program(circuit, diagonals, n_rows < _FEW_ROWS), n_rows)
     work = n_rows * (len(pruned.gates) + len(diagonals)) * 2**n_qubits * _WORK_PER_AMPLITUDE
     return Simulation(work, lambda *task: run_program(_state_program(circuit, diagonals), *task))
+
+
+def _in_one_tile(circuit: Circuit, observables: tuple[str, ...], n_rows: int) -> Simulation | None:
+    """X and Y join amplitudes from all over the state, so it must be held whole."""
+    n_qubits = _pruned(circuit, observables)[0].n_qubits
+    if n_qubits > _MOST_WHOLE_QUBITS or circuit.post_selects:
+        return None
+    offer = _on_kernel(_state_program(circuit, observables), n_rows)
+    return offer._replace(work=offer.work * (_BEYOND_CACHE if n_qubits > TILE_QUBITS + 1 else 1))
 
 
 def contraction(circuit: Circuit, request: Request) -> Simulation | None:
@@ -186,8 +196,9 @@ def _pruned(circuit: Circuit, diagonals: tuple[str, ...]) -> tuple[Circuit, list
 @per_circuit
 def _state_program(circuit: Circuit, diagonals: tuple[str, ...], few_rows: bool = False) -> Program:
     pruned, strings, keep = _pruned(circuit, diagonals)
-    shorter, (*strings, keep) = absorb_flips(pruned, [*strings, keep])
-    return compile_program(shorter, strings, keep, few_rows=few_rows)
+    if are_diagonal(diagonals):
+        pruned, (*strings, keep) = absorb_flips(pruned, [*strings, keep])
+    return compile_program(pruned, strings, keep, few_rows=few_rows)
 
 
 @per_circuit

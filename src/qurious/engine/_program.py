@@ -16,6 +16,7 @@ from qurious.engine.lanes import WIDTH, aligned
 TILE_QUBITS = 10
 _LANE_QUBITS = 3  # their eight states fill the lanes
 _MOST_QUBITS_FOR_FEW = 6  # a larger state is better spread over the lanes than run beside none
+_AS_DIAGONAL = str.maketrans("XY", "IZ")  # what is left of a letter, once its flip is taken out
 _CACHED_AMPLITUDES = 1 << 14  # a longer tape leaves the level-2 cache, and counts as more work
 
 
@@ -38,21 +39,26 @@ class Program(NamedTuple):
 
 def compile_program(
     circuit: Circuit,
-    diagonals: Sequence[str] = (),
+    observables: Sequence[str] = (),
     keep: str = "",
     from_zero: bool = True,
     few_rows: bool = False,
 ) -> Program:
     """Compile a circuit without loads or post-selection.
 
-    It measures each of `diagonals` times the projector `keep`; with none, it keeps the global
-    phase. `from_zero` promises |0...0> as input, so qubits not yet moved can be skipped.
-    `few_rows` says that rows would leave most of the lanes empty.
+    It measures each of `observables` times the projector `keep`; with none, it keeps the global
+    phase. If any has an X or a Y, the state is one tile. `from_zero` promises |0...0> as input, so
+    qubits not yet moved can be skipped. `few_rows` would leave most of the lanes empty.
     """
-    n = circuit.n_qubits
+    n, diagonals = circuit.n_qubits, [name.translate(_AS_DIAGONAL) for name in observables]
+    flips = [
+        (_mask((q for q in range(n) if name[q] in "XY"), range(n)), name.count("Y") % 2)
+        for name in observables
+    ]
     operations = lower(circuit, keep_phase=not diagonals)
     size = max([min(TILE_QUBITS, n - _LANE_QUBITS), *(len(op.touched) for op in operations)])
-    if n <= (_MOST_QUBITS_FOR_FEW if few_rows else TILE_QUBITS + 1) or size > n - _LANE_QUBITS:
+    is_small = n <= (_MOST_QUBITS_FOR_FEW if few_rows else TILE_QUBITS + 1)
+    if is_small or size > n - _LANE_QUBITS or any(bits for bits, _ in flips):
         size = n
     tables = _Tables(n, from_zero)
     for opened, taken in stages(operations, size):
@@ -71,7 +77,8 @@ def compile_program(
 
     rest = table(sorted(set(range(n)) - {*local, *tiles, *lanes}))[:, 0] if diagonals else 1.0
     outer = (table(tiles).T * rest)[:, :, None] * table(lanes) * np.ones(WIDTH)
-    return tables.program(circuit, table(local), outer.ravel())
+    signs = np.array([(-1) ** (name.count("Y") // 2) for name in observables]).reshape(-1, 1)
+    return tables.program(circuit, table(local) * signs, flips, outer.ravel())
 
 
 def compile_contracted(circuit: Circuit, operations: list[Operation]) -> Program:
@@ -79,7 +86,7 @@ def compile_contracted(circuit: Circuit, operations: list[Operation]) -> Program
     n = 1 + max(q for operation in operations for q in operation.touched)
     tables = _Tables(n, from_zero=True)
     tables.add_stage(operations, list(range(n)), [], [])
-    return tables.program(circuit, np.zeros((2, 2**n)), np.zeros(2 * WIDTH))
+    return tables.program(circuit, np.zeros((2, 2**n)), [(0, 0)] * 2, np.zeros(2 * WIDTH))
 
 
 class _Tables:
@@ -109,7 +116,9 @@ class _Tables:
         masks = _mask(local, qubits), _mask(tiles, qubits), lane_bits
         self.stages.append((first, len(self.ops), *masks, 2 ** len(tiles)))
 
-    def program(self, circuit: Circuit, inner: NDArray, outer: NDArray) -> Program:
+    def program(
+        self, circuit: Circuit, inner: NDArray, flips: list[tuple[int, int]], outer: NDArray
+    ) -> Program:
         # Each angle is worked out once, and those that read no feature only for the first rows.
         angles = sorted(dict.fromkeys(t for _, t in self.factors), key=lambda t: bool(t.features))
         places = {angle: k for k, angle in enumerate(angles)}
@@ -132,11 +141,13 @@ class _Tables:
             np.concatenate([np.empty(0, np.complex128), *self.matrices]),
             np.array(self.patterns, np.int64),
             inner,
+            np.array(flips, np.int64).reshape(-1, 2),
             aligned(outer),
         )
         n_observables, size = inner.shape
         n_values, n_spare = circuit.n_weights + circuit.n_features + 1, size + self._n_taped
         work = self.work + n_observables * size * self.stages[-1][-1] / 4
+        work += size * sum(bits > 0 for bits, _ in flips) / 4
         work += 3 * max(self._n_taped - _CACHED_AMPLITUDES, 0)
         setting_up = (circuit.n_features + len(table.symbols)) / 2
         setting_up += 3 * len(angles) + 2 * len(self.factors)

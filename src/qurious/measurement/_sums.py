@@ -78,10 +78,12 @@ class Sums(NamedTuple):
         matrix, values = self.matrix(w), at.values
         totals = values @ matrix[:-1] + matrix[-1]
         variance, errors = np.zeros(totals.shape), np.sqrt(at.variance)
-        for group, pairs in zip(self.groups, self.pairs, strict=True) if errors.any() else ():
-            variance += self._variance(matrix, values, errors, group, pairs)
-        by_basis = at.kept[:, [group[0] for group in self.groups]]
-        kept = np.outer(np.average(by_basis, 1, self.shares(w)), np.ones(totals.shape[1]))
+        kept = at.kept[:, 0]
+        if errors.any():
+            for group, pairs in zip(self.groups, self.pairs, strict=True):
+                variance += self._variance(matrix, values, errors, group, pairs)
+            kept = np.average(at.kept[:, [group[0] for group in self.groups]], 1, self.shares(w))
+        kept = kept[:, None].repeat(totals.shape[1], axis=1)
         return Estimates(totals * kept, kept, variance, at.cost)
 
     def split(self, w: NDArray, at: Estimates) -> Estimates:
