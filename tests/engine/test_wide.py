@@ -185,6 +185,19 @@ def test_a_deep_chain_runs_rows_alone_where_they_are_few_or_entangled(n_rows, co
     assert_allclose(*(one.fidelities(circuit, X, w=w) for one in (ours, exact)), atol=1e-6)
 
 
+def test_shots_of_a_weak_chain_are_right_and_do_not_depend_on_earlier_rows():
+    circuit, names = layers(chain(24), 8, coupling=0.1), one_qubit_paulis(24)[-24:]
+    (X, w), device = inputs(1, scale=0.3), Simulator(shots=2000)
+
+    def drawn(rows):
+        return device.measure(circuit, names, rows, w, rng=np.random.default_rng(0)).values
+
+    first = drawn(X)
+    assert_allclose(first, Simulator().measure(circuit, names, X, w).values, atol=0.08)
+    drawn(X + 12)  # too entangled for small bonds
+    assert (drawn(X) == first).all()
+
+
 def test_a_sampled_simulator_keeps_to_the_method_that_it_is_given():
     circuit = Circuit(12)
     for layer, q in product(range(8), range(11)):

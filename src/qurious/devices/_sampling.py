@@ -120,13 +120,13 @@ def _shot_by_shot(
     if (to_beat := n_rows * (each - job.shots * len(qubits) * _TALLY_WORK)) < 0:
         return None
     try:
-        arguments = supports, n_rows.bit_length(), job.shots, depolarizing, options
+        arguments = supports, n_rows, job.shots, depolarizing, options
         offer = engine.sampling(unitary, *arguments)
     except TooLargeError:
         if is_forced:
             raise
         return None
-    is_better = each == inf or (offer.work < to_beat and not offer.may_refuse)
+    is_better = each == inf or (max(offer.work, offer.fallback) < to_beat and not offer.may_refuse)
     return engine.best([offer], refusals) if is_better else None
 
 

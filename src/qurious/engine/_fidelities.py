@@ -83,14 +83,13 @@ def modest_product(
 
 
 def chain(
-    circuit: Circuit, n_states: int, n_pairs: int, options: Options, large: bool = False
+    circuit: Circuit, n_states: int, n_pairs: int, options: Options, size: str = "usual"
 ) -> Simulation | None:
     if circuit.post_selects or not mps.suits(circuit, options):
         return None
-    for usual in mps.chains(circuit, options.max_bond):
-        found = usual.enlarged() if large else usual
+    for found in mps.chains(circuit, options.max_bond, size):
         work = found.nanoseconds(n_states, n_pairs) / NANOSECONDS_PER_WORK
-        return Simulation(work, partial(mps.fidelities, found, options), found.may_refuse(options))
+        return Simulation(work, partial(mps.fidelities, found, options), found.may_refuse)
     return None
 
 
@@ -98,7 +97,7 @@ METHODS = {
     "state_vector": state_vector,
     "sweep": sweep,
     "mps chain": chain,
-    "mps large chain": partial(chain, large=True),
+    "mps large chain": partial(chain, size="large"),
     "mps modest": modest_product,
     "mps": matrix_product,
 }

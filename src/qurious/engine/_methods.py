@@ -133,17 +133,16 @@ def modest_product(circuit: Circuit, request: Request) -> Simulation | None:
     return offer if offer and offer.may_refuse else None
 
 
-def chain(circuit: Circuit, request: Request, large: bool = False) -> Simulation | None:
+def chain(circuit: Circuit, request: Request, size: str = "usual") -> Simulation | None:
     """Matrix product states from a compiled kernel, if a chain turns out to be weakly entangled."""
     observables, n_rows, gradients, options = request
     pruned, strings, _ = _pruned(circuit, observables)
     if gradients or circuit.post_selects or not mps.suits(pruned, options):
         return None
-    for usual in mps.chains(pruned, options.max_bond):
-        found = usual.enlarged() if large else usual
+    for found in mps.chains(pruned, options.max_bond, size):
         run = _values_only(partial(mps.expectations, found, options, tuple(strings)))
         work = found.nanoseconds(n_rows) / NANOSECONDS_PER_WORK
-        return Simulation(work, run, found.may_refuse(options))
+        return Simulation(work, run, found.may_refuse)
     return None
 
 
@@ -152,7 +151,7 @@ METHODS = {
     "contraction": contraction,
     "sweep": sweep,
     "mps chain": chain,
-    "mps large chain": partial(chain, large=True),
+    "mps large chain": partial(chain, size="large"),
     "mps modest": modest_product,
     "mps": matrix_product,
 }

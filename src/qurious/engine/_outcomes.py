@@ -1,6 +1,7 @@
 """A circuit's outcomes: the probability of each, or shots drawn one by one."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -57,11 +58,10 @@ def work_of_probabilities(circuit: Circuit, qubits: tuple[int, ...], depolarizin
     return nanoseconds / NANOSECONDS_PER_WORK
 
 
-@per_circuit
 def sampling(
     circuit: Circuit,
     supports: Supports,
-    row_bits: int,
+    n_rows: int,
     shots: int,
     depolarizing: float,
     options: Options,
@@ -70,10 +70,10 @@ def sampling(
 
     Its `run(X, shots, rng)` gives a list of (qubits, bits (n_rows, shots, n_qubits)). That has one
     entry unless the circuit is too wide, and the qubits of each of `supports` are in one entry.
-    It is priced for a number of rows that has `row_bits` bits.
+    It serves one job, since the draws must not depend on which methods refused an earlier one.
     """
-    arguments = circuit, supports, 1 << row_bits >> 1, shots, depolarizing, options
-    return cheapest({"sweep": _sweep, "mps": _matrix_product}, arguments, options)
+    methods = {"sweep": _sweep, "mps chain": partial(_product, as_chain=True), "mps": _product}
+    return cheapest(methods, (circuit, supports, n_rows, shots, depolarizing, options), options)
 
 
 def _sweep(
@@ -92,19 +92,23 @@ def _swept(circuit: Circuit, supports: Supports, depolarizing: float) -> list[Si
     return [offer for offer in offers if offer]
 
 
-def _matrix_product(
+def _product(
     circuit: Circuit,
     supports: Supports,
     n_rows: int,
     shots: int,
     depolarizing: float,
     options: Options,
+    as_chain: bool = False,
 ) -> Simulation | None:
     qubits = tuple(sorted({q for some in supports for q in some}))
     pruned, present = _pruned(circuit, qubits)
     if depolarizing or not mps.suits(pruned, options):
         return None
-    plan, columns = mps.plan(pruned, options.max_bond), [present.index(q) for q in qubits]
+    if as_chain and not mps.chains(pruned, options.max_bond, "small"):
+        return None
+    limit, columns = options.max_bond, [present.index(q) for q in qubits]
+    plan = mps.chains(pruned, limit, "small")[0] if as_chain else mps.plan(pruned, limit)
 
     def run(X: NDArray, shots: int, rng: Generator) -> list[tuple[tuple[int, ...], NDArray]]:
         return [(qubits, mps.samples(plan, options, X, _NO_WEIGHTS, shots, rng)[:, :, columns])]

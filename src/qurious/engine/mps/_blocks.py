@@ -12,6 +12,7 @@ from qurious.engine.mps._tensors import State
 _MOST_KERNEL_BOND = 16  # BLAS overlaps states with larger bonds more quickly
 # Measured nanoseconds for a site of one overlap, with the bond D: once, times D^2 and times D^3.
 _BY_KERNEL, _BY_BLAS = (3.0, 0.0, 0.55), (0.0, 6.0, 0.5)
+_PER_SHOT, _SHOT_PER_SQUARE = 150.0, 1.0  # the same for a site of one shot
 
 
 class Block(NamedTuple):
@@ -48,3 +49,8 @@ def pair_nanoseconds(bonds: NDArray) -> float:
     """About how long it takes to overlap two states with these bonds."""
     once, per_square, per_cube = _BY_KERNEL if are_small(bonds) else _BY_BLAS
     return float((once + per_square * bonds**2 + per_cube * bonds**3).sum())
+
+
+def shot_nanoseconds(bonds: NDArray) -> float:
+    """About how long it takes to draw one shot from a state with these bonds."""
+    return float((_PER_SHOT + _SHOT_PER_SQUARE * bonds**2).sum())

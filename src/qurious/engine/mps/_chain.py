@@ -16,11 +16,11 @@ from qurious.engine._memory import require_memory, row_chunks
 from qurious.engine._options import BondError, Options
 from qurious.engine._rotations import Rotation, Turns
 from qurious.engine.lanes import WIDTH
-from qurious.engine.mps._blocks import Block, are_small, pair_nanoseconds
+from qurious.engine.mps._blocks import Block, are_small, pair_nanoseconds, shot_nanoseconds
 
-# The most that a bond may be, and the bond by which a chain is priced. Above 48, two tensors in
-# eight lanes leave the level-2 cache, so an enlarged chain runs each row alone.
-_USUAL_BONDS, _LARGE_BONDS = (48, 32), (128, 80)
+# For each size of chain, the most that a bond may be and the bond by which it is priced. Shots are
+# quicker from a sweep unless bonds are small. Large ones leave the cache unless rows run alone.
+_SIZES = {"small": (20, 16), "usual": (48, 32), "large": (128, 80)}
 _FEW_ROWS = 4  # fewer also run alone, unless the bonds are too small to fill the lanes
 _ALONE = 0.2  # the share of a block's time that one row then takes
 # Measured nanoseconds for a bond D, once and times D^3: of a visit by eight rows, and of reading a
@@ -39,7 +39,7 @@ class Chain:
     """
 
     def __init__(self, steps: list[Rotation], sites: list[int]) -> None:
-        self._most, self._typical = _USUAL_BONDS
+        self._most, self._typical = _SIZES["usual"]
         self._n_bonds = len(sites) - 1
         visits = self._visits(steps, sites)
         order = np.argsort(visits, kind="stable").tolist()
@@ -54,27 +54,28 @@ class Chain:
         bits = np.minimum(np.bincount(cuts, minlength=self._n_bonds), places)
         self.final_bonds = 2.0 ** np.minimum(bits, places[::-1]).clip(max=_MOST_BITS)
 
-    def enlarged(self) -> Self:
-        """The same chain with room for larger bonds, which is priced higher."""
-        other = copy(self)
-        other._most, other._typical = _LARGE_BONDS
+    def sized(self, size: str, max_bond: int) -> Self:
+        """The same chain with room for "small", "usual" or "large" bonds, up to `max_bond`."""
+        other, (most, typical) = copy(self), _SIZES[size]
+        other._most, other._typical = min(most, max_bond), typical
         return other
 
-    def may_refuse(self, options: Options) -> bool:
-        """Whether a state could turn out to need larger bonds than the kernel may hold."""
-        return bool(self.final_bonds.max() > min(self._most, options.max_bond))
+    @property
+    def may_refuse(self) -> bool:
+        """Whether a state could turn out to need larger bonds than there is room for."""
+        return bool(self.final_bonds.max() > self._most)
 
-    def nanoseconds(self, n_rows: int, n_pairs: int | None = None) -> float:
-        """About how long it takes to make the states, and to read them or overlap `n_pairs`."""
+    def nanoseconds(self, n_rows: int, n_pairs: int = 0, shots: int = 0) -> float:
+        """About how long it takes to make the states, and to overlap, or read and sample them."""
         bonds = self.final_bonds.clip(max=self._typical)
-        grown = np.minimum.outer(
-            2.0 ** np.arange(1, self._n_passes + 1).clip(max=_MOST_BITS), bonds
-        )
+        doubled = 2.0 ** np.arange(1, self._n_passes + 1).clip(max=_MOST_BITS)
+        grown = np.minimum.outer(doubled, bonds)
         each = (_VISIT[0] + _VISIT[1] * grown**3).sum()
-        if n_pairs is None:
+        if not n_pairs:
             each += (_READ[0] + _READ[1] * bonds**3).sum()
         n_blocks = n_rows * _ALONE if self._runs_alone(n_rows) else -(-n_rows // WIDTH)
-        return _PER_CALL + n_blocks * each + (n_pairs or 0) * pair_nanoseconds(bonds)
+        using = n_pairs * pair_nanoseconds(bonds) + n_rows * shots * shot_nanoseconds(bonds)
+        return _PER_CALL + n_blocks * each + using
 
     def blocks(self, options: Options, X: NDArray, w: NDArray) -> Iterator[Block]:
         """The rows' states, with the error bound of `final_states`. It never truncates.
@@ -84,13 +85,13 @@ class Chain:
         # Imported here, since a kernel takes some milliseconds to declare.
         from qurious.engine.mps._kernel import run_chain, stack_size, workspace_size
 
-        n, widest, side = self._n_bonds + 1, self.final_bonds.max(), self._n_passes % 2
-        most = int(min(self._most, options.max_bond, widest))
+        n, side = self._n_bonds + 1, self._n_passes % 2
+        most = int(min(self._most, self.final_bonds.max()))
         require_memory(16 * stack_size(n, most), f"Matrix product states of {n} qubits")
         workspace, stacks = np.empty(workspace_size(most)), np.empty((2, stack_size(n, most)))
         final, bonds = stacks[side, -stacks[side].ctypes.data // 8 % WIDTH :], np.empty((2, n), int)
         spare = (options.tolerance / 2 / self._n_passes) ** 2 / n
-        limits = _ROUNDING if are_small(self.final_bonds) and widest <= most else spare, most
+        limits = _ROUNDING if are_small(self.final_bonds) and not self.may_refuse else spare, most
         size = 1 if self._runs_alone(len(X)) else WIDTH
         for rows in row_chunks(len(X), 64 * len(self._paulis)):
             turns = self._turns.at(X[rows], w)
@@ -101,7 +102,7 @@ class Chain:
                 yield Block(len(some), final[: 2 * WIDTH * used], bonds[side])
 
     def _runs_alone(self, n_rows: int) -> bool:
-        is_large = self._most > _USUAL_BONDS[0]
+        is_large = self._most > _SIZES["usual"][0]
         return (is_large or n_rows < _FEW_ROWS) and not are_small(self.final_bonds)
 
     @cached_property

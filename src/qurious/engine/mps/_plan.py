@@ -19,7 +19,7 @@ from qurious.engine._lowering import lower
 from qurious.engine._options import Options
 from qurious.engine._ordering import line_up
 from qurious.engine._rotations import Rotation, rotations
-from qurious.engine.mps._blocks import pair_nanoseconds
+from qurious.engine.mps._blocks import pair_nanoseconds, shot_nanoseconds
 from qurious.engine.mps._chain import Chain
 from qurious.engine.mps._columns import Columns, columns
 from qurious.engine.mps._stars import gather
@@ -30,7 +30,6 @@ FREE_BOND = 32  # up to this size, carrying a bond costs less than compressing i
 
 # Measured nanoseconds for a site with the bond D: once, and for each row times 1, D^2 and D^3.
 _PER_SITE, _PER_ROW, _PER_SQUARE, _PER_CUBE = 60_000, 2_000, 25.0, 1.3
-_PER_SHOT, _SHOT_PER_SQUARE = 150.0, 1.0
 _COMPRESSING = 5  # a site takes this many times as long to compress as to read
 
 
@@ -79,8 +78,8 @@ class Plan:
         squares, cubes = self.bonds**2, self.bonds**3
         each = _PER_SITE + n_rows * (_PER_ROW + _PER_SQUARE * squares + _PER_CUBE * cubes)
         pairs = n_pairs * pair_nanoseconds(self.final_bonds)
-        drawing = n_rows * shots * (_PER_SHOT + _SHOT_PER_SQUARE * squares[-1])
-        return float((each[-1] + drawing).sum() + pairs + _COMPRESSING * each[:-1].sum())
+        drawing = n_rows * shots * shot_nanoseconds(self.final_bonds)
+        return float(each[-1].sum() + drawing + pairs + _COMPRESSING * each[:-1].sum())
 
     @cached_property
     def operators(self) -> tuple[list[list[Columns]], AngleTable]:
@@ -122,8 +121,13 @@ def plan(circuit: Circuit, max_bond: int) -> Plan:
 
 
 @per_circuit
-def chains(circuit: Circuit, max_bond: int) -> list[Chain]:
-    """Return the circuit as one `Chain` if its gates join only neighbours, or an empty list."""
+def chains(circuit: Circuit, max_bond: int, size: str) -> list[Chain]:
+    """Return the circuit as one `Chain` of that size, or none unless its gates join neighbours."""
+    return [chain.sized(size, max_bond) for chain in _chains(circuit, max_bond)]
+
+
+@per_circuit
+def _chains(circuit: Circuit, max_bond: int) -> list[Chain]:
     steps, sites = _steps(circuit), plan(circuit, max_bond).sites
     turns = _turns(steps)
     is_local = all(abs(sites[step.wires[0]] - sites[step.wires[-1]]) < 2 for step in turns)

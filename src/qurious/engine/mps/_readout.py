@@ -78,7 +78,12 @@ def measure(state: State, spelled: list[Word]) -> NDArray:
 
 
 def samples(
-    plan: Plan, options: Options, X: NDArray, w: NDArray, shots: int, rng: np.random.Generator
+    plan: Plan | Chain,
+    options: Options,
+    X: NDArray,
+    w: NDArray,
+    shots: int,
+    rng: np.random.Generator,
 ) -> NDArray:
     """Return bits of the shape (rows, shots, qubits). Each is drawn given those before it."""
     bits = np.empty((len(X), shots, len(plan.sites)), np.uint8)
