@@ -1,0 +1,1 @@
+"""The figures of docs/benchmarks/kernels.md. Run `python -m benchmarks.kernels --help`."""
