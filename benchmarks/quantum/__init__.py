@@ -1,1 +1,1 @@
-"""The figures of docs/quantum-data.md. Run `python -m benchmarks.quantum --help`."""
+"""The figures of docs/benchmarks/quantum-data.md. Run `python -m benchmarks.quantum --help`."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qurious import Shadows
+from qurious import Circuit, Shadows, States
 from qurious.data import annni_chain, cluster_chain, ground_states
 
 N = 10
@@ -80,6 +80,30 @@ FAMILIES = {
     "XXZ ring": (xxz, 20),
     "Cluster ring in random frames": (turned_cluster, 40),
 }
+
+
+def thermal_shadows(size, rng, shape=(1000, 100)):
+    """Thermal states of a classical Ising chain, as (snapshots, spins), and which are cold."""
+    walls = rng.uniform(0.05, 0.45, size)
+    bases, bits = rng.integers(3, size=(2, size, *shape), dtype=np.uint8)
+    for row, chance in enumerate(walls):
+        spins = np.bitwise_xor.accumulate(rng.random(shape) < chance, axis=1)
+        spins = spins ^ rng.integers(2, size=(shape[0], 1))
+        bits[row] = np.where(bases[row] == 2, spins, rng.integers(2, size=shape))
+    return Shadows(bases, bits), walls < 0.25
+
+
+def wide_circuits(size, rng, n=60):
+    """Disordered circuits between a product state and the cluster state, and their sides."""
+    circuits, angles = [], rng.uniform(0, np.pi, size)
+    for angle in angles:
+        circuit = Circuit(n)
+        for q in range(n):
+            circuit = circuit.h(q)
+        for q in range(n - 1):
+            circuit = circuit.rzz(q, q + 1, angle / 2 + rng.normal(scale=0.2))
+        circuits.append(circuit)
+    return States(circuits), angles > np.pi / 2
 
 
 def snapshots(vectors, n_snapshots, rng):

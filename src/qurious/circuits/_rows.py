@@ -23,11 +23,12 @@ class QuantumRows:
 
     @property
     def n_qubits(self) -> int:
+        """The number of qubits in each state."""
         return self._n_qubits
 
     @property
     def shape(self) -> tuple[int, int]:
-        """(n_states, n_qubits)."""
+        """The number of states and the number of qubits."""
         return len(self), self.n_qubits
 
     def __len__(self) -> int:

@@ -22,13 +22,17 @@ class Shadows(QuantumRows):
 
     Parameters
     ----------
-    bases : (n_states, n_snapshots, n_qubits), with 0, 1 and 2 for X, Y and Z. In a list of
-        (n_snapshots, n_qubits) arrays, each state may have its own number of snapshots.
-    bits : the outcomes, in the same shape: 0 for the eigenvalue +1, and 1 for -1
+    bases
+        The axis of each measurement, of the shape (n_states, n_snapshots, n_qubits), with 0, 1 and
+        2 for X, Y and Z. In a list of (n_snapshots, n_qubits) arrays, each state may have its own
+        number of snapshots.
+    bits
+        The outcomes, in the same shape: 0 for the eigenvalue +1, and 1 for -1.
 
     Raises
     ------
-    InputError : for shapes that disagree, and for a code that is out of range.
+    InputError
+        For shapes that disagree, and for a code that is out of range.
 
     Examples
     --------
@@ -61,7 +65,13 @@ class Shadows(QuantumRows):
 
     @classmethod
     def from_pennylane(cls, results: Iterable[Any]) -> Self:
-        """For each state, the (bits, recipes) of `qml.classical_shadow`, or a `ClassicalShadow`."""
+        """Make `Shadows` from PennyLane's measurements.
+
+        Parameters
+        ----------
+        results
+            For each state, the (bits, recipes) of `qml.classical_shadow`, or a `ClassicalShadow`.
+        """
         pairs = [(r.bits, r.recipes) if hasattr(r, "recipes") else r for r in results]
         if any(len(pair) != 2 or np.ndim(pair[0]) != 2 for pair in pairs):
             raise InputError(
@@ -72,12 +82,25 @@ class Shadows(QuantumRows):
 
     @classmethod
     def from_qiskit(cls, results: Iterable[Any], bases: Any) -> Self:
-        """From Qiskit's samples. Its bit k must hold qubit k, which is then our qubit k.
+        """Make `Shadows` from Qiskit's samples, with a snapshot for every shot.
 
-        `results` has an item for each state: the result of one pub, or its `BitArray`, with a
-        parameter binding for each setting; or a list with one result, `BitArray` or dictionary of
-        counts for each setting. Every shot becomes a snapshot. `bases` is (n_states, n_settings,
-        n_qubits), or (n_settings, n_qubits) for all the states, and column k is for qubit k.
+        Classical bit k must hold qubit k, which is then our qubit k. A setting is one choice of an
+        axis for every qubit.
+
+        Parameters
+        ----------
+        results
+            An item for each state: the result of one pub, or its `BitArray`, with a parameter
+            binding for each setting. Or a list with one result, `BitArray` or dictionary of counts
+            for each setting.
+        bases
+            The axes, of the shape (n_states, n_settings, n_qubits), or (n_settings, n_qubits) if
+            all the states share them. Column k is for qubit k.
+
+        Examples
+        --------
+        >>> Shadows.from_qiskit([[{"00": 3, "11": 2}, {"01": 5}]], [[2, 2], [0, 1]])
+        <Shadows: 1 states of 2 qubits, 10 snapshots each>
         """
         found = [_settings(result) for result in results]
         shared = len(bases) and np.ndim(bases[0]) == 1
@@ -93,11 +116,11 @@ class Shadows(QuantumRows):
 
     @property
     def n_snapshots(self) -> NDArray:
-        """The number for each state."""
+        """The number of snapshots of each state."""
         return np.array([len(codes) for codes in self._items], int)
 
     def snapshots(self, row: int) -> tuple[NDArray, NDArray]:
-        """The bases and the bits of one state, each (n_snapshots, n_qubits)."""
+        """Return the bases and the bits of one state, each of the shape (n_snapshots, n_qubits)."""
         return self._items[row] >> 1, self._items[row] & 1
 
     def __repr__(self) -> str:

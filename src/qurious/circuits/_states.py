@@ -34,17 +34,26 @@ class States(QuantumRows):
 
     Parameters
     ----------
-    states : state vectors (n_states, 2^n) or density matrices (n_states, 2^n, 2^n), in which qubit
-        0 is the leftmost bit; or a list of circuits, ours or Qiskit's, with no free parameters. A
-        list of Qiskit's `Statevector` or `DensityMatrix` is converted from Qiskit's bit order.
+    states
+        State vectors of the shape (n_states, 2^n), or density matrices of the shape (n_states,
+        2^n, 2^n), in which qubit 0 is the leftmost bit. Or a list of circuits with no free
+        parameters, ours or Qiskit's, which may be wide. A list of Qiskit's `Statevector` or
+        `DensityMatrix` is converted from Qiskit's bit order, but their bare arrays are not.
 
     Attributes
     ----------
-    kind : "vectors", "density matrices" or "circuits"
+    kind
+        "vectors", "density matrices" or "circuits".
 
     Raises
     ------
-    InputError : for states of different sizes, and for one that is not normalised or not physical.
+    InputError
+        For states of different sizes, and for one that is not normalised or not physical.
+
+    Notes
+    -----
+    On a Qiskit device, or a simulator with gate noise, a vector is loaded with 2^n - n - 1
+    two-qubit gates before routing. A density matrix is loaded as a pure state of up to 2n qubits.
 
     Examples
     --------
@@ -72,13 +81,16 @@ class States(QuantumRows):
         super().__init__(items, n_qubits)
 
     def to_numpy(self) -> NDArray:
-        """The vectors or the density matrices as one array, which is real if they all are."""
+        """Return the vectors or the density matrices as one array, which is real if they all are.
+
+        Raises `InputError` for circuits.
+        """
         if self.kind == "circuits":
             raise InputError("These states are circuits. Simulator().states gives their vectors.")
         return np.array(self._items.tolist())
 
     def preparations(self) -> list[Preparation]:
-        """The states in groups, each of which one parametrised circuit prepares.
+        """Return the states in groups, each of which one parametrised circuit prepares.
 
         Circuits that differ only in their angles form a group. Amplitudes are loaded, and a
         density matrix is loaded as a pure state of more qubits.

@@ -16,9 +16,18 @@ Seed = int | np.random.Generator | None
 
 
 class GroundStates(NamedTuple):
-    """One of the `vectors` and one of the `phases` for each of the `points`.
+    """The ground states of a spin chain at some points of its phase diagram.
 
-    The points' two columns are the couplings called `names`. `qurious.States` takes the vectors.
+    Attributes
+    ----------
+    vectors
+        The amplitudes, of the shape (n_points, 2^n). `qurious.States` takes them.
+    phases
+        The name of each point's phase.
+    points
+        The two couplings of each point.
+    names
+        The names of those couplings.
     """
 
     vectors: NDArray
@@ -30,11 +39,33 @@ class GroundStates(NamedTuple):
 def cluster_chain(
     n_spins: int = 10, points: int | ArrayLike = 300, random_state: Seed = None
 ) -> GroundStates:
-    """Ground states of the ring H = sum Z_j - J1 X_j X_j+1 - J2 X_j-1 Z_j X_j+1.
+    r"""Ground states of the cluster ring, which has four phases.
 
-    `points` are rows (J1, J2), or a number of them to draw from [-4, 4]^2. The phases are exact for
-    a long ring, from free fermions: "trivial", "ferromagnet", "antiferromagnet" and "cluster",
-    which is the one that a symmetry protects. The model is that of Caro et al., arXiv:2111.05292.
+    .. math:: H = \sum_j Z_j - J_1 X_j X_{j+1} - J_2 X_{j-1} Z_j X_{j+1}
+
+    The phases are "trivial", "ferromagnet", "antiferromagnet" and "cluster", which is the one that
+    a symmetry protects. The labels are exact for a long ring, from free fermions. The borders are
+    `|J1| = |1 + J2|`, and `J2 = 1` for `|J1| < 2`. The model is that of Caro et al.,
+    arXiv:2111.05292.
+
+    Parameters
+    ----------
+    n_spins
+        The number of spins, from 3 to 16.
+    points
+        Rows of the couplings (J1, J2), or a number of them to draw, each from -4 to 4.
+    random_state
+        Seeds the points that are drawn.
+
+    Returns
+    -------
+    GroundStates
+        The states, their phases and their couplings.
+
+    Examples
+    --------
+    >>> cluster_chain(6, [[0, 0], [3, 0], [0, 3]]).phases.tolist()
+    ['trivial', 'ferromagnet', 'cluster']
     """
     points = _points(n_spins, points, [-4, -4], [4, 4], random_state)
     terms = [_chain(n_spins, letters, ring=True) for letters in ("Z", "XX", "XZX")]
@@ -53,13 +84,38 @@ def cluster_chain(
 def annni_chain(
     n_spins: int = 10, points: int | ArrayLike = 300, random_state: Seed = None
 ) -> GroundStates:
-    """Ground states of the open chain H = -sum X_j X_j+1 + kappa sum X_j X_j+2 - h sum Z_j.
+    r"""Ground states of the open ANNNI chain, which has three phases.
 
-    `points` are rows (kappa, h), or a number of them to draw from [0, 1] x [0, 2]. The phases are
-    "ferromagnet", "paramagnet" and "antiphase". They are exact only on the axes: a long chain
-    changes phase at h = 1 if kappa = 0, and at kappa = 1/2 if h = 0. Elsewhere they follow the
-    approximate borders h = (1 - kappa) / kappa (1 - sqrt((1 - 3 kappa + 4 kappa^2) / (1 - kappa)))
-    and h = 1.05 sqrt((kappa - 0.5)(kappa - 0.1)). The thin floating phase counts as antiphase.
+    .. math:: H = \sum_j -X_j X_{j+1} + \kappa X_j X_{j+2} - h Z_j
+
+    The phases are "ferromagnet", "paramagnet" and "antiphase". The labels are exact only on the
+    axes: a long chain changes phase at h = 1 if kappa = 0, and at kappa = 1/2 if h = 0. Elsewhere
+    they follow two approximate borders, and the thin floating phase counts as antiphase:
+
+    .. math::
+
+        h = \frac{1 - \kappa}{\kappa}
+            \left(1 - \sqrt{\frac{1 - 3\kappa + 4\kappa^2}{1 - \kappa}}\right),
+        \qquad h = 1.05 \sqrt{(\kappa - 0.5)(\kappa - 0.1)}
+
+    Parameters
+    ----------
+    n_spins
+        The number of spins, from 3 to 16.
+    points
+        Rows of (kappa, h), or a number of them to draw, with kappa from 0 to 1 and h from 0 to 2.
+    random_state
+        Seeds the points that are drawn.
+
+    Returns
+    -------
+    GroundStates
+        The states, their phases and their couplings.
+
+    Examples
+    --------
+    >>> annni_chain(6, [[0.1, 0.1], [0.9, 0.1]]).phases.tolist()
+    ['ferromagnet', 'antiphase']
     """
     points = _points(n_spins, points, [0, 0], [1, 2], random_state)
     kappa, h = points.T
@@ -75,13 +131,33 @@ def annni_chain(
 
 
 def ground_states(terms: Sequence[Mapping[str, float]], couplings: ArrayLike) -> NDArray:
-    """The lowest state of H = sum_k c_k terms[k], for each row c of `couplings`.
+    r"""Find the ground states of your own family of Hamiltonians, exactly.
 
-    A term is a dictionary from Pauli strings to coefficients, and letter k is for qubit k. Where
-    H keeps the product of all Z, each state has one value of it, even if both are equally low.
+    .. math:: H = \sum_k c_k T_k
 
-    Returns (n_rows, 2^n) vectors. Raises `InputError` for more than 16 qubits.
+    Where H keeps the product of all Z, each state has one value of it, even if both are equally
+    low.
 
+    Parameters
+    ----------
+    terms
+        The operators T. Each is a dictionary from Pauli strings to coefficients, in which letter k
+        is for qubit k.
+    couplings
+        A row of the numbers c for each state.
+
+    Returns
+    -------
+    ndarray
+        The vectors, of the shape (n_rows, 2^n).
+
+    Raises
+    ------
+    InputError
+        For more than 16 qubits, or more than 100 million amplitudes in all.
+
+    Examples
+    --------
     >>> ground_states([{"XX": -1.0}, {"ZI": -1.0, "IZ": -1.0}], [[0.0, 1.0]]).round(3) + 0
     array([[1., 0., 0., 0.]])
     """

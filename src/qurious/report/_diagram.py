@@ -26,13 +26,38 @@ def phase_diagram(
     names: Sequence[str] = ("", ""),
     chances: ArrayLike | None = None,
 ) -> Figure:
-    """Draw what an `ActiveLearner` has made of its pool, whose rows lie at these `points`.
+    """Draw the classes that an `ActiveLearner` has found in its pool, over two coordinates.
 
-    Each class has a colour, and the hatched band is where none has a probability of 0.8. The
-    large marks are the rows that were labelled. `names` go on the axes. `chances` are the pool's
-    class probabilities, which the model is asked for unless they are given.
+    Each class has a colour, and the hatched band is where none has a probability of 0.8. The large
+    marks are the rows that were labelled, and the dots are the rest.
 
-    Returns a Matplotlib figure. Raises `InputError` unless each row has two finite coordinates.
+    Parameters
+    ----------
+    learner
+        A trained learner of classes.
+    points
+        Two coordinates for each row of its pool, such as the couplings of a Hamiltonian.
+    names
+        The titles of the two axes.
+    chances
+        The pool's class probabilities. By default the model is asked for them.
+
+    Returns
+    -------
+    Figure
+        A Matplotlib figure.
+
+    Raises
+    ------
+    InputError
+        Unless each row has two finite coordinates.
+
+    Examples
+    --------
+    >>> from qurious import ActiveLearner
+    >>> points = np.random.default_rng(0).normal(size=(60, 2))
+    >>> learner = ActiveLearner(random_state=0).fit(points, points[:, 0] > 0, max_labels=6)
+    >>> phase_diagram(learner, points, ("x", "y")).savefig("diagram.png")
     """
     xy, classes = np.asarray(points, float), learner.classes_
     if xy.shape[1:] != (2,) or len(xy) <= learner.queried_.max() or not np.isfinite(xy).all():

@@ -59,9 +59,9 @@ class KernelPrediction(KernelTraining):
             return measure_scores(kernel, X, score, self._needs_more_shots, rng, with_noise)
 
     def _guide(self, rng: np.random.Generator) -> Guide:
-        def doubt(values: NDArray, draws: NDArray) -> NDArray:
+        def is_uncertain(values: NDArray, draws: NDArray) -> NDArray:
             scores, *moved = (self._scores(self._table(each), rng) for each in (values, *draws))
             return self._needs_more_shots(scores, np.std(moved, axis=0))
 
         assert isinstance(self.kernel_, LocalKernel)
-        return Guide(self.kernel_.scales**2, doubt)
+        return Guide(self.kernel_.scales**2, is_uncertain)

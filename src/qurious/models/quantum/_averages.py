@@ -30,10 +30,11 @@ _NEGLIGIBLE = 1e-7  # of the largest column's variance
 
 @dataclass(frozen=True, eq=False)
 class Averages:
-    """Column `members[0, i]` is an average that includes the string `members[1, i]`.
+    """A reader's columns, each of which is the average of some Pauli strings.
 
-    `usual` is each string's mean over the states. It is taken off before averaging, so it does not
-    matter which of a column's strings were measured most.
+    Column `members[0, i]` includes the string `members[1, i]`. `usual` is each string's mean over
+    the states. It is taken off before averaging, so it does not matter which of a column's
+    strings were measured most.
     """
 
     strings: PauliStrings
@@ -42,13 +43,14 @@ class Averages:
 
     @cached_property
     def matrix(self) -> sparse.csr_array:
-        """(n_strings, n_columns), with 1 for each member."""
+        """A matrix of the shape (n_strings, n_columns), with 1 for each member."""
         columns, strings = self.members
         shape = len(self.strings), columns.max() + 1
         return sparse.csr_array((np.ones(len(columns)), (strings, columns)), shape)
 
     @cached_property
     def sizes(self) -> NDArray:
+        """The number of strings in each column."""
         return np.bincount(self.members[0])
 
     @cached_property
@@ -63,17 +65,17 @@ class Averages:
 
     @cached_property
     def shot_variance(self) -> NDArray:
-        """The most that one shot of each column can have."""
+        """The largest variance that one shot of each column can have."""
         return np.maximum((1 - self.usual**2) @ self.matrix / self.sizes, _LEAST_NOISE)
 
     def variance(self, columns: Tally) -> NDArray:
-        """That of each column's true value over the states, with the shot noise taken off."""
+        """The variance of each column's true value over the states, without the shot noise."""
         n_seen, totals = (columns.counts > 0).sum(axis=0), columns.counts.sum(axis=0)
         excess = (columns.sums * columns.means).sum(axis=0) - (n_seen - 1) * self.shot_variance
         return (excess / np.maximum(totals - n_seen, 1)).clip(0, self.shot_variance) * (n_seen > 1)
 
     def names(self) -> list[str]:
-        """Such as "X0 Z1 X2", or "X0 Z1 X2 (mean of 10)" for the first of several strings."""
+        """The columns' names, such as "X0 Z1 X2", or "X0 Z1 X2 (mean of 10)" for an average."""
         by_column, names = self.matrix.tocsc(), []
         for column, size in enumerate(self.sizes):
             first = by_column.indices[by_column.indptr[column] : by_column.indptr[column + 1]].min()

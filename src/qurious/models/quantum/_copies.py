@@ -19,7 +19,7 @@ _USUAL_COPIES, _PRECISE_COPIES = 100, 1000
 _SURVEY_SETTINGS = 27  # the fewest that can give every string on three neighbours
 _SURVEY_SHARE, _MOST_SURVEY_SHARE = 0.2, 0.5  # of the copies of many states, and of a few
 _FEWEST_SURVEYED = 48  # states; fewer may miss a small phase
-# A new state gets the first share of the mean number of copies. While it is in doubt it gets the
+# A new state gets the first share of the mean number of copies. While it is uncertain it gets the
 # next, as far as the other states have left enough.
 _ROUNDS = 0.4, 0.6, 2.0, 4.0
 _MOST_UNUSED = 0.1  # of the copies, so that all the settings can have equal shots
@@ -87,7 +87,7 @@ class Copies:
         bases: NDArray,
         is_uncertain: Callable[[Tally], NDArray] | None,
     ) -> Tally:
-        """The columns' tally from `copies` a state at most, on average. Those in doubt get more."""
+        """The columns' tally from `copies` a state at most, on average. Uncertain ones get more."""
         rows, strings = np.arange(len(self.states)), averages.strings
         copies = self.affordable(copies)
         if is_uncertain is None or jobs_are_scarce(self.device):

@@ -21,7 +21,11 @@ _LEAST_VARIANCE, _LEAST_SHOT_VARIANCE = 1e-6, 0.05
 
 @dataclass(frozen=True, eq=False)
 class Factors:
-    """W is `loadings`. Each column has the variance `own` beside it, and `noise` for one shot."""
+    """A factor analysis of a reader's columns, which takes shot noise out of them.
+
+    `loadings` tie the columns to the factors. Each column also has a variance of its `own`, and the
+    variance `noise` for one shot.
+    """
 
     loadings: NDArray
     own: NDArray
@@ -29,7 +33,7 @@ class Factors:
 
     @staticmethod
     def fit(columns: Tally, variance: NDArray, shot_variance: NDArray) -> Factors:
-        """From centred columns, the `variance` of their true values, and their total variance."""
+        """Fit to centred columns, given the `variance` of their true values and that of a shot."""
         variance = np.maximum(variance, _LEAST_VARIANCE)
         noise = np.maximum(shot_variance - variance, _LEAST_SHOT_VARIANCE)
         (n_rows, n_columns), means = columns.sums.shape, columns.means
@@ -51,16 +55,16 @@ class Factors:
 
     @property
     def variance(self) -> NDArray:
-        """That of each column's true value."""
+        """The variance of each column's true value."""
         return (self.loadings**2).sum(axis=1) + self.own
 
     def expected(self, columns: Tally) -> NDArray:
-        """(n_rows, n_columns): the posterior mean. A column with many shots keeps its own value."""
+        """Each row's posterior mean. A column with many shots keeps its own value."""
         precisions, z, _ = self._posterior(columns)
         return self._given(z, columns, precisions)
 
     def draws(self, columns: Tally, n_draws: int, rng: np.random.Generator) -> NDArray:
-        """(n_draws, n_rows, n_columns) from the posterior."""
+        """Draws from the posterior, of the shape (n_draws, n_rows, n_columns)."""
         precisions, z, covariance = self._posterior(columns)
         steps = np.linalg.cholesky(covariance) @ rng.standard_normal((n_draws, *z.shape, 1))
         spread = np.sqrt(self.own * (1 - self.own * precisions).clip(min=0))

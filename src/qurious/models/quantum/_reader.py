@@ -31,37 +31,68 @@ _UNGUIDED_SHARE = 0.1  # of the importance, so that the bases still show a state
 class Guide(NamedTuple):
     """What a trained model knows of where copies are worth spending.
 
-    `importance` is the weight that its labels have given to each scaled column. `doubt` takes the
-    values of some rows, and draws of what they might truly be, to a mask of those in doubt.
+    `importance` is the weight that its labels have given to each scaled column. `is_uncertain`
+    takes some rows' values, and draws of what they might truly be, to a mask of the uncertain rows.
     """
 
     importance: NDArray
-    doubt: Callable[[NDArray, NDArray], NDArray]
+    is_uncertain: Callable[[NDArray, NDArray], NDArray]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class PauliReader(TransformerMixin, BaseEstimator):
     """Turn `States` or `Shadows` into the expectation values that tell them apart.
 
-    It looks at every Pauli string on one qubit, on two that are at most 16 apart around a ring,
-    and on three neighbours. It averages those that a symmetry makes equal, keeps those that vary
-    by more than their shot noise, and takes out what noise it can. No label is needed. Models make
-    their own reader, and take these options through `reader=`.
+    It is a scikit-learn transformer that needs no labels, so it can stand before any estimator in
+    a pipeline. qurious's models make their own, and take these options through `reader=`.
 
     Parameters
     ----------
-    symmetry : "auto" tests translations and exchanges of axes on the data. "translation", or a
-        list of permutations of the qubits, is taken on trust. None averages nothing.
-    observables : more Pauli strings to look at, such as "XZZZXIII". Letter k is for qubit k.
-    copies : the mean number of shots for each of `States` on a sampled device. None is 100, or
+    symmetry
+        "auto" tests translations and exchanges of axes on the data. "translation", or a list of
+        permutations of the qubits, is taken on trust. None averages nothing.
+    observables
+        More Pauli strings to look at, such as "XZZZXIII". Letter k is for qubit k.
+    copies
+        The mean number of shots for each of `States` on a sampled device. By default it is 100, or
         1,000 for a regressor, but no more than the device's `shots`. A budget lowers it.
-    device : where `States` are read. An exact one calculates; a sampled one only measures.
-    random_state : seeds the shots.
+    device
+        Where `States` are read, when the reader is used alone. An exact device calculates, and a
+        sampled one only measures.
+    random_state
+        Seeds the shots.
 
     Attributes
     ----------
-    names_ : the columns, those that vary most first, such as "X0 Z1 X2 (mean of 10)"
-    n_qubits_, copies_ : the width of the states, and the mean shots that a new one will get
+    names_
+        The columns, those that vary most first. "X0 Z1 X2 (mean of 10)" is the average of ten
+        strings that a symmetry makes equal.
+    n_qubits_
+        The width of the states.
+    copies_
+        The mean number of shots that a new state will get.
+
+    Notes
+    -----
+    The table is made in four steps:
+
+    1. Every Pauli string is tallied on one qubit, on two that are up to 16 apart around a ring,
+       and on three neighbours. The time is linear in the snapshots and, past 33 qubits, in the
+       qubits.
+    2. Strings that a translation by one or two sites, or an exchange of axes, makes equal are
+       averaged. A string gets a column of its own only if it differs by more than shot noise, so
+       open ends, disorder and lattices need no option.
+    3. Up to 512 columns are kept, which vary from state to state by more than shot noise.
+    4. Each value is shrunk by its known variance, towards what the state's other columns imply.
+
+    On a sampled device, a fifth of the copies (up to half, with few states) survey some states in
+    27 settings of the bases. The rest measure every state in the 12 settings that best fix the
+    columns that varied. In a kernel model's prediction, each state first gets 40% of its copies,
+    and one whose class is uncertain gets up to seven times the mean. A kernel model leaves a noisy
+    device's errors uncorrected and learns them with the states, since a correction from a few
+    shots a circuit adds more noise than it removes.
+
+    The bases are chosen as by Huang, Kueng and Preskill, arXiv:2103.07510.
 
     Examples
     --------
@@ -79,7 +110,7 @@ class PauliReader(TransformerMixin, BaseEstimator):
     random_state: Any = None
 
     def fit(self, X: QuantumRows, y: object = None) -> Self:
-        """Choose the columns. `y` is not used."""
+        """Choose the columns from these `States` or `Shadows`, and return the reader."""
         self.fit_transform(X)
         return self
 
@@ -88,11 +119,15 @@ class PauliReader(TransformerMixin, BaseEstimator):
         return self.values(self.learn(X, self._device, np.random.default_rng(self.random_state)))
 
     def transform(self, X: QuantumRows) -> NDArray:
-        """(n_states, n_columns) expectation values."""
+        """Return the expectation values, of the shape (n_states, n_columns).
+
+        Raises `InputError` unless `X` is `States` or `Shadows` of as many qubits as in `fit`.
+        """
         check_is_fitted(self)
         return self.values(self.read(X, self._device, np.random.default_rng(self.random_state)))
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray:
+        """Return `names_` as an array."""
         return np.array(self.names_, object)
 
     def learn(
@@ -142,7 +177,7 @@ class PauliReader(TransformerMixin, BaseEstimator):
 
         def is_uncertain(columns: Tally) -> NDArray:
             draws = self.factors_.draws(columns, _N_DRAWS, rng) + averages.centre
-            return guide.doubt(self.values(columns), draws)
+            return guide.is_uncertain(self.values(columns), draws)
 
         return copies.spend(self.copies_, averages, self._bases(guide.importance), is_uncertain)
 

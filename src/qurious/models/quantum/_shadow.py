@@ -24,7 +24,7 @@ _VAGUE = 1e6  # a prior variance under which each estimate stays as it was measu
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ShadowReader(PauliReader):
-    """What `kernel="shadow"` reads: no averages, no choice of columns, and the noise left in."""
+    """The reader for `kernel="shadow"`, which keeps every string and leaves the noise in."""
 
     def _strings(self) -> PauliStrings:
         n, rng = self.n_qubits_, np.random.default_rng(0)
