@@ -1,4 +1,4 @@
-"""Wall time and peak memory of every command, each in a new process.
+"""Processor time and peak memory of every command, each in a new process.
 
 python -m benchmarks.commands start   # learn wine, beside the imports that it cannot do without
 python -m benchmarks.commands each    # every command, on a small input
@@ -10,7 +10,6 @@ import os
 import shlex
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from shutil import copytree
@@ -68,10 +67,11 @@ Row = dict[str, object]
 
 
 def measure(command: str, folder: str) -> tuple[float, float]:
-    """Seconds and MiB."""
+    """Processor seconds and MiB. With more threads, their idle spinning would count too."""
     variables = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    variables |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     program, *arguments = shlex.split(command)
-    log, began = Path(folder, "log.txt"), time.perf_counter()
+    log = Path(folder, "log.txt")
     with log.open("wb") as errors:
         process = subprocess.Popen(
             [sys.executable, *["-m", "qurious"] * (program == "qurious"), *arguments],
@@ -82,7 +82,7 @@ def measure(command: str, folder: str) -> tuple[float, float]:
             stderr=errors,
         )
     _, status, usage = os.wait4(process.pid, 0)
-    seconds, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
+    seconds, process.returncode = usage.ru_utime + usage.ru_stime, os.waitstatus_to_exitcode(status)
     if process.returncode != (2 if "svm" in command else 0):
         sys.exit(f"{command} ended with {process.returncode}:\n{log.read_text()}")
     return seconds, usage.ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)
