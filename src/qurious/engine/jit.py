@@ -11,7 +11,7 @@ from typing import Any
 from numba import njit
 
 
-def compiled(function: Callable[..., Any], **options: bool) -> Any:
+def compiled(function: Callable[..., Any], **options: object) -> Any:
     """A kernel that Python calls."""
     options |= {"nogil": True, **_if_known(no_cfunc_wrapper=True)}
     try:

@@ -9,6 +9,7 @@ from qurious.measurement._allocation import (
     measure_adaptively,
     single_round,
     times_affordable,
+    worthwhile_shots,
 )
 from qurious.measurement._bases import Basis, bases
 from qurious.measurement._correction import Correction
@@ -74,4 +75,5 @@ __all__ = [
     "tally",
     "tally_shadows",
     "times_affordable",
+    "worthwhile_shots",
 ]

@@ -50,6 +50,17 @@ def affordable_rows(
     return bisect_left(range(1, n_rows + 1), True, key=lambda rows: times(rows) < floor)
 
 
+def worthwhile_shots(device: Prices, n_circuits: int, least: int, most: int) -> int:
+    """The shots, from `least` to `most`, that take as long as starting the job and its circuits.
+
+    Fewer would save little time.
+    """
+    shots, overhead = min(least, most), device.quote(n_circuits, 1).device_seconds
+    while shots < most and device.quote(n_circuits, shots).device_seconds < 2 * overhead:
+        shots = min(2 * shots, most)
+    return shots
+
+
 def single_round(device: Prices, n_circuits: int, first: int, most: int, share: float = 1.0) -> int:
     """Where jobs are scarce, the shots of one round in place of several from `first` to `most`.
 
@@ -104,11 +115,7 @@ def measure_adaptively(
     if jobs_are_scarce(device):
         shots = single_round(device, n_rows * circuits_per_row, first, most)
         return measure(np.arange(n_rows), shots)
-    totals = [min(first, most)]
-    # Fewer shots save little while the time goes on starting jobs and circuits.
-    overhead = device.quote(n_rows, 1).device_seconds
-    while totals[0] < most and device.quote(n_rows, totals[0]).device_seconds < 2 * overhead:
-        totals[0] = min(2 * totals[0], most)
+    totals = [worthwhile_shots(device, n_rows, first, most)]
     while totals[-1] < most:
         totals.append(min(GROWTH * totals[-1], most))
     pooled: Estimates

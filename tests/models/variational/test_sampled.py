@@ -15,6 +15,8 @@ from qurious import (
 )
 from qurious.devices import Timing
 from qurious.errors import InputError
+from qurious.models.variational._gaussian_process import most_informative
+from qurious.models.variational._learnt_circuit import LearntCircuit
 from qurious.models.variational._natural import _sample
 from qurious.models.variational._objective import Objective
 from qurious.models.variational._optimizers import Schedule
@@ -54,16 +56,59 @@ def test_a_sampled_boundary_curves_when_it_must():
 
 
 @pytest.mark.parametrize(
-    ("optimizer", "table"),
-    [("natural", datasets.load_breast_cancer), ("rotosolve", datasets.load_wine)],
+    ("circuit", "table", "most_shots"),
+    [
+        ("vqc", datasets.load_breast_cancer, 40_000),
+        ("nevqc", datasets.load_breast_cancer, 250_000),
+        ("vqc", datasets.load_iris, 250_000),
+        ("zz", datasets.load_wine, 250_000),
+        ("amplitude", datasets.load_iris, 400_000),
+    ],
 )
-def test_a_larger_circuit_gets_the_trainer_that_suits_and_stops_by_itself(optimizer, table):
+def test_a_larger_circuit_stops_by_itself_near_exact_training(circuit, table, most_shots):
     rows, labels = table(return_X_y=True)
-    fitted = model("angle", n_layers=3).fit(rows, labels)
-    assert (fitted.stop_reason_, fitted.cost_.shots < 250_000) == ("converged", True)
-    assert fitted.cost_ == model("angle", n_layers=3, optimizer=optimizer).fit(rows, labels).cost_
-    noiseless = model("angle", n_layers=3, device=None).fit(rows, labels)
-    assert fitted.score(rows, labels) > noiseless.score(rows, labels) - 0.07
+    fitted = model(circuit).fit(rows, labels)
+    assert (fitted.stop_reason_, fitted.simulated_circuits_) == ("converged", 0)
+    assert fitted.cost_.shots < most_shots
+    assert fitted.cost_.circuits < 2000
+    exact = model(circuit, device=None).fit(rows, labels).score(rows, labels)
+    assert fitted.set_params(device=None).score(rows, labels) > exact - 0.03
+
+
+@pytest.mark.parametrize("labels", [Y, 1 - Y])
+def test_a_few_thousand_shots_teach_either_order_of_the_classes(labels):
+    fitted = model("angle", loss="squared_error", budget=Budget(shots=3000)).fit(X, labels)
+    assert (fitted.stop_reason_, 2900 < fitted.cost_.shots <= 3000) == ("budget", True)
+    assert fitted.set_params(device=None).score(X, labels) > 0.88
+
+
+def test_rounds_take_more_shots_where_starting_a_circuit_is_slow():
+    def shots_each(**options):
+        cost = model("angle", max_iter=1, **options).fit(X, Y).cost_
+        return cost.shots / cost.circuits
+
+    assert shots_each() < 8
+    assert shots_each(train_shots=50) == 50
+    assert 100 <= shots_each(device=Simulator(shots=1024, timing=Timing(0, 0.1, 1e-3))) < 250
+
+
+def test_the_learnt_circuit_has_the_values_and_slopes_of_the_real_one():
+    circuit = Circuit(2).load([0], [0, 1]).hwp(1, weight(0) * feature(2)).cx(1, 0).ry(0, weight(1))
+    rng, w = np.random.default_rng(0), np.array([0.4, -0.7])
+    rows, learnt = rng.normal(size=(50, 3)), LearntCircuit(circuit, ("ZI",), 3)
+    learnt.measure(
+        Simulator(shots=100_000), learnt.candidates(rows[:40], w, 300, rng), 100_000, rng
+    )
+    values, slopes = Simulator().gradient(circuit, "ZI", rows[40:], w)
+    assert_allclose(learnt.values(rows[40:], w)[:, 0], values, atol=0.01)
+    assert_allclose(learnt.slopes(rows[40:], w)[:, 0], slopes, atol=0.03)
+
+
+def test_circuits_are_chosen_for_what_the_earlier_choices_left_unknown():
+    # Three candidates measure a, a again and b, where a matters twice as much as b.
+    among, with_vector = np.array([[1, 1, 0], [1, 1, 0], [0, 0, 1.0]]), np.array([[2], [2], [1.0]])
+    assert most_informative(among[None], with_vector[None], np.array([0.01]), 2) == [0, 2]
+    assert most_informative(among[None], with_vector[None], np.array([100.0]), 2) == [0, 0]
 
 
 def test_gradients_bought_for_a_few_rows_are_unbiased():

@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 
 from qurious.circuits import Angle, AngleTable, Circuit, feature, trained_coefficients
 from qurious.errors import InputError
-from qurious.measurement import affordable_shots, frequencies, jobs_are_scarce
+from qurious.measurement import affordable_shots, frequencies
 from qurious.models.variational._early_stopping import EarlyStopping
 from qurious.models.variational._objective import Objective
 from qurious.models.variational._optimizers import Report, Schedule, batches
@@ -76,26 +76,6 @@ def rotosolve(objective: Objective, theta: NDArray, schedule: Schedule, report: 
             if last - loss < schedule.tol:
                 return
             last = loss
-
-
-def suits_rotosolve(objective: Objective) -> bool:
-    """Whether each trainable gate has one weight of its own, and whole sweeps of small jobs pay.
-
-    Fitting the read-out exactly at each step wins with three classes or more. Post-selection is
-    left to a trainer that adapts its shots to what is kept.
-    """
-    owned, device = _owners(objective), objective.device
-    if {len(indices) for indices in owned.values()} != {1} or _shared_weight(owned) is not None:
-        return False
-    one, two = (device.quote(n * 3 * BATCH_SIZE, _SHOTS) for n in (1, 2))
-    return (
-        len(objective.readout.signs) > 2
-        and two.device_seconds >= 1.5 * one.device_seconds
-        and device.times_affordable(one) >= _PLANNED_SWEEPS * len(owned)
-        and not objective.circuit.post_selects
-        and not trained_coefficients(objective.readout.observables)
-        and not jobs_are_scarce(device)
-    )
 
 
 def _owners(objective: Objective) -> dict[int, list[int]]:

@@ -12,11 +12,12 @@ from qurious.models.variational._ansatz import Ansatz
 from qurious.models.variational._bayes import suits_posterior
 from qurious.models.variational._large_steps import large_steps
 from qurious.models.variational._lbfgs import lbfgs
+from qurious.models.variational._model_based import model_based, suits_model_based
 from qurious.models.variational._natural import MOST_PARAMETERS, natural
 from qurious.models.variational._newton import newton, suits_newton
 from qurious.models.variational._objective import Objective
 from qurious.models.variational._optimizers import Report, Schedule, adam, spsa
-from qurious.models.variational._rotosolve import BATCH_SIZE, rotosolve, suits_rotosolve
+from qurious.models.variational._rotosolve import BATCH_SIZE, rotosolve
 
 _NAMED = ("lbfgs", "natural", "adam", "spsa", "rotosolve")  # those that a user may ask for
 _PARTIAL_STEPS = 10  # enough to learn from a batch, and too few to forget the earlier ones
@@ -77,9 +78,9 @@ class Case(NamedTuple):
         return self.objective.noiseless and self.options.automatic and not self.options.partial
 
     @property
-    def is_brief(self) -> bool:
-        """Whether there will be only a few steps, which should then move every weight at once."""
-        return self.is_round or self.options.partial or self.options.max_iter is not None
+    def is_whole(self) -> bool:
+        """Whether this is a whole training, of a kind left open, and not a few steps onwards."""
+        return self.options.automatic and not (self.is_round or self.options.partial)
 
 
 class Trainer(NamedTuple):
@@ -101,10 +102,11 @@ TRAINERS = {
     "newton": Trainer(newton, 400, lambda case: case.is_smooth and suits_newton(case.objective)),
     "lbfgs": Trainer(lbfgs, 400, lambda case: case.is_smooth),
     "adam": Trainer(adam, 200, _needs_adam),
-    "rotosolve": Trainer(
-        rotosolve, 1000, lambda c: not c.is_brief and suits_rotosolve(c.objective)
+    "model_based": Trainer(
+        model_based, 100, lambda case: case.is_whole and suits_model_based(case.objective)
     ),
     "natural": Trainer(natural, 300, lambda case: True),
+    "rotosolve": Trainer(rotosolve, 1000, lambda case: False),
     "spsa": Trainer(spsa, 1000, lambda case: False, learning_rate=0.03),
 }
 
@@ -127,7 +129,7 @@ def plan_steps(options: Options, objective: Objective, n_new: int | None = None)
         schedule = schedule._replace(max_iter=n_steps, n_new=n_new, share=_ROUND_SHARE)
     if not objective.noiseless and jobs_are_scarce(objective.device):
         return large_steps(objective, schedule, is_named=options.max_iter is not None)
-    if objective.noiseless or name in ("lbfgs", "natural"):
+    if objective.noiseless or name in ("lbfgs", "natural", "model_based"):
         return schedule
     if name == "rotosolve":
         return schedule._replace(batch_size=options.batch_size or BATCH_SIZE)
