@@ -70,3 +70,10 @@ def test_a_model_predicts_on_another_device_within_a_budget(model, tmp_path):
     assert (sampled.predictions == predict(path, "iris").predictions).mean() > 0.93
     with pytest.raises(DeviceError, match="needs a budget"):
         predict(path, "iris", device="ibm_nowhere")
+
+
+def test_a_circuit_that_would_take_too_long_to_emulate_is_priced_without_that():
+    wide = {"model": "projected", "feature_map": "zz", "n_qubits": 30, "n_layers": 24}
+    forecast = rehearse("breast-cancer", device="ibm_nowhere", max_labels=4, **wide)
+    assert (forecast.accuracy, forecast.largest_circuit.n_qubits) == (None, 30)
+    assert forecast.scoring.shots > 0

@@ -9,6 +9,7 @@ from qurious.circuits import prune
 from qurious.devices._base import Generator
 from qurious.devices._device import Device
 from qurious.devices._inputs import check_width
+from qurious.devices._sampling import MOST_EMULATED_SECONDS
 from qurious.devices._simulator import Simulator
 from qurious.devices.mitigation import Noise
 from qurious.measurement import Estimates, Job, Samples
@@ -18,7 +19,8 @@ from qurious.measurement import Estimates, Job, Samples
 class Emulator(Simulator):
     """A simulator with another device's limits, so that models plan as they would there.
 
-    `emulator` makes one from a device. It also takes every option of `Simulator`.
+    `emulator` makes one from a device. It also takes every option of `Simulator`. A job that would
+    take it more than about a minute raises `TooLargeError`.
 
     Parameters
     ----------
@@ -52,6 +54,7 @@ class Emulator(Simulator):
     packing_qubits: int = 0
     job_limits: tuple[int, int] | None = None
     blank: bool = False
+    _most_seconds = MOST_EMULATED_SECONDS
 
     @property
     def description(self) -> str:

@@ -16,6 +16,9 @@ _MOST_SHOTS = 10**18  # counts are 64-bit integers
 _TALLY_WORK = 20  # for each bit of each shot, in the engine's units
 _BYTES_A_BIT = 32  # as the bits of a block are read
 _NO_WEIGHTS = np.empty(0)
+# For one job of a dry run or a control, by the engine's estimate, which is the same on any machine.
+# Nobody should wait for hours on a simulation before a processor is even asked.
+MOST_EMULATED_SECONDS = 60.0
 
 
 class _Part(NamedTuple):
@@ -32,10 +35,12 @@ def sample(
     readout_error: float,
     options: engine.Options,
     rng: np.random.Generator,
+    most_seconds: float = inf,
 ) -> Iterator[Counts]:
     """The job's counts under that noise, which `Simulator` describes.
 
     Bit strings that none of its observables tells apart are drawn as one, and listed as the first.
+    Raises `TooLargeError` if a wide circuit would take more than `most_seconds`.
     """
     if job.shots > _MOST_SHOTS:
         raise InputError(
@@ -44,7 +49,7 @@ def sample(
         )
     for part in _independent(job.circuit, job.observables):
         noise = depolarizing, readout_error
-        if offer := _shot_by_shot(part, job, *noise, options):
+        if offer := _shot_by_shot(part, job, *noise, options, most_seconds):
             misreads = np.full((len(part.qubits), 2), readout_error)
             yield from draw_shots(offer.run, part.qubits, misreads, job.settings, job.shots, rng)
             continue
@@ -78,6 +83,15 @@ def draw_shots(
                 yield block._replace(rows=slice(first, first + len(block.counts)))
 
 
+def require_time(work: float, most_seconds: float) -> None:
+    """Raise `TooLargeError` if so much of the engine's `work` would take too long."""
+    if (seconds := 1e-9 * engine.NANOSECONDS_PER_WORK * work) > most_seconds:
+        raise TooLargeError(
+            f"One job of this circuit would take about {seconds / 60:,.0f} minutes to emulate. "
+            "Use fewer layers, or run it on a Simulator, which has no limit on time."
+        )
+
+
 def _draw_counts(shots: int, chances: NDArray, rng: np.random.Generator) -> NDArray:
     """Share each row's shots among its outcomes. A binomial gives the same for two, but sooner."""
     if chances.shape[1] != 2:
@@ -96,7 +110,12 @@ def joint_qubits(circuit: Circuit, observables: tuple[str, ...]) -> engine.Suppo
 
 
 def _shot_by_shot(
-    part: _Part, job: Job, depolarizing: float, readout_error: float, options: engine.Options
+    part: _Part,
+    job: Job,
+    depolarizing: float,
+    readout_error: float,
+    options: engine.Options,
+    most_seconds: float,
 ) -> engine.Simulation | None:
     """A way to draw each shot, if that beats working out the chance of every outcome."""
     circuit, observables, _ = part
@@ -125,9 +144,14 @@ def _shot_by_shot(
     except TooLargeError:
         if is_forced:
             raise
-        return None
-    is_better = each == inf or (max(offer.work, offer.fallback) < to_beat and not offer.may_refuse)
-    return engine.best([offer], refusals) if is_better else None
+        offer = None
+    work = max(offer.work, offer.fallback) if offer else inf
+    if offer and (each == inf or (work < to_beat and not offer.may_refuse)):
+        require_time(offer.work, most_seconds)
+        return engine.best([offer], refusals)
+    if each < inf:
+        require_time(n_rows * each, most_seconds)
+    return None
 
 
 @per_circuit

@@ -101,6 +101,7 @@ class Simulator(Device):
     method: str = "auto"
     max_bond: int = engine.MAX_BOND
     truncate: bool = False
+    _most_seconds = float("inf")  # that the simulation of one job may take
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -193,7 +194,8 @@ class Simulator(Device):
         return replace(self, budget=None)
 
     def _run(self, job: Job, rng: Generator) -> Samples:
-        blocks = sample(job, self.depolarizing, self.readout_error, self._options, rng)
+        noise = self.depolarizing, self.readout_error
+        blocks = sample(job, *noise, self._options, rng, self._most_seconds)
         return Samples(blocks, self._quote(job))
 
     @cached_property

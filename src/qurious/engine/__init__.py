@@ -5,7 +5,7 @@ circuits have no load gates, and `X` and `w` are C-ordered arrays of floats that
 """
 
 from qurious.engine._channels import Channel, Depolarizing, Relaxation
-from qurious.engine._choice import Simulation, best
+from qurious.engine._choice import NANOSECONDS_PER_WORK, Simulation, best
 from qurious.engine._clifford import clifford_expectations, clifford_steps
 from qurious.engine._expectations import (
     expectations,
@@ -28,6 +28,7 @@ __all__ = [
     "DEFAULTS",
     "MAX_BOND",
     "METHOD_NAMES",
+    "NANOSECONDS_PER_WORK",
     "Channel",
     "Depolarizing",
     "NoisyCircuit",

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from qurious.engine._options import BondError, Options
 from qurious.errors import TooLargeError
 
-NANOSECONDS_PER_WORK = 2.5  # as `Program` counts it
+#: Roughly how long one unit of a simulation's `work` takes.
+NANOSECONDS_PER_WORK = 2.5
 _LEAST_MPS_WORK = 24_000  # for each qubit; there is no need to plan one against less
 
 

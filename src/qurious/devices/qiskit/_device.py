@@ -10,6 +10,7 @@ import numpy as np
 from qurious.circuits import Circuit
 from qurious.devices._base import Generator, Timing
 from qurious.devices._device import Device
+from qurious.devices._sampling import MOST_EMULATED_SECONDS, require_time
 from qurious.devices._service import Finished, Handle, JobFailedError, ProviderError, Submission
 from qurious.devices._size import CircuitSize
 from qurious.devices.mitigation import Noise
@@ -132,6 +133,7 @@ class QiskitDevice(Device):
     max_executions: int = 10_000_000
     retries: int = 2
     packing: bool = True
+    _most_seconds = float("inf")  # that the simulation of one job may take
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -235,9 +237,12 @@ class QiskitDevice(Device):
     def _submit(self, submission: Submission, rng: Generator) -> Handle:
         jobs = submission.jobs
         if self._is_plain_fake and (rehearsals := self._rehearsals.of(jobs)):
+            pairs = [*zip(rehearsals, jobs, strict=True)]
+            work = sum(rehearsal.work * len(job.settings) * job.shots for rehearsal, job in pairs)
+            require_time(work, self._most_seconds)
             outcomes = [
                 Samples(rehearsal.run(job.settings, job.shots, rng), Cost(), self._misreads(job))
-                for rehearsal, job in zip(rehearsals, jobs, strict=True)
+                for rehearsal, job in pairs
             ]
             return Finished(outcomes, submission.quote)
         pubs = [pub for job in jobs for pub in self._native(*job.on_gates).pubs(job, self._backend)]
@@ -375,7 +380,7 @@ class OfflineCopy(QiskitDevice):
 
     fake: Any
     noise: Noise | None
-    paid = False
+    paid, _most_seconds = False, MOST_EMULATED_SECONDS
 
     @property
     def description(self) -> str:

@@ -107,6 +107,12 @@ class Rehearsal:
                 if len(group) > MOST_EXACT_QUBITS:
                     self.bias = max(self.bias, _relaxed(noisy) / len(group))
 
+    @property
+    def work(self) -> float:
+        """The engine's work for one shot, on the qubits that are too many to simulate exactly."""
+        wide = (g.trajectories for g in self._groups if len(g.names) > MOST_EXACT_QUBITS)
+        return sum(offer.work for offer in wide if offer)
+
     def run(self, bindings: NDArray, shots: int, rng: Generator) -> Iterator[Counts]:
         """The outcomes of `shots` for each row of a job's parameter `bindings`."""
         for group in self._groups:
