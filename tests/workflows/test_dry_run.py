@@ -1,10 +1,12 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from qurious import Budget, Simulator
-from qurious.devices import NMRProcessor, PhotonicBench, QiskitDevice
-from qurious.errors import DeviceError, QuriousError
+from qurious.circuits import zz_encoding
+from qurious.devices import NMRProcessor, PhotonicBench, QiskitDevice, emulator
+from qurious.errors import DeviceError, QuriousError, TooLargeError
 from qurious.workflows import learn, predict, rehearse
 
 SETTINGS = {"model": "kernel", "max_labels": 12, "shots": 200}
@@ -72,8 +74,10 @@ def test_a_model_predicts_on_another_device_within_a_budget(model, tmp_path):
         predict(path, "iris", device="ibm_nowhere")
 
 
-def test_a_circuit_that_would_take_too_long_to_emulate_is_priced_without_that():
-    wide = {"model": "projected", "feature_map": "zz", "n_qubits": 30, "n_layers": 24}
-    forecast = rehearse("breast-cancer", device="ibm_nowhere", max_labels=4, **wide)
-    assert (forecast.accuracy, forecast.largest_circuit.n_qubits) == (None, 30)
-    assert forecast.scoring.shots > 0
+@pytest.mark.parametrize("noisy", [False, True])
+def test_an_emulator_refuses_a_job_that_would_take_it_many_minutes(noisy):
+    request = zz_encoding(40, 10, all_pairs=False), ["Z" * 40, "Z" + "I" * 39], np.ones((9000, 40))
+    device = QiskitDevice("fake_fez", shots=100_000, mitigation=None, max_executions=10**9)
+    free = emulator(device, noisy=noisy)
+    with pytest.raises(TooLargeError, match="minutes to emulate"):
+        free.measure(*request)
