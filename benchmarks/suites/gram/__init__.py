@@ -3,15 +3,11 @@
 from benchmarks.spec import Case, Contender
 
 
-def peer(name: str, threads: int | None = None) -> Contender:
-    return Contender(name, f"{__name__}.with_{name}", name, threads=threads)
-
-
-def case(qubits: int, layers: int, rows: int, *others: str) -> Case:
-    contenders = [Contender("qurious", f"{__name__}.with_qurious"), *map(peer, others)]
-    contenders += [peer("qulacs"), peer("qulacs", threads=1)]
+def case(qubits: int, layers: int, rows: int, *peers: str) -> Case:
+    contenders = [Contender("qurious", f"{__name__}.with_qurious", threads=1)]
+    contenders += [Contender(n, f"{__name__}.with_{n}", n, threads=1) for n in ("qulacs", *peers)]
     settings = {"qubits": qubits, "layers": layers, "rows": rows}
-    return Case(f"{qubits}q-{layers}l-{rows}", settings, contenders)
+    return Case(f"{qubits}q-{layers}l-{rows}", settings, contenders, clock="cpu")
 
 
 # PennyLane falls behind above eight qubits. sQUlearn and Qiskit visit each pair in Python.

@@ -11,12 +11,12 @@ SHOTS = 1_000_000
 
 def case(qubits: int, layers: int, rows: int) -> Case:
     contenders = [
-        Contender("qurious", f"{__name__}.with_qurious"),
-        Contender("pennylane", f"{__name__}.with_pennylane", "pennylane"),
+        Contender("qurious", f"{__name__}.with_qurious", threads=1),
+        Contender("pennylane", f"{__name__}.with_pennylane", "pennylane", threads=1),
         Contender("qulacs", f"{__name__}.with_qulacs", "qulacs", threads=1),
     ]
     settings = {"qubits": qubits, "layers": layers, "rows": rows, "ring": False, "all_z": True}
-    return Case(f"{qubits}q-{layers}l-{rows}", settings, contenders, tolerance=0.05)
+    return Case(f"{qubits}q-{layers}l-{rows}", settings, contenders, "cpu", tolerance=0.05)
 
 
 CASES = [case(2, 3, 64), case(4, 4, 64), case(8, 4, 16)]

@@ -1,5 +1,7 @@
 """How long a new process takes to be of use."""
 
+from dataclasses import replace
+
 from benchmarks.spec import Case, Contender
 from benchmarks.suites import gradient
 
@@ -8,7 +10,8 @@ def _first_gradient(cache: str) -> Case:
     # The JAX peers are the ones that compile, as we do. A scan is the form that compiles fastest.
     peers = [gradient.peer(name, form="scan") for name in ("tensorcircuit", "pennylane")]
     case = gradient.case(8, 4, 256, *peers, gradient.peer("pennylane", form="unrolled"))
-    return Case(f"{cache}-cache", case.settings, case.contenders, clock="first", cache=cache)
+    contenders = [replace(each, threads=None) for each in case.contenders]
+    return Case(f"{cache}-cache", case.settings, contenders, clock="first", cache=cache)
 
 
 def _command(program: str, *arguments: str) -> Contender:

@@ -36,5 +36,5 @@ CASES = [
     case("gram", 60, 4, 100),
     case("gram", 40, 8, 8),
     case("gram", 30, 8, 16, "-mild", 1.0),
-    case("gram", 30, 8, 16, "-weak", 0.3),
+    case("gram", 30, 8, 64, "-mild", 1.0),
 ]
