@@ -33,8 +33,11 @@ class Simulation(NamedTuple):
         )
 
 
+Methods = Mapping[str, Callable[..., Simulation | None]]
+
+
 def cheapest(
-    methods: Mapping[str, Callable[..., Simulation | None]],
+    methods: Methods,
     arguments: tuple[Any, ...],
     options: Options,
     low_enough: float = -inf,

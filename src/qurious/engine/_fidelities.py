@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from qurious.circuits import Circuit, Gate, per_circuit
 from qurious.engine import mps
-from qurious.engine._choice import NANOSECONDS_PER_WORK, Simulation, cheapest, sweeps
+from qurious.engine._choice import NANOSECONDS_PER_WORK, Methods, Simulation, cheapest, sweeps
 from qurious.engine._memory import require_memory
 from qurious.engine._options import DEFAULTS, Options
 from qurious.engine._products import products
@@ -93,7 +93,7 @@ def chain(
     return None
 
 
-METHODS = {
+METHODS: Methods = {
     "state_vector": state_vector,
     "sweep": sweep,
     "mps chain": chain,

@@ -23,7 +23,7 @@ from qurious.circuits import (
     support,
 )
 from qurious.engine import mps
-from qurious.engine._choice import NANOSECONDS_PER_WORK, Simulation, sweeps
+from qurious.engine._choice import NANOSECONDS_PER_WORK, Methods, Simulation, sweeps
 from qurious.engine._contraction import contract
 from qurious.engine._kernels import GRADIENT, VALUES
 from qurious.engine._lowering import lower
@@ -146,7 +146,7 @@ def chain(circuit: Circuit, request: Request, size: str = "usual") -> Simulation
     return None
 
 
-METHODS = {
+METHODS: Methods = {
     "state_vector": state_vector,
     "contraction": contraction,
     "sweep": sweep,

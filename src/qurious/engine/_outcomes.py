@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from qurious.circuits import Circuit, per_circuit, prune
 from qurious.engine import mps
-from qurious.engine._choice import NANOSECONDS_PER_WORK, Simulation, cheapest, sweeps
+from qurious.engine._choice import NANOSECONDS_PER_WORK, Methods, Simulation, cheapest, sweeps
 from qurious.engine._memory import require_memory, row_chunks
 from qurious.engine._noisy import Supports, depolarized
 from qurious.engine._options import Options
@@ -72,7 +72,8 @@ def sampling(
     entry unless the circuit is too wide, and the qubits of each of `supports` are in one entry.
     It serves one job, since the draws must not depend on which methods refused an earlier one.
     """
-    methods = {"sweep": _sweep, "mps chain": partial(_product, as_chain=True), "mps": _product}
+    chain = partial(_product, as_chain=True)
+    methods: Methods = {"sweep": _sweep, "mps chain": chain, "mps": _product}
     return cheapest(methods, (circuit, supports, n_rows, shots, depolarizing, options), options)
 
 
@@ -105,10 +106,10 @@ def _product(
     pruned, present = _pruned(circuit, qubits)
     if depolarizing or not mps.suits(pruned, options):
         return None
-    if as_chain and not mps.chains(pruned, options.max_bond, "small"):
-        return None
     limit, columns = options.max_bond, [present.index(q) for q in qubits]
-    plan = mps.chains(pruned, limit, "small")[0] if as_chain else mps.plan(pruned, limit)
+    if not (plans := mps.chains(pruned, limit, "small") if as_chain else [mps.plan(pruned, limit)]):
+        return None
+    plan = plans[0]
 
     def run(X: NDArray, shots: int, rng: Generator) -> list[tuple[tuple[int, ...], NDArray]]:
         return [(qubits, mps.samples(plan, options, X, _NO_WEIGHTS, shots, rng)[:, :, columns])]

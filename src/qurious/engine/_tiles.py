@@ -32,7 +32,7 @@ def workspace_size(n_columns: int, length: int) -> int:
 
 @subroutine
 def _add(sums: Lanes, column: Lanes, x: complex) -> Lanes:
-    """Three real products make a complex one, as Gauss found. `_overlap` puts them together."""
+    """Add a term. Three real products make a complex one, which `_overlap` puts together."""
     if isinstance(x, float):
         return sums[0] + column * x, sums[1], sums[2]
     # Without the fence, the sum is taken first and then spread, in a unit that multiplies too.
@@ -72,7 +72,8 @@ def _tile(a: NDArray, top: int, panel: Lanes, out: Lanes) -> None:
 
 
 @subroutine
-def _row(top: int, i: int, n: int) -> int:
+def _row(top: int, i: int, n: int) -> np.uint64:
+    """Unsigned, which spares the index a check. The last row stands in for any after it."""
     return np.uint64(min(top + i, n - 1))
 
 
