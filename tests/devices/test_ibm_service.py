@@ -385,6 +385,14 @@ def test_the_quote_that_plans_go_by_covers_twirling_and_a_long_delay(ibm):
     assert device.cost.device_seconds <= device.quote(3).device_seconds < 2.5
 
 
+def test_a_processor_without_a_budget_quotes_for_a_circuit_but_runs_nothing(ibm):
+    device = device_on(ibm[0], budget=None)
+    assert device.quote(500, circuit=TURN) == device.quote(500)  # five qubits are too few to pack
+    with pytest.raises(DeviceError, match="needs a budget"):
+        device.measure(TURN, "Z", X.repeat(200, axis=0))
+    assert not ibm[1].jobs
+
+
 def test_the_noisy_copy_is_billed_as_the_sampler_would_be(tmp_path):
     backend, server = connect(tmp_path, FakeFractionalBackend, max_shots=700)
     options = {"twirling": {"enable_measure": True}, "execution": {"rep_delay": 0.0005}}

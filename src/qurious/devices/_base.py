@@ -5,9 +5,8 @@ from __future__ import annotations
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
-from math import ceil
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -16,7 +15,7 @@ from qurious.circuits import Circuit, Observable, as_observables
 from qurious.devices._capabilities import Capabilities, Sampler
 from qurious.devices._jobs import DirectRunner, JobRunner
 from qurious.devices._ledger import Budget, Ledger
-from qurious.devices._packing import Packer, empty_job
+from qurious.devices._packing import Packer
 from qurious.devices._queue import QueueRunner
 from qurious.devices._service import Finished, Handle, JobFailedError, Service, Submission
 from qurious.devices._size import CircuitSize, LargestCircuit, light_cone_size
@@ -199,17 +198,10 @@ class DeviceBase(ABC):
         """
         shots, noise = self._job_shots(shots), self._noise if self.mitigation else None
         if circuit is not None and self.queued and n_circuits and not circuit.loads:
-            sizes = possible_sizes(n_circuits, shots, noise)
             found = bases_of(circuit, as_observables(observables or "Z" * circuit.n_qubits))
-            costs = [
-                self._packer.price(
-                    [empty_job(basis, each, len(sizes) > 1) for basis in found],
-                    [ceil(n / len(found))] * len(found),
-                )
-                for n, each in sizes
-            ]
-            if all(costs):
-                return Cost(*map(max, zip(*map(astuple, filter(None, costs)), strict=True)))
+            sizes = possible_sizes(n_circuits, shots, noise)
+            if packed := self._packer.highest_price(found, sizes):
+                return packed
         if noise:
             return with_references(self._tariff, n_circuits, shots, noise)
         return self._tariff(n_circuits, shots)

@@ -5,7 +5,7 @@ A shot takes the same time however many qubits it uses, so this divides the time
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from math import ceil
 from typing import NamedTuple
 
@@ -64,6 +64,21 @@ class Packer:
         """The list price of jobs with so many rows, or None if they would not be packed."""
         plan = self._plan(jobs, n_rows)
         return self.tariff(plan.n_circuits, plan.shots) if plan else None
+
+    def highest_price(
+        self, bases: Sequence[Basis], sizes: Sequence[tuple[int, int]]
+    ) -> Cost | None:
+        """The most that a request can cost at any of its `sizes`, each (n_circuits, shots).
+
+        It has several only if it is mitigated. None if some would not be packed.
+        """
+        costs = []
+        for n_circuits, shots in sizes:
+            jobs = [empty_job(basis, shots, corrects_readout=len(sizes) > 1) for basis in bases]
+            if not (cost := self.price(jobs, [ceil(n_circuits / len(jobs))] * len(jobs))):
+                return None
+            costs.append(astuple(cost))
+        return Cost(*map(max, zip(*costs, strict=True)))
 
     def _plan(self, jobs: Sequence[Job], n_rows: Sequence[int]) -> Packing | None:
         """How to pack jobs of equal shots with so many rows, or None to leave them as they are.

@@ -312,7 +312,8 @@ class QiskitDevice(Device):
     def _packing_qubits(self) -> int:
         if not self._packs:
             return 0
-        self._require_budget()
+        if self._backend_at_hand is None:  # refuse before a connection is opened
+            self._require_budget()
         return self._backend.num_qubits
 
     def _job_size(self, shots: int) -> int:
