@@ -160,3 +160,8 @@ def test_touching_digits_are_cut_where_they_read_best(read):
 
 def test_wide_letters_are_not_cut_into_digits(read):
     assert set(read(printed("HMNUWKBD"))[0]) == {"?"}
+
+
+@pytest.mark.parametrize("font", ["DejaVuSans.ttf", "DejaVuSerif.ttf", "DejaVuSans-Bold.ttf"])
+def test_a_percent_sign_is_not_cut_into_96(read, font):
+    assert read(printed("50% 27% 48", 32, font)) == ["50? 27? 48"]

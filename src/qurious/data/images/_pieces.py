@@ -71,6 +71,13 @@ class Piece:
         rows, columns = self.rows, self.columns
         return int(columns.min()), int(rows.min()), int(columns.max()) + 1, int(rows.max()) + 1
 
+    def mask(self) -> NDArray[np.bool_]:
+        """The pixels in their box, with a line of paper below and to the right."""
+        left, top, right, bottom = self.box
+        mask = np.zeros((bottom - top + 1, right - left + 1), bool)
+        mask[self.rows - top, self.columns - left] = True
+        return mask
+
     def glyph(self, ink: Ink) -> NDArray[np.uint8]:
         """The ink of these pixels and of their soft edges, without any neighbour's."""
         left, top, right, bottom = self.box
@@ -154,9 +161,7 @@ def _is_drawn(piece: Piece, shape: tuple[int, ...]) -> bool:
 
 def _has_gaps(piece: Piece) -> bool:
     """True of a bold a or e, which has the ink of a blot, but paper between its strokes."""
-    left, top, right, bottom = piece.box
-    mask = np.zeros((bottom - top + 1, right - left + 1), bool)
-    mask[piece.rows - top, piece.columns - left] = True
+    mask = piece.mask()
     n_runs = sum(np.count_nonzero(side[:-1] > side[1:]) for side in (mask, mask.T))
     return n_runs > _BROKEN * (piece.width + piece.height)
 

@@ -8,8 +8,10 @@ from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from qurious.data.images._pieces import Piece, level, usual_height
+from qurious.data.images._rules import NEIGHBOURS
 
 # In the widths of a line's type: no figure is wider than the first, and a pair is over the second.
 _ONE_OF_TYPE, _TWO_OF_TYPE = 1.45, 1.85
@@ -27,10 +29,7 @@ Judge = Callable[[list[Piece]], NDArray]
 
 
 def split_touching(
-    lines: list[list[Piece]],
-    widest: float,
-    pen: float,
-    judge: Judge | None,
+    lines: list[list[Piece]], widest: float, pen: float, judge: Judge | None
 ) -> list[list[Piece]]:
     """The lines, with their touching characters cut apart.
 
@@ -51,14 +50,20 @@ def _recut(parts: dict[Piece, Parts], judge: Judge) -> dict[Piece, Parts]:
     """Better parts for the pieces whose `parts` do not read well."""
     chances = dict(zip(parts, _chances([*parts.values()], judge), strict=True))
     doubtful = [p for p in parts if chances[p] < (_CONVINCING if parts[p][1:] else _LEGIBLE)]
-    best, better = dict.fromkeys(doubtful[:_MOST_RECUT], _CONVINCING), {}
-    trials = [(piece, cut) for piece in best for cut in [[piece], *_halvings(piece)]]
-    for (piece, cut), chance in zip(trials, _chances([t[1] for t in trials], judge), strict=True):
-        if chance > best[piece]:
-            best[piece], better[piece] = chance, cut
-        elif cut == [piece] and chance < _LEGIBLE and chances[piece] < _HOPELESS:
-            better[piece] = cut
+    trials = {p: [[p], *(_halvings(p) if _is_connected(p) else [])] for p in doubtful[:_MOST_RECUT]}
+    each, better = iter(_chances([*chain(*trials.values())], judge)), {}
+    for piece, cuts in trials.items():
+        found = [*islice(each, len(cuts))]
+        if max(found) > _CONVINCING:
+            better[piece] = cuts[np.argmax(found)]
+        elif found[0] < _LEGIBLE and (chances[piece] < _HOPELESS or len(cuts) == 1):
+            better[piece] = [piece]  # it will be unknown, which is better than misread
     return better
+
+
+def _is_connected(piece: Piece) -> bool:
+    """Characters that touch are. A % is not, and its halves would be read as 96."""
+    return bool(ndimage.label(piece.mask(), NEIGHBOURS)[1] == 1)
 
 
 def _chances(cuts: list[Parts], judge: Judge) -> list[float]:
