@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg.lapack import dsyevd
 
 from qurious.circuits import Circuit, Inversion, InversionCircuit, OverlapTest
 from qurious.models.hhl._parts import oracle, prepare, qubits_for
@@ -262,7 +263,7 @@ def _kernel_spectrum(rows: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]
     """The eigenvalues of the centred, weighted kernel that are not 0, and their eigenvectors."""
     centred = np.sqrt(weights)[:, None] * (rows - _mean(rows, weights))
     is_tall = len(rows) > rows.shape[1]
-    values, vectors = np.linalg.eigh(centred.T @ centred if is_tall else centred @ centred.T)
+    values, vectors, _ = dsyevd(centred.T @ centred if is_tall else centred @ centred.T)
     kept = values > _ROUNDING * values[-1]
     values, vectors = values[kept], vectors[:, kept]
     return values, centred @ (vectors / np.sqrt(values)) if is_tall else vectors
