@@ -92,6 +92,13 @@ def test_rounds_take_more_shots_where_starting_a_circuit_is_slow():
     assert 100 <= shots_each(device=Simulator(shots=1024, timing=Timing(0, 0.1, 1e-3))) < 250
 
 
+def test_a_row_that_cannot_be_loaded_is_refused_before_any_shot():
+    rows, device = X[:, :4] * (np.arange(len(X)) != 300)[:, None], Simulator(shots=1024)
+    with pytest.raises(InputError, match="is all zeros"):
+        model("amplitude", device=device).fit(rows, Y)
+    assert device.cost.shots == 0
+
+
 def test_the_learnt_circuit_has_the_values_and_slopes_of_the_real_one():
     circuit = Circuit(2).load([0], [0, 1]).hwp(1, weight(0) * feature(2)).cx(1, 0).ry(0, weight(1))
     rng, w = np.random.default_rng(0), np.array([0.4, -0.7])

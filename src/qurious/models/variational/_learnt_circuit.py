@@ -88,8 +88,9 @@ class LearntCircuit:
         return np.stack([self._by_weights(slopes, X, w) for slopes in by_angle], axis=1)
 
     def chain(self, X: NDArray, w: NDArray) -> NDArray:
-        """The phases' derivatives by the weights, on the mean row: (n_gates, n_weights)."""
-        rows = np.tile(X.mean(axis=0), (len(self.speeds), 1))
+        """The phases' derivatives by the weights, on a typical row: (n_gates, n_weights)."""
+        typical = np.linalg.norm(X - X.mean(axis=0), axis=1).argmin()
+        rows = np.tile(X[typical], (len(self.speeds), 1))
         return self._by_weights(np.diag(self.speeds), rows, w)
 
     def choose(

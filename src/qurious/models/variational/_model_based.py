@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.circuits import trained_coefficients
+from qurious.circuits import expand_loads, trained_coefficients
 from qurious.devices import Cost, Estimates
 from qurious.measurement import affordable_shots, bases_of, jobs_are_scarce, worthwhile_shots
 from qurious.models.variational._learnt_circuit import Bindings, LearntCircuit
@@ -56,6 +56,7 @@ def suits_model_based(objective: Objective) -> bool:
 def model_based(objective: Objective, theta: NDArray, schedule: Schedule, report: Report) -> None:
     """One round a step. What is reported is an average, in which later steps weigh more."""
     device, rng, observables = objective.device, objective.rng, objective.readout.observables
+    expand_loads(objective.circuit, objective.X)  # refuses any row that cannot be loaded
     learnt = LearntCircuit(objective.circuit, observables, objective.X.shape[1])
     bindings = learnt.candidates(objective.X, objective.unpack(theta)[0], _CIRCUITS, rng)
     n_circuits = _CIRCUITS * len(bases_of(objective.circuit, observables))

@@ -29,7 +29,8 @@ _STUCK, _MORE_STARTS = 0.07, 2
 _ROWS_FOR_NONLINEAR = 20  # fewer rows cannot show that a non-linear boundary is better
 _TRIAL_SHOTS, _CHECK_SHOTS = 64, 128  # for each circuit of such a trial, and to count its mistakes
 _ROWS_TO_COMPARE, _STEPS_TO_COMPARE = 32, 5  # enough to tell a plateau from the side of a valley
-_NEAR = 0.3  # of the usual spread of a start
+# Of the usual spread of a start. Nearer zero, a model of the circuit is quicker to learn.
+_NEAR, _NEARER = 0.5, 0.3
 _MOST_CHECKS = 3  # of a simulated fit on the device; the second seldom finds a difference
 _INTERRUPTED = ("budget", "callback")
 
@@ -181,7 +182,8 @@ def _best_start(objective: Objective, schedule: Schedule) -> NDArray:
     is_frugal = schedule.optimizer in ("model_based", "natural", "rotosolve")
     if not objective.noiseless and (is_frugal or jobs_are_scarce(objective.device)):
         # Gradients are large near zero, and a few shots cannot tell one random start from another.
-        return objective.draw(1.0 if objective.ansatz.n_starts == 1 else _NEAR)
+        reach = _NEARER if schedule.optimizer == "model_based" else _NEAR
+        return objective.draw(1.0 if objective.ansatz.n_starts == 1 else reach)
     starts = [objective.draw() for _ in range(objective.ansatz.n_starts)]
     if len(starts) == 1:
         return starts[0]
