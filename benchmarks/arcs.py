@@ -1,6 +1,6 @@
 """Labels and circuits that the default learner needs to match plain training on arcs.
 
-python -m benchmarks.arcs [--seeds 100] [--bench]
+python -m benchmarks.arcs [--seeds 100] [--bench] [--publish]
 
 The baseline is that of Ding et al.: 20 labels and 35 epochs of Adam, here without noise. A match is
 within 1 point of its mean accuracy. The last arc has a random width and centre for each seed.
@@ -10,14 +10,16 @@ import argparse
 from math import pi
 
 import numpy as np
+import pandas as pd
 
+from benchmarks._pages import add_publish, publish
 from qurious import ActiveLearner, Simulator, VariationalClassifier, circuits
 from qurious.data import arc_pattern
 from qurious.devices import PhotonicBench
 
 _POOL, _MOST_LABELS, _EPOCHS = 20, 10, 35
 _EVALUATIONS = {"vqc": 2 * _POOL * _EPOCHS, "nevqc": 5 * _POOL * _EPOCHS}
-_WIDTHS = {"pi/2": pi / 2, "3pi/8": 3 * pi / 8, "pi/4": pi / 4, "random": None}
+_WIDTHS = {"π/2": pi / 2, "3π/8": 3 * pi / 8, "π/4": pi / 4, "random": None}
 
 
 def baseline(name, pool, test, rng):
@@ -51,20 +53,26 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=100)
     parser.add_argument("--bench", action="store_true", help="the twin, with hidden offsets")
-    n_seeds, on_bench = vars(parser.parse_args()).values()
+    add_publish(parser)
+    options, rows = parser.parse_args(), []
     for name, evaluations in _EVALUATIONS.items():
         for title, width in _WIDTHS.items():
-            runs = [run(name, width, seed, on_bench) for seed in range(n_seeds)]
+            runs = [run(name, width, seed, options.bench) for seed in range(options.seeds)]
             curves, plain, spent = map(np.array, zip(*runs, strict=True))
             short = curves < plain.mean() - 0.01
-            lasting = np.median([np.flatnonzero(row).max() + 1 for row in short])
-            first = np.median([np.argmin([*row, False]) for row in short])
-            print(
-                f"{name:6}{title:7} baseline {plain.mean():.3f}, ours {curves[:, -1].mean():.3f}; "
-                f"labels to a lasting match {lasting:g}, to the first {first:g}; "
-                f"{spent.mean():.0f} circuits ({spent.mean() / evaluations:.1%})",
-                flush=True,
+            rows.append(
+                {
+                    "Circuit": name,
+                    "Arc": title,
+                    "Baseline, %": 100 * plain.mean(),
+                    "Ours, %": 100 * curves[:, -1].mean(),
+                    "Labels to match": np.median([np.argmin([*row, False]) for row in short]),
+                    "To stay there": np.median([np.flatnonzero(row).max() + 1 for row in short]),
+                    "Circuits": spent.mean(),
+                    "Of the baseline's": f"{spent.mean() / evaluations:.1%}",
+                }
             )
+    publish("shots", "arcs", pd.DataFrame(rows))
 
 
 if __name__ == "__main__":
