@@ -1,16 +1,16 @@
 """Prior covariances over the pool: how alike the classes of two rows are expected to be."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.linalg import blas, lapack
 
 from qurious.active._geometry import squared_distances
 from qurious.active._inputs import Rows
-from qurious.active._sites import inverse_factors
 
 _ANCHORS = 400  # the first of the watched rows, on which the graph is built
 _NEIGHBOURS = 7
@@ -47,9 +47,9 @@ class Covariances:
         self._places = {row: place for place, row in enumerate(watched.tolist())}
         self._rates = np.array([kernel.rate for kernel in kernels])[:, None, None]
         self.diagonal, self._means = np.ones((2, len(kernels), len(watched)))
-        # A graph subtracts f(a) . f(b) from its kernel, where f(a) = k(a, S) @ basis.
-        # For each such kernel: the basis, f of the watched rows, and f of the labelled rows.
-        self._graphs: dict[int, tuple[NDArray, NDArray, NDArray]] = {}
+        # A graph subtracts f(a) . f(b) from its kernel. For each such kernel, these are the map
+        # from k(a, S) to f(a), then f of the watched rows and of the labelled rows.
+        self._graphs: dict[int, tuple[Callable[[NDArray], NDArray], NDArray, NDArray]] = {}
         distances = squared_distances(self._watched, self._watched[:_ANCHORS])
         laplacian, values = cache(lambda: _laplacian(distances[:_ANCHORS])), distances.copy()
         rate_of_values = None
@@ -59,8 +59,11 @@ class Covariances:
             self._means[k] = values.mean(axis=1)
             if graph:
                 L = np.sqrt(graph) * laplacian()
-                basis = L @ inverse_factors((L @ (L @ values[:_ANCHORS]).T)[None], 1.0)[0].T
-                self._graphs[k] = basis, (f := values @ basis), f[:0]
+                rough = values @ L
+                system = L @ rough[:_ANCHORS] + np.eye(L.shape[0])
+                lower = lapack.dpotrf(system.T, lower=1, overwrite_a=1)[0]
+                f = _whitened(lower, rough)
+                self._graphs[k] = partial(_roughness, L, lower), f, f[:0]
                 self.diagonal[k] -= np.einsum("ij,ij->i", f, f)
                 self._means[k] -= f @ f[:_ANCHORS].mean(axis=0)
         self._mean = self._means[:, :_ANCHORS].mean(axis=1)
@@ -98,9 +101,9 @@ class Covariances:
             np.multiply(-self._rates, squared_distances(points[kept:], others), out=block)
             np.exp(block, out=block)
         places = [self._places.get(row, -1) for row in rows[kept:].tolist()]
-        for k, (basis, watched, labelled) in self._graphs.items():
-            new = cross[k, :, :_ANCHORS] @ basis if -1 in places else watched[places]
-            self._graphs[k] = basis, watched, (labelled := np.vstack([labelled[:kept], new]))
+        for k, (f, watched, labelled) in self._graphs.items():
+            new = f(cross[k, :, :_ANCHORS]) if -1 in places else watched[places]
+            self._graphs[k] = f, watched, (labelled := np.vstack([labelled[:kept], new]))
             cross[k] -= new @ watched.T
             among[k] -= new @ labelled.T
         gains, means = self._gains[:, None, None], cross[:, :, :_ANCHORS].mean(axis=2)
@@ -129,6 +132,15 @@ def shared_length(a: NDArray, b: NDArray) -> int:
     n = min(len(a), len(b))
     differ = np.flatnonzero(a[:n] != b[:n])
     return int(differ[0]) if len(differ) else n
+
+
+def _roughness(L: sparse.sparray, lower: NDArray, to_anchors: NDArray) -> NDArray:
+    return _whitened(lower, to_anchors @ L)
+
+
+def _whitened(lower: NDArray, rows: NDArray) -> NDArray:
+    """Each of the rows, divided by a Cholesky factor."""
+    return blas.dtrsm(1.0, lower, rows.T, lower=1).T
 
 
 def _laplacian(distances: NDArray) -> sparse.sparray:

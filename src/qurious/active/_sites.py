@@ -50,7 +50,7 @@ def propagate(
     precision, shift, _ = match(mean, np.einsum("pii->pi", grams), truth)
     for hopeless in _HOPELESS:
         noise = 1 / precision
-        factor = inverse_factors(grams[alive], noise)
+        factor = _inverse_factors(grams[alive], noise)
         sites = Sites(shift * noise[:, None], noise, factor)
         mean, variance = sites.left_out()
         wanted_precision, wanted_shift, fits = match(mean, variance, truth)
@@ -92,7 +92,7 @@ def softmax(logits: NDArray) -> NDArray:
     return odds / odds.sum(axis=-2, keepdims=True)
 
 
-def inverse_factors(grams: NDArray, noise: NDArray | float) -> NDArray:
+def _inverse_factors(grams: NDArray, noise: NDArray) -> NDArray:
     """The inverse Cholesky factor of each gram plus noise on its diagonal. Overwrites `grams`."""
     np.einsum("pii->pi", grams)[:] += noise
     factors = grams.swapaxes(1, 2)  # in Fortran's order, so that LAPACK copies nothing
