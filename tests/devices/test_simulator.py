@@ -152,3 +152,11 @@ def test_mistyped_requests_are_named():
         Simulator().expectation(Circuit(1), ["Z", "X"])
     with pytest.raises(InputError, match="shots must be at most"):
         Simulator(shots=10**19).expectation(Circuit(1), "Z")
+
+
+@pytest.mark.parametrize("method", ["expectation", "gradient", "input_gradient"])
+def test_a_seed_in_place_of_a_generator_is_refused(method):
+    device = Simulator(shots=10)
+    with pytest.raises(InputError, match="default_rng"):
+        getattr(device, method)(TURN, "Z", [[0.1]], [0.2], rng=0)
+    assert device.cost.shots == 0

@@ -181,7 +181,7 @@ class Device(DeviceBase):
             for c, observables, X, w in requests
         ]
         scans = [scan for plan in plans for scan in plan.scans]
-        each = self._afford(scans, shots, values=True, shifts=False)
+        each = self._afford(scans, shots, rng, values=True, shifts=False)
         found, results = iter(self._worker.measure(scans, each, rng)), []
         for own, n_strings, sums in plans:
             parts = [part for _ in own for part in next(found)]
@@ -278,7 +278,7 @@ class Device(DeviceBase):
             return joint[0] / joint[1], jacobian
         observables = as_observables([observable])
         scans, _, sums = self._scans_for(circuit, observables, X, w, False, adjoint, True)
-        each, ones = self._afford(scans, shots, values=True, shifts=True), np.ones((len(X), 1))
+        each, ones = self._afford(scans, shots, rng, values=True, shifts=True), np.ones((len(X), 1))
         if sums is None:  # one plan serves for the values and for their shifts
             at = Estimates.assemble(ones.shape, self._worker.measure(scans, each, rng)[0])
             return at.values[:, 0], self._worker.pull_back(scans, at, ones, True, each, rng)
@@ -380,7 +380,7 @@ class Device(DeviceBase):
         factors = np.full((len(X), len(observables)), cotangents, float)
         how = False, self.capabilities.adjoint, True  # an exact gradient may take one pass
         scans, _, sums = self._scans_for(circuit, observables, X, w, *how)
-        options = per_row, self._afford(scans, shots, values=False, shifts=True), rng
+        options = per_row, self._afford(scans, shots, rng, values=False, shifts=True), rng
         if sums is None:
             return worker.pull_back(scans, at, factors, *options)
         by_string = factors @ sums.matrix(w)[:-1].T
@@ -439,11 +439,18 @@ class Device(DeviceBase):
             circuit, X = synthesise_loads(circuit, X)
         return plan_scans(circuit, observables, X, w, *how)
 
-    def _afford(self, scans: Sequence[Scan], shots: int | None, values: bool, shifts: bool) -> int:
+    def _afford(
+        self, scans: Sequence[Scan], shots: int | None, rng: object, values: bool, shifts: bool
+    ) -> int:
         """Refuse a whole request, for `values` or `shifts` or both, before any of it is spent.
 
         Returns the shots of a scan that has the usual share.
         """
+        if not (rng is None or isinstance(rng, Generator)):
+            raise InputError(
+                f"rng must be a NumPy generator, but it was {rng!r}. "
+                "For a seed, give np.random.default_rng(seed), or the device's random_state."
+            )
         each = self._job_shots(shots)
         if not each and self.shots and any(scan.share != 1 for scan in scans):
             each = self._usual_shots(scans[0].basis.circuit)
