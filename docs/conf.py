@@ -16,6 +16,7 @@ extensions = [
 ]
 
 default_role = "literal"
+smartquotes = False
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 
@@ -27,12 +28,14 @@ nb_merge_streams = True
 
 autodoc_member_order = "bysource"
 autodoc_mock_imports = ["torch"]
+napoleon_attr_annotations = False
 napoleon_custom_sections = [("Attributes", "params_style")]
 napoleon_use_rtype = False
 maximum_signature_line_length = 90
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
+html_math_renderer = "mathml"
 html_title = "qurious"
 html_show_copyright = False
 copybutton_exclude = ".gp, .go"

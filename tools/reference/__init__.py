@@ -4,13 +4,14 @@ from pathlib import Path
 
 from sphinx.application import Sphinx
 
-from tools.reference import api, commands
+from tools.reference import api, commands, mathml
 
 
 def setup(app: Sphinx) -> None:
     app.connect("builder-inited", _write)
     app.connect("autodoc-skip-member", api.is_inherited_from_a_library)
     app.connect("autodoc-process-signature", api.shorten_types)
+    app.add_html_math_renderer("mathml", (mathml.visit, None), (mathml.visit, None))
 
 
 def _write(app: Sphinx) -> None:

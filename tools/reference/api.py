@@ -36,7 +36,7 @@ def write_pages(folder: Path) -> None:
     for name in qurious.__all__:
         described[name, id(getattr(qurious, name))] = f"qurious.{name}"
         text = _title(name) + _entry(qurious, name)
-        (folder / f"qurious.{name}.rst").write_text(text, encoding="utf-8")
+        (folder / f"{name}.rst").write_text(text, encoding="utf-8")
     for package in PACKAGES:
         with mock(["torch"]):
             text = "\n".join(_package_page(import_module(package), described))

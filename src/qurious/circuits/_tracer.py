@@ -110,8 +110,8 @@ class Tracer:
 class Tracers(np.ndarray):
     """An array of tracers. NumPy would take any array of objects to be real."""
 
-    real = property(np.frompyfunc(np.real, 1, 1))  # type: ignore[assignment]
-    imag = property(np.frompyfunc(np.imag, 1, 1))  # type: ignore[assignment]
+    real = property(np.frompyfunc(np.real, 1, 1))
+    imag = property(np.frompyfunc(np.imag, 1, 1))
 
 
 def _is_pennylane_asking() -> bool:

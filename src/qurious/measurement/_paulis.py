@@ -149,7 +149,7 @@ def _packed(lines: NDArray, last: bool) -> NDArray:
 def pauli_values(states: NDArray, strings: PauliStrings) -> NDArray:
     """Return the strings' exact values, (n_states, n_strings), in vectors or density matrices.
 
-    A string takes |i> to a phase times |i ^ flips>, so those with the same flips share their work.
+    A string takes `|i>` to a phase times `|i ^ flips>`, so strings with equal flips share work.
     """
     factors, index = strings.factors, np.arange(states.shape[1])
     bits, axes = (factors >= 0) << (strings.n_qubits - 1 - factors // 3), factors % 3

@@ -27,6 +27,11 @@ class QuantumClassifier(ClassifierMixin, QuantumModel):
 
     A subclass measures the scores in `_scores`, with a column for each of `classes_`. A softmax
     turns them into probabilities. The page on the architecture has a whole small subclass.
+
+    Parameters
+    ----------
+    scale, device, budget, random_state, reader, class_weight
+        As for `KernelClassifier`. A subclass applies `scale` and `class_weight` itself.
     """
 
     class_weight: ClassWeight = None

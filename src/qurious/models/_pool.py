@@ -93,7 +93,7 @@ class GuidedModel(Protocol):
     def weigh_columns(self, relevance: NDArray | None) -> None:
         """Scale the columns afresh for the next `update_pool`, as far as the circuit allows.
 
-        Rows' scores are expected to be alike by exp(-|relevance * difference|^2), in
+        Rows' scores are expected to be alike by `exp(-|relevance * difference|^2)`, in
         standardised columns. None goes back to equal weights and the model's own length scale.
         """
 

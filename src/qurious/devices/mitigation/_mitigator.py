@@ -36,6 +36,7 @@ class Mitigator(NamedTuple):
     quote: Callable[[Sequence[Job]], Cost]
 
     def run(self, jobs: Sequence[Job], rng: Generator | None = None) -> list[Estimates]:
+        """Run the jobs with their reference circuits, and return the corrected estimates."""
         kept = open_calibration()
         if kept and not kept.enabled:
             return self.runner.run(jobs, rng)

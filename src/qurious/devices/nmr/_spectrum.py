@@ -64,9 +64,16 @@ def line_states(molecule: Molecule, spin: int) -> NDArray:
 
 
 def line_frequencies(molecule: Molecule, spin: int) -> NDArray:
-    """Return the frequency in Hz of each line of the spin at this place in the molecule.
+    """Return the frequency in Hz of each line in one spin's spectrum.
 
     Line i is the one where the other spins' bits spell i.
+
+    Parameters
+    ----------
+    molecule
+        The molecule, with its shifts and couplings.
+    spin
+        The spin's place in the molecule, counted from 0.
     """
     signs = molecule.signs[line_states(molecule, spin)[0]]
     return molecule.spins[spin].shift_hz + signs @ molecule.couplings[spin] / 2

@@ -60,6 +60,7 @@ class Findings:
         return f"{method.model}{f' on {method.device}' if several else ''}, {method.strategy}"
 
     def rival(self, method: Method, role: str) -> Method | None:
+        """Return the method that has this role against `method`, or None if none was run."""
         return self._by_key.get(method.rivals[role]) if role in method.rivals else None
 
     @cached_property
@@ -117,6 +118,7 @@ class Findings:
         ]
 
     def summary_rows(self) -> Iterator[dict[str, Any]]:
+        """Yield a table's row for each method, with its scores, costs and rank."""
         for method, reaches in self.reaches.items():
             row = self._place(method) | {"seeds": len(method.curves)}
             row |= _columns(self.metric.main.key, method.accuracy)
@@ -133,6 +135,7 @@ class Findings:
             yield row | (_columns("behind_best", lead.final) if lead else {})
 
     def difference_rows(self) -> Iterator[dict[str, Any]]:
+        """Yield a table's row for each method and rival, with their paired difference."""
         for method, role, rival, gap in self.pairs:
             yield {
                 **self._place(method),

@@ -60,6 +60,7 @@ class Method:
 
     @property
     def key(self) -> tuple[str, str, str]:
+        """The names of its model, its device and its strategy."""
         return self.model, self.device, self.strategy
 
     @cached_property
@@ -74,6 +75,7 @@ class Method:
 
     @cached_property
     def mean_cost(self) -> dict[str, float]:
+        """Each kind of cost, as a mean over the seeds."""
         return {name: float(np.mean([getattr(c, name) for c in self.costs])) for name in COSTS}
 
     def mean_curve(self, cost: str) -> tuple[NDArray, Interval]:
