@@ -75,7 +75,7 @@ def test_what_the_manual_shows_says_what_it_takes_and_returns():
         signature, said = inspect.signature(value), value.__doc__
         wanted = list(signature.parameters)
         if not inspect.isclass(value) and signature.return_annotation not in NOTHING:
-            wanted.append("Returns?")
+            wanted.append("(Returns?|Yields)")
         missing |= {
             (value.__name__, word) for word in wanted if not re.search(rf"\b{word}\b", said)
         }
