@@ -33,6 +33,7 @@ _TUNING = "Tuning and training a kernel too wide to simulate"
 _MEASURED_ROWS = 8  # on a device, their 28 pairs are enough for a median
 _FEW_COLUMNS = 4  # with fewer, rows lie close enough together for a narrower kernel
 # Overlaps blur a kernel's fine detail, so they take a narrower kernel, whose detail is coarser.
+# One or two registers of a deep circuit do not: with larger angles they grow too rough to survey.
 _OVERLAP_GAIN = 1.3
 
 
