@@ -186,7 +186,7 @@ def _cut_page(
     lines = [list(islice(dotted, len(line))) for line, _ in joined]
     # One mark that fills a squarish picture is one character, however wide it is drawn.
     if len(whole) > 1 or grey.shape[1] >= 1.7 * grey.shape[0]:
-        by_ink = judge and (lambda pieces: judge([piece.glyph(ink) for piece in pieces]))
+        by_ink = (lambda pieces: judge([p.glyph(ink) for p in pieces])) if judge else None
         lines = split_touching(lines, widest, pen, by_ink)
     if stops:
         lines = add_stops(lines, strays + [piece for _, crumbs in joined for piece in crumbs], pen)

@@ -163,7 +163,7 @@ def _has_gaps(piece: Piece) -> bool:
     """True of a bold a or e, which has the ink of a blot, but paper between its strokes."""
     mask = piece.mask()
     n_runs = sum(np.count_nonzero(side[:-1] > side[1:]) for side in (mask, mask.T))
-    return n_runs > _BROKEN * (piece.width + piece.height)
+    return bool(n_runs > _BROKEN * (piece.width + piece.height))
 
 
 def _frames(pieces: list[Piece], shape: tuple[int, ...]) -> set[Piece]:
