@@ -6,7 +6,7 @@ import numpy as np
 from sklearn import datasets
 from sklearn.model_selection import train_test_split
 
-from qurious import VariationalClassifier, VariationalRegressor
+from qurious import VariationalClassifier
 
 
 def digits(*wanted):
@@ -19,9 +19,9 @@ def _clusters():
     return datasets.make_classification(500, 10, n_classes=3, random_state=0, **shape)
 
 
-_CANCER, WINE, IRIS, _DIABETES = (
+_CANCER, WINE, IRIS = (
     partial(getattr(datasets, f"load_{name}"), return_X_y=True)
-    for name in ("breast_cancer", "wine", "iris", "diabetes")
+    for name in ("breast_cancer", "wine", "iris")
 )
 _SQUARED = partial(VariationalClassifier, loss="squared_error")
 
@@ -37,7 +37,6 @@ HELD_OUT = {
     "Digits 1 7, zz": (partial(digits, 1, 7), VariationalClassifier("zz")),
     "Digits 4 6 9, angle": (partial(digits, 4, 6, 9), VariationalClassifier("angle")),
     "Three clusters, vqc": (_clusters, VariationalClassifier("vqc")),
-    "Diabetes, angle": (_DIABETES, VariationalRegressor("angle")),
 }
 JOBS = TUNING | HELD_OUT
 

@@ -61,7 +61,7 @@ def _shot_adaptive(known):
 
 
 def _fits(known):
-    ours, row = known["qurious"], {"Exact score": f"{np.mean(known['targets']):.3f}"}
+    ours, row = known["qurious"], {"Exact accuracy": f"{np.mean(known['targets']):.3f}"}
     for title, cost, score in (
         ("Default", "fit", "score"),
         ("Simulating", "simulating", "simulating score"),

@@ -53,6 +53,7 @@ class GaussianProcess:
         self._prior = np.append(logit(np.where(self._seen, influences, 0.5)), np.log(size))
         self._logs, self._ascent = self._prior, np.zeros(len(self._prior))
         self._values = self._noise = np.zeros(0)
+        self._known: Points
 
     def add(self, points: Points, values: NDArray, noise: NDArray) -> None:
         """Learn from measured `values`, whose variances are `noise`."""
@@ -130,7 +131,7 @@ def most_informative(among: NDArray, with_vector: NDArray, noise: NDArray, n: in
 
 
 _vectorised = partial(compiled, fastmath={"contract", "reassoc", "arcp", "nsz"})
-_ONE, _ZERO, _TINY = np.float32([1, 0, 1e-14])
+_ONE, _ZERO, _TINY = np.float32(1), np.float32(0), np.float32(1e-14)
 
 
 @_vectorised
