@@ -27,3 +27,10 @@ def run_examples(page):
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_examples(page)
+
+
+@pytest.mark.parametrize("name", ["README.md", "benchmarks/README.md"])
+def test_links_outside_the_site_lead_somewhere(name):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", text(ROOT / name))
+    assert targets
+    assert [target for target in targets if not ((ROOT / name).parent / target).exists()] == []

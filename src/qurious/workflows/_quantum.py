@@ -25,9 +25,13 @@ def pauli_table(rows: Any, pool: NDArray) -> NDArray:
 
 
 def observables_note(model: Any) -> list[str]:
-    """Name the observable that best accounts for each class's score, if the model can."""
+    """Name the observables that best account for each class, or the target, if the model can."""
     if not (hasattr(model, "explain") and hasattr(model, "reader_")):
         return []
-    rows = model.explain(1).itertuples()
-    parts = [f"{row.when} {row.observable} for {row.score!r}" for row in rows if row.share]
+    has_classes = hasattr(model, "classes_")
+    parts = [
+        f"{row.when} {row.observable} for {repr(row.score) if has_classes else 'high values'}"
+        for row in model.explain(1 if has_classes else 3).itertuples()
+        if row.share
+    ]
     return [f"The observables that counted most: {'; '.join(parts[:8])}."] if parts else []

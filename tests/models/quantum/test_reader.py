@@ -66,7 +66,8 @@ def test_disorder_keeps_its_bonds_and_rotation_is_found():
     reader = PauliReader()
     values = reader.fit_transform(shadows_of(vectors, 300))
     for q in range(5):
-        column = reader.names_.index(f"X{q} X{q + 1} (mean of 3)")
+        column = reader.names_.index(name := f"X{q} X{q + 1} (mean of 3)")
+        assert reader.members()[name] == [f"{a}{q} {a}{q + 1}" for a in "XYZ"]
         assert np.std(values[:, column] - truth(reader, vectors)[:, column]) < 0.1
     assert "X0 X1" not in reader.names_
 

@@ -76,12 +76,20 @@ class Averages:
 
     def names(self) -> list[str]:
         """The columns' names, such as "X0 Z1 X2", or "X0 Z1 X2 (mean of 10)" for an average."""
-        by_column, names = self.matrix.tocsc(), []
-        for column, size in enumerate(self.sizes):
-            first = by_column.indices[by_column.indptr[column] : by_column.indptr[column + 1]].min()
-            name = " ".join(f"{letter}{qubit}" for letter, qubit in self.strings.terms(first))
-            names.append(name if size == 1 else f"{name} (mean of {size})")
-        return names
+        firsts = [self._spelt(strings.min()) for strings in self._by_column()]
+        pairs = zip(firsts, self.sizes, strict=True)
+        return [name if size == 1 else f"{name} (mean of {size})" for name, size in pairs]
+
+    def spellings(self) -> list[list[str]]:
+        """The strings that each column averages, written as in its name."""
+        return [[self._spelt(one) for one in sorted(strings)] for strings in self._by_column()]
+
+    def _by_column(self) -> list[NDArray]:
+        matrix = self.matrix.tocsc()
+        return np.split(matrix.indices, matrix.indptr[1:-1])
+
+    def _spelt(self, string: int) -> str:
+        return " ".join(f"{letter}{qubit}" for letter, qubit in self.strings.terms(string))
 
 
 def find_averages(

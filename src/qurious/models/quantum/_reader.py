@@ -66,7 +66,9 @@ class PauliReader(TransformerMixin, BaseEstimator):
     ----------
     names_
         The columns, those that vary most first. "X0 Z1 X2 (mean of 10)" is the average of ten
-        strings that a symmetry makes equal.
+        strings, which `members` lists. They are that string moved along the qubits, as if those
+        formed a ring, and with X, Y and Z exchanged if the data allow. A smaller group has a
+        column of its own where it differs from the average.
     n_qubits_
         The width of the states.
     copies_
@@ -125,6 +127,10 @@ class PauliReader(TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         return self.values(self.read(X, self._device, np.random.default_rng(self.random_state)))
+
+    def members(self) -> dict[str, list[str]]:
+        """Return the Pauli strings that each column averages, by the column's name."""
+        return dict(zip(self.names_, self.averages_.spellings(), strict=True))
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray:
         """Return `names_` as an array."""

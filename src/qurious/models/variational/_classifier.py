@@ -45,9 +45,9 @@ class VariationalClassifier(VariationalModel, QuantumClassifier):
         Where training starts, in place of random draws. If they were trained on unscaled rows, give
         `scale=False` too.
     n_qubits
-        The width of a named circuit, up to 1,000. None suits it to the data and the device.
+        The width of a named circuit, up to 1,000. The default suits the data and the device.
     n_layers
-        The trainable layers of a named circuit, up to 1,000. None suits them to its width.
+        The trainable layers of a named circuit, up to 1,000. The default suits its width.
     entangle
         False leaves out the entangling gates, as a control.
     scale
@@ -62,16 +62,16 @@ class VariationalClassifier(VariationalModel, QuantumClassifier):
         "lbfgs", "natural" (the natural gradient), "rotosolve", "adam" or "spsa". "auto" chooses to
         suit the circuit and the device.
     max_iter
-        The most steps of the optimiser. None suits them to the optimiser and the device.
+        The most steps of the optimiser. The default suits the optimiser and the device.
     tol
         Training without noise stops once a step lowers the loss by less than this. Adam stops once
         no derivative is larger.
     learning_rate
         The size of the steps of "adam" and "spsa".
     batch_size
-        The rows that each step measures. None suits them to the device.
+        The rows that each step measures. The default suits the device.
     train_shots
-        The shots for each circuit in training. None suits them to the optimiser.
+        The shots for each circuit in training. The default suits the optimiser.
     class_weight
         "balanced", or a dictionary from classes to the weights of their rows.
     device
