@@ -9,7 +9,7 @@ from tools.reference import api, commands, mathml
 
 def setup(app: Sphinx) -> None:
     app.connect("builder-inited", _write)
-    app.connect("autodoc-skip-member", api.is_inherited_from_a_library)
+    app.connect("autodoc-skip-member", api.is_plumbing)
     app.connect("autodoc-process-signature", api.shorten_types)
     app.add_html_math_renderer("mathml", (mathml.visit, None), (mathml.visit, None))
 

@@ -27,6 +27,11 @@ PACKAGES = [
     workflows.nmr workflows.photonic workflows.reading workflows.studies measurement engine
     """.split()  # noqa: SIM905
 ]
+# Only the active loop calls these. They are described with its protocols, in qurious.models.
+_POOL_HOOKS = (
+    "start_pool, update_pool, calibrate_pool, weigh_columns, pool_features, pool_gradients, "
+    "pool_posterior, pool_predict, pool_proba, pool_traits"
+)
 
 
 def write_pages(folder: Path) -> None:
@@ -67,7 +72,10 @@ def _entry(package: Any, name: str) -> str:
     if name in _constants():
         return f"{opening}.. py:data:: {name}\n\n{indent(_constants()[name], '   ')}\n"
     if inspect.isclass(value):
-        return f"{opening}.. autoclass:: {name}\n   :members:\n   :inherited-members:\n"
+        options = [":members:", ":inherited-members:"]
+        if package is qurious:
+            options.append(f":exclude-members: {_POOL_HOOKS}")
+        return f"{opening}.. autoclass:: {name}\n   " + "\n   ".join(options) + "\n"
     return f"{opening}.. autofunction:: {name}\n"
 
 
@@ -83,11 +91,12 @@ def _constants() -> dict[str, str]:
     }
 
 
-def is_inherited_from_a_library(_app: Any, _what: str, name: str, member: Any, *_: Any) -> Any:
-    """Leave out scikit-learn's plumbing, and the methods of built-in types."""
+def is_plumbing(_app: Any, _what: str, name: str, member: Any, *_: Any) -> bool | None:
+    """Leave out the members that scikit-learn, built-in types and named tuples supply."""
     home = getattr(getattr(member, "fget", member), "__module__", None) or ""
     is_foreign = inspect.isroutine(member) and not home.startswith("qurious")
-    return is_foreign or name == "args" or None
+    is_field = str(member.__doc__).startswith("Alias for field")
+    return is_foreign or is_field or name == "args" or None
 
 
 def shorten_types(*event: Any) -> tuple[str | None, ...]:
