@@ -41,6 +41,11 @@ def test_only_gates_that_cancel_are_left_out(problem):
     assert_allclose(Simulator().fidelities(circuit, X[:3], w=w), expected, atol=1e-10)
 
 
+def test_matrix_product_states_that_no_row_changes_are_all_alike():
+    gram = Simulator(method="mps").fidelities(Circuit(1).h(0), np.zeros((3, 1)))
+    assert_allclose(gram, np.ones((3, 3)))
+
+
 @pytest.mark.parametrize("edges", [chain(7), ring(7)], ids=["chain", "ring"])
 @pytest.mark.parametrize("n_layers", [1, 2, 3])
 def test_matrix_products_overlap_exactly_in_blocks_of_any_size(edges, n_layers):

@@ -28,7 +28,7 @@ class Block(NamedTuple):
         entries = np.hstack([tensor.reshape(len(tensor), -1) for tensor in state[::-1]])
         bonds = np.array([tensor.shape[1] for tensor in state[::-1]])
         for start in range(0, len(entries), WIDTH):
-            some = entries[start : start + WIDTH].view(float)
+            some = np.ascontiguousarray(entries[start : start + WIDTH]).view(float)
             stack = np.zeros((some.shape[1], WIDTH))
             stack[:, : len(some)] = some.T
             yield cls(len(some), stack.ravel(), bonds)
