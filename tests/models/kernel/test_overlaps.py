@@ -5,7 +5,7 @@ from qiskit.quantum_info import Statevector
 from sklearn.datasets import load_breast_cancer, make_moons
 from sklearn.model_selection import train_test_split
 
-from qurious import ActiveLearner, KernelClassifier, Simulator
+from qurious import ActiveLearner, Circuit, KernelClassifier, Simulator, feature
 from qurious.circuits import zz_encoding
 from qurious.models.kernel import quantum_kernel
 
@@ -38,6 +38,22 @@ def test_rows_are_measured_only_where_the_surrogate_fails(spread, is_smooth):
     errors = kernel(X) - abs(states.conj() @ states.T) ** 2
     assert (device.cost.circuits < 0.7 * 16 * len(X)) == is_smooth
     assert np.sqrt(np.mean(errors**2)) < (0.02 if is_smooth else 0.15)
+
+
+@pytest.mark.parametrize(("n_rows", "n_columns"), [(60, 1), (600, 2)])
+def test_a_sampled_linear_kernel_tells_a_row_from_its_negative(n_rows, n_columns):
+    X = np.random.default_rng(0).normal(size=(n_rows + 200, n_columns))
+    models = sampled(kernel="linear"), KernelClassifier("linear")
+    found, exact = (m.fit(X[200:], X[200:, 0] > 0).score(X[:200], X[:200, 0] > 0) for m in models)
+    assert found >= exact - 0.02 > 0.85
+
+
+def test_a_whole_turn_of_a_controlled_rotation_is_another_state():
+    X = np.arange(8)[:, None] * np.pi / 2
+    options = {"scale": False, "method": "overlap", "train_shots": 4000, "random_state": 0}
+    encoding = Circuit(2).h(0).cry(0, 1, feature(0))
+    kernel = quantum_kernel(X, encoding=encoding, device=Simulator(shots=4000), **options)
+    np.testing.assert_allclose(kernel(X), np.cos((X - X.T) / 4) ** 4, atol=0.1)
 
 
 def test_a_prediction_rests_on_its_own_shots():

@@ -29,12 +29,14 @@ class Survey(NamedTuple):
     """The `overlaps` of some states with the first of them, which are the landmarks.
 
     `angles` is (n_registers, n_states, n_angles) and `overlaps` is (n_registers, n_states,
-    n_landmarks). `noise` is the mean variance of one overlap.
+    n_landmarks). `noise` is the mean variance of one overlap. `turns` has, for each angle, the
+    number of turns after which every overlap repeats.
     """
 
     angles: NDArray
     overlaps: NDArray
     noise: float
+    turns: NDArray
 
 
 class _Residual(NamedTuple):
@@ -53,14 +55,16 @@ class _Residual(NamedTuple):
 
 
 class Surrogate:
-    """The posterior of the overlaps, given a survey."""
+    """The posterior of the overlaps, given a survey. Unless it `pools`, each row stands alone."""
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Survey, pools: bool) -> None:
         self._rates, self._height, self._floor = _fit_mean(survey)
+        self._turns = survey.turns
         self._points = self._placed(survey.angles)
         self._landmarks = self._points[:, : survey.overlaps.shape[2]]
         residuals = survey.overlaps - self._mean(self._points)
-        fits = [_fit_residuals(self._points, residuals, survey.noise, r) for r in _ROUGHNESS]
+        tried = _ROUGHNESS if pools else _ROUGHNESS[-1:]
+        fits = [_fit_residuals(self._points, residuals, survey.noise, r) for r in tried]
         self._residual = min(fits, key=lambda fit: fit.loss)
 
     def __call__(self, angles: NDArray) -> tuple[NDArray, NDArray]:
@@ -80,18 +84,18 @@ class Surrogate:
         return self._height * _gaussians(points, self._landmarks, 1.0) + self._floor
 
     def _placed(self, angles: NDArray) -> NDArray:
-        """Each angle on a circle, since a whole turn leaves a state as it was."""
-        radii = np.sqrt(self._rates)
+        """Each angle on a circle, once round which is its period."""
+        radii, angles = np.sqrt(self._rates), angles / self._turns
         return np.concatenate([radii * np.cos(angles), radii * np.sin(angles)], axis=2)
 
 
 def _fit_mean(survey: Survey) -> tuple[NDArray, float, float]:
     """The rates, height and floor of height exp(-rates . chords^2) + floor, for all registers."""
-    angles, overlaps, noise = survey
+    angles, overlaps, noise, turns = survey
     register, state, landmark = np.unravel_index(
         spread_out(overlaps.size, _FITTED_PAIRS), overlaps.shape
     )
-    squares = 2 - 2 * np.cos(angles[register, state] - angles[register, landmark])
+    squares = 2 - 2 * np.cos((angles[register, state] - angles[register, landmark]) / turns)
     seen = overlaps[register, state, landmark]
 
     def loss(parameters: NDArray) -> tuple[float, NDArray]:

@@ -67,7 +67,8 @@ def surveyed(kernel: QuantumKernel, config: KernelConfig, X: NDArray) -> Quantum
     chosen = np.array([_choose(each, size.n_landmarks, size.n_surveyed) for each in angles])
     survey = _measure(kernel, circuit, np.take_along_axis(angles, chosen[:, :, None], 1), size, rng)
     with few_threads(chosen.shape[1]):
-        values, variance = Surrogate(survey)(angles)
+        # Linear landmarks have directions to spare, where pooled errors would pass for features.
+        values, variance = Surrogate(survey, pools=kernel.kind != "linear")(angles)
     landmarks = chosen[:, : size.n_landmarks, None]
     among = np.take_along_axis(values, landmarks, 1)
     kernel = replace(kernel, probe=_probe(kernel, survey, among))
@@ -95,7 +96,7 @@ def _size(kernel: QuantumKernel, config: KernelConfig, n_rows: int) -> _Size:
         return n_registers * (m * (m - 1) // 2 + m * (n_surveyed + _measures_diagonal(kernel, m)))
 
     usual = _SHARE_OF_PAIRS * n_rows * (n_rows - 1) / 2
-    if kernel.kind == "linear":  # amplitudes are not smooth in their angles, so every row counts
+    if kernel.kind == "linear":  # its rows are not pooled, so every one counts
         usual = circuits(n_rows)
     wanted = int((usual - circuits(0)) / (n_registers * m))
     enough = _MOST_SURVEYED if kernel.kind == "linear" else _MOST_SURVEYED // n_registers**2
@@ -154,7 +155,14 @@ def _measure(
     found = overlap(kernel.device, circuit, pairs, kernel.kind == "linear", size.shots, rng)
     table, values = np.ones((n_registers, n_states, m)), found.values.reshape(n_registers, -1)
     table[:, i, j], table[:, j[i < m], i[i < m]] = values, values[:, i < m]
-    return Survey(angles, table, max(float(found.variance.mean()), _LEAST_NOISE))
+    noise = max(float(found.variance.mean()), _LEAST_NOISE)
+    return Survey(angles, table, noise, _turns(circuit, kernel.kind == "linear"))
+
+
+def _turns(circuit: Circuit, signed: bool) -> NDArray:
+    """One turn of a rotation changes the sign, which shows if it is controlled or `signed`."""
+    gates = (gate for gate in circuit.gates if gate.angle and gate.angle.features)
+    return np.array([2 if signed or gate.controls else 1 for gate in gates])
 
 
 def _probe(kernel: QuantumKernel, survey: Survey, among: NDArray) -> Overlaps:
