@@ -5,7 +5,7 @@ from qiskit.quantum_info import Statevector
 from sklearn.datasets import load_breast_cancer, make_moons
 from sklearn.model_selection import train_test_split
 
-from qurious import ActiveLearner, Circuit, KernelClassifier, Simulator, feature
+from qurious import ActiveLearner, Budget, Circuit, KernelClassifier, Simulator, feature
 from qurious.circuits import zz_encoding
 from qurious.models.kernel import quantum_kernel
 
@@ -69,6 +69,14 @@ def test_a_surveyed_pool_costs_nothing_more_and_takes_pseudo_labels():
     assert learner.pseudo_labels_
     assert learner.cost_.shots == sampled(encoding="zz").fit(X, y).cost_.shots
     assert learner.score(X_test, y_test) > 0.9
+
+
+@pytest.mark.parametrize("budget", [Budget(shots=40_000), Budget(circuits=500)], ids=str)
+def test_labels_go_on_after_a_survey_has_used_the_budget(budget):
+    X, X_test, y, y_test = CANCER
+    learner = ActiveLearner(sampled(encoding="zz"), budget=budget, random_state=0)
+    assert learner.fit(X, y, max_labels=12).cost_.labels == 12
+    assert learner.score(X_test, y_test) > 0.85
 
 
 def test_a_noisy_device_is_surveyed_as_cheaply():

@@ -12,6 +12,7 @@ from qurious.errors import InputError
 from qurious.models._pool import PseudoLabels, check_pool, for_linear_model
 from qurious.models._scaling import Scaler
 from qurious.models.kernel._prediction import KernelPrediction
+from qurious.models.kernel._probes import Overlaps
 from qurious.models.kernel._shots import (
     scan,
 )
@@ -37,7 +38,7 @@ class KernelPool(KernelPrediction):
         if not chosen and (self._has_reader or (scaled and self._can_afford_restart())):
             with self._spending():
                 self._start(X, None, relevance=relevance)
-            self._pool = self.kernel_.readings.locate(X)
+            self._locate_pool(X)
 
     def pool_posterior(self, rows: ArrayLike, others: ArrayLike = ()) -> Posterior:
         """Return the `Posterior` at these pool rows, with their covariance with the rows `others`.
@@ -54,7 +55,13 @@ class KernelPool(KernelPrediction):
         if self.align:
             raise InputError("align needs all its labels at once; use fit, or leave align out.")
         self._start(X, None)
+        self._locate_pool(X)
+
+    def _locate_pool(self, X: NDArray) -> None:
+        """A survey serves every later label at no cost, even if a budget has cut it short."""
         self._pool = self.kernel_.readings.locate(X)
+        if isinstance(self.kernel_.probe, Overlaps):
+            self.kernel_.readings.shots[self._pool] = self.kernel_.shots
 
     def _update_pool(
         self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: PseudoLabels | None
