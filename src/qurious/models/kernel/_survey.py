@@ -43,7 +43,7 @@ _LEAST_WORK = 128  # circuits of a new row's shots; a smaller survey saves nothi
 # The landmarks' eigenvalues are mostly error below the first over a circuit's shots, or else below
 # the second times the survey's noise, if that is less.
 _DAMPED_BY_SHOTS, _DAMPED_BY_NOISE = 20, 100
-_LEAST_NOISE = 1e-9  # for an instrument that reports none
+_LEAST_NOISE = 1e-9  # for an instrument that reports none, or a row of length 0
 # Training on rows that are much cleaner than any prediction would trust detail that no prediction
 # can resolve. So the estimates get this share of the noise of the most careful prediction.
 _ADDED_NOISE = 0.3
@@ -192,7 +192,7 @@ def _refine(
     for job in kernel.jobs(len(paid), shots) if len(paid) else ():
         some = paid[job]
         found = kernel.measure(X[some], shots, rng)
-        noise = found.variance.mean(axis=1, keepdims=True)
+        noise = found.variance.mean(axis=1, keepdims=True).clip(min=_LEAST_NOISE)
         trust = variance[some] / (variance[some] + noise)
         values[some] += trust * (found.values - values[some])
         variance[some] *= 1 - trust
