@@ -160,3 +160,17 @@ def test_mitigation_is_turned_off_until_it_is_turned_on_again(label):
         return bool(load("t-labels/model.qurious").device.mitigation)
 
     assert [corrects("--no-mitigation"), corrects(), corrects("--mitigation")] == [0, 0, 1]
+
+
+def test_a_piped_key_is_said_to_be_one(label):
+    err = label("--classes", "no,yes", lines="1\nyes\n:fix 0 2\n")[2]
+    assert list(answers().values()) == ["no", "yes", "yes"]
+    assert re.findall(r"called '(\w+)', so it is the key for '(\w+)'", err) == [
+        ("1", "no"),
+        ("2", "yes"),
+    ]
+
+
+def test_classes_that_are_digits_are_their_own_keys(label):
+    assert "Warning" not in label("--classes", "0,1", lines="1\n0\n")[2]
+    assert list(answers().values()) == ["1", "0"]

@@ -98,7 +98,7 @@ class Lines:
         elif command == "skip" and self.revisits:
             del self.revisits[0]
         elif question and command in ("skip", "new", "answer"):
-            label = session.interpret(argument) if command == "answer" else argument
+            label = self._interpret(argument) if command == "answer" else argument
             self._answer(question.row, None if command == "skip" else label)
             del self.revisits[:1]
         return command
@@ -142,10 +142,17 @@ class Lines:
             raise InputError(f"The row to correct must be a number, but it was {number!r}.")
         question = self.session.show(int(number))
         if label:
-            self._answer(question.row, self.session.interpret(label))
+            self._answer(question.row, self._interpret(label))
         else:
             now = "no label" if question.label is None else f"the label {question.label!r}"
             self.revisits.insert(0, (question.row, f"It has {now}. A skip leaves it so."))
+
+    def _interpret(self, text: str) -> str:
+        """Say when `text` is a key, since a script that sends 1 may well mean another class."""
+        label, classes = self.session.interpret(text), self.session.status().classes
+        if any((name, key) == (label, text) and name != key for name, key, _ in classes):
+            self.tell(f"Warning: no class is called {text!r}, so it is the key for {label!r}.")
+        return label
 
     def _answer(self, row: int, label: str | None) -> None:
         self.session.answer(row, label)
