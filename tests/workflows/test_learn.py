@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from qurious import Budget, Ledger
 from qurious.errors import InputError
 from qurious.models import Scaler
-from qurious.report import wilson_interval
+from qurious.report import Confusion, wilson_interval
 from qurious.workflows import learn, predict
 
 
@@ -103,3 +104,27 @@ def test_class_weights_reach_the_model_and_both_controls(tmp_path):
     assert result.scores["logistic_same_labels"].balanced_accuracy == 0.5
     with pytest.raises(InputError, match=r"class_weight was \['8=0.0001'\] and is now not set"):
         learn("digits-3-8", max_labels=20, out=tmp_path, resume=True)
+
+
+@pytest.mark.parametrize(
+    ("n_found", "verdict"), [(0, "no higher"), (1, "not clearly higher"), (6, None)]
+)
+def test_a_rare_class_is_judged_by_balanced_accuracy(tmp_path, n_found, verdict):
+    table = table_of(tmp_path, lambda rows, rng: rows.index < 40, 1000)
+    result = learn(table, "kind", max_labels=2, out=tmp_path)
+    truth = result.data.y[result.data.held_out]
+    predictions = np.full_like(truth, "b")
+    predictions[np.flatnonzero(truth == "a")[:n_found]] = "a"
+    predictions[np.flatnonzero(truth == "b")[: 2 * n_found]] = "a"  # so accuracy only falls
+    result = replace(result, active=replace(result.active, predictions=predictions))
+    expected = f"The balanced accuracy is {verdict} than that of always naming the commonest class."
+    assert [text for text in result.warnings if "higher" in text] == [expected] * bool(verdict)
+
+
+@pytest.mark.parametrize("recalls", [(0.99, 0.5), (0.9, 0.1), (0.95, 0.9)])
+def test_the_interval_on_balanced_accuracy_covers_the_truth(recalls):
+    rights = np.random.default_rng(0).binomial((270, 12), recalls, (1000, 2))
+    matrices = (Confusion([0, 1], np.array([[a, 270 - a], [12 - b, b]])) for a, b in rights)
+    low, high = np.transpose([matrix.balanced_interval() for matrix in matrices])
+    assert np.mean((low <= np.mean(recalls)) & (np.mean(recalls) <= high)) > 0.93
+    assert np.mean(high - low) < 0.3

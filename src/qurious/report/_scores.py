@@ -59,6 +59,19 @@ class Confusion:
         rows = self.counts.sum(axis=1)
         return float(np.mean(self.counts.diagonal()[rows > 0] / rows[rows > 0]))
 
+    def balanced_interval(self, copies: float = 1) -> tuple[float, float]:
+        """Return a 95% interval on the balanced accuracy, where `copies` rows count as one.
+
+        It is a normal interval on the mean recall, after two right and two wrong rows are shared
+        out among the classes. So a class of few rows widens it, even if all or none were found.
+        """
+        rows, score = self.counts.sum(axis=1), self.balanced_accuracy
+        trials = rows[rows > 0] / copies + 4 * self.chance
+        recalls = (self.counts.diagonal()[rows > 0] / copies + 2 * self.chance) / trials
+        middle = float(recalls.mean())
+        half = _Z_95 * sqrt(np.sum(recalls * (1 - recalls) / trials)) / len(trials)
+        return max(min(middle - half, score), 0.0), min(max(middle + half, score), 1.0)
+
     @property
     def majority_accuracy(self) -> float:
         """The accuracy of always naming the commonest class."""

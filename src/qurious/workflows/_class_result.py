@@ -10,6 +10,9 @@ from qurious.devices import Cost
 from qurious.report import Confusion, wilson_interval
 from qurious.workflows._result import LearnResult, listed
 
+# Where one class has over this many times the rows of another, accuracy hides the rarer one.
+_UNEVEN = 2
+
 
 class Score(NamedTuple):
     """A method's held-out accuracy, what it spent, and its mean recall over the classes."""
@@ -56,10 +59,20 @@ class ClassResult(LearnResult):
             unmet = self._never_met
             unasked = f" No label that it asked for was {listed(unmet)}." if unmet else ""
             yield f"The model never predicts {listed(never)}.{unasked}"
-        confusion, majority = self.confusion, self.confusion.majority_accuracy
-        if len(confusion.classes) > 1 and self.accuracy_interval[0] <= majority:
-            verdict = "no higher" if confusion.accuracy <= majority else "not clearly higher"
-            yield f"The accuracy is {verdict} than that of always naming the commonest class."
+        confusion, rows = self.confusion, self.confusion.counts.sum(axis=1)
+        if rows.max() > _UNEVEN * rows[rows > 0].min():
+            name, score, trivial = (
+                "balanced accuracy",
+                confusion.balanced_accuracy,
+                confusion.chance,
+            )
+            least, _ = confusion.balanced_interval(self.data.copies)
+        else:
+            name, score, trivial = "accuracy", confusion.accuracy, confusion.majority_accuracy
+            least, _ = self.accuracy_interval
+        if len(confusion.classes) > 1 and least <= trivial:
+            verdict = "no higher" if score <= trivial else "not clearly higher"
+            yield f"The {name} is {verdict} than that of always naming the commonest class."
 
     def _details(self) -> dict[str, Any]:
         return {
