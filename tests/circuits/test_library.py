@@ -56,7 +56,7 @@ def test_loads_can_be_controlled_and_undone():
 
 
 def test_rows_that_cannot_be_encoded_are_named():
-    with pytest.raises(InputError, match="Row 1 is all zeros"):
+    with pytest.raises(InputError, match="A row is all zeros"):
         Simulator().states(circuits.amplitude_encoding(2), [[1, 2], [0, 0]])
     with pytest.raises(InputError, match="Only amplitude encoding takes complex rows"):
         Simulator().states(Circuit(1).ry(0, feature(0)), [[1j]])

@@ -27,8 +27,11 @@ def expand_loads(circuit: Circuit, X: NDArray) -> tuple[Circuit, NDArray]:
 
 def amplitudes(rows: NDArray, n_qubits: int) -> NDArray:
     """The rows, padded to the size of a state. They need not be normalised."""
-    if (empty := np.flatnonzero(~rows.any(axis=1))).size:
-        raise InputError(f"Row {empty[0]} is all zeros, which amplitude encoding cannot normalise.")
+    if not rows.any(axis=1).all():  # its number would mislead, since models reorder their rows
+        raise InputError(
+            "A row is all zeros, which amplitude encoding cannot normalise. "
+            "X.any(axis=1) is False for such rows. Drop them, or add a constant column."
+        )
     return np.pad(rows, [(0, 0), (0, 2**n_qubits - rows.shape[1])])
 
 
