@@ -10,13 +10,12 @@ def case(qubits: int, layers: int, rows: int, *peers: str) -> Case:
     return Case(f"{qubits}q-{layers}l-{rows}", settings, contenders, clock="cpu")
 
 
-# PennyLane falls behind above eight qubits. sQUlearn and Qiskit visit each pair in Python.
+# A case has the JAX peers that can be the fastest. sQUlearn and Qiskit visit each pair in Python.
 CASES = [
-    case(4, 2, 100, "pennylane", "tensorcircuit", "squlearn", "qiskit"),
+    case(4, 2, 100, "pennylane", "squlearn", "qiskit"),
     case(4, 2, 1000, "pennylane", "tensorcircuit"),
-    case(8, 2, 100, "pennylane", "tensorcircuit"),
+    case(8, 2, 100, "tensorcircuit"),
     case(8, 2, 1000, "pennylane", "tensorcircuit"),
-    case(8, 2, 5000, "pennylane"),
     case(12, 2, 100, "tensorcircuit"),
     case(12, 2, 1000, "tensorcircuit"),
     case(12, 6, 500, "tensorcircuit"),

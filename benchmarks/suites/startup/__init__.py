@@ -9,7 +9,7 @@ from benchmarks.suites import gradient
 def _first_gradient(cache: str) -> Case:
     # The JAX peers are the ones that compile, as we do. A scan is the form that compiles fastest.
     peers = [gradient.peer(name, form="scan") for name in ("tensorcircuit", "pennylane")]
-    case = gradient.case(8, 4, 256, *peers, gradient.peer("pennylane", form="unrolled"))
+    case = gradient.case(8, 4, 256, *peers)
     contenders = [replace(each, threads=None) for each in case.contenders]
     return Case(f"{cache}-cache", case.settings, contenders, clock="first", cache=cache)
 
