@@ -77,6 +77,15 @@ def check_choice(argument: str, value: object, choices: Collection[str]) -> None
     raise InputError(f"{argument} must be one of {listed}, but it was {value!r}.{hint}")
 
 
+def refuse_qiskit(argument: str, value: object) -> None:
+    """Refuse a Qiskit circuit, and say how to convert it. This does not import Qiskit."""
+    if any(kind.__name__ == "QuantumCircuit" for kind in type(value).__mro__):
+        raise InputError(
+            f"{argument} must be a name or a qurious Circuit, but it was a Qiskit QuantumCircuit. "
+            "Convert it with qurious.circuits.from_qiskit."
+        )
+
+
 def check_index(what: str, value: object, least: int = 0) -> int:
     """Return `value` as an int, if it is a whole number of at least `least`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:

@@ -43,7 +43,11 @@ def learn(
     qubits: shared.Qubits = None,
     feature_map: Annotated[
         str | None,
-        Option(metavar="NAME", help="How columns become a state: angle, zz or heisenberg."),
+        Option(
+            metavar="NAME",
+            help="How columns become a state: angle, zz, heisenberg, amplitude, or your own "
+            "circuit in FILE.qasm. To train its weights, add --model variational.",
+        ),
     ] = None,
     layers: Annotated[
         int | None,

@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import qurious  # its names load on first use, so checking a name here imports no library
 from qurious._toml import read_toml
-from qurious.errors import InputError, check_choice
+from qurious.errors import InputError, check_choice, refuse_qiskit
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from qurious.devices import Device
+    from qurious.circuits import Circuit
+    from qurious.devices import Budget, Device
 
 #: The name of the model that `learn` trains unless it is told otherwise.
 DEFAULT_MODEL = "kernel"
 
 
-def _variational(X: NDArray[Any], numeric: bool, circuit: str | None = None, **options: Any) -> Any:
+def _variational(X: NDArray[Any], numeric: bool, circuit: Any = None, **options: Any) -> Any:
     is_complex = hasattr(X, "dtype") and X.dtype.kind == "c"
-    if circuit and is_complex:
+    if circuit in ("vqc", "nevqc") and is_complex:
         raise InputError(
             f"model must be 'variational' for rows of complex amplitudes, but it was {circuit!r}."
         )
@@ -59,6 +62,8 @@ MODELS: dict[str, Callable[..., Any]] = {
 #: The name of each device's class in `qurious.devices`, by the device's name on the command line.
 DEVICES = {"simulator": "Simulator", "photonic": "PhotonicBench", "nmr": "NMRProcessor"}
 _QISKIT_NAMES = ("aer", "fake_", "ibm_")
+_FEATURE_MAPS = ("angle", "zz", "heisenberg", "amplitude")
+_VARIATIONAL_CIRCUITS = ("reuploading", "qcnn")
 
 
 def make_model(name: str, X: NDArray[Any], numeric: bool = False, **options: Any) -> Any:
@@ -70,11 +75,32 @@ def make_model(name: str, X: NDArray[Any], numeric: bool = False, **options: Any
     return MODELS[name](X, numeric, **_given(options))
 
 
-def circuit_options(model: str, feature_map: str | None, n_layers: int | None) -> dict[str, Any]:
+def read_feature_map(given: Any) -> Any:
+    """The circuit in the OpenQASM file that is named. Anything else is returned as it is."""
+    if not (isinstance(given, str | os.PathLike) and str(given).lower().endswith(".qasm")):
+        return given
+    from qurious.circuits import from_qasm
+
+    try:
+        if ";" not in (text := Path(given).expanduser().read_text("utf-8", errors="replace")):
+            raise InputError("It is not an OpenQASM program.")
+        return from_qasm(text)
+    except (OSError, InputError) as error:
+        cause = f"{error.strerror}." if isinstance(error, OSError) else error
+        raise InputError(f"{str(given)!r} cannot be read. {cause}") from error
+
+
+def circuit_options(
+    model: str, feature_map: str | Circuit | None, n_layers: int | None
+) -> dict[str, Any]:
     """The options for `make_model` that --feature-map and --layers give."""
     names = {"kernel": "encoding", "projected": "encoding", "variational": "circuit"}
+    refuse_qiskit("feature_map", feature_map)
     if feature_map and model not in names:
         raise InputError(f"The {model} model has its own feature map; leave that out.")
+    if isinstance(feature_map, str):
+        known = _FEATURE_MAPS + _VARIATIONAL_CIRCUITS * (model == "variational")
+        check_choice("feature_map, if not a Circuit,", feature_map, [*known, "FILE.qasm"])
     if n_layers and model == "hhl":
         raise InputError("The hhl model has no layers; leave their number out.")
     return _given({names.get(model, "encoding"): feature_map, "n_layers": n_layers})
@@ -103,9 +129,15 @@ def make_device(name: str | Device, **options: Any) -> Any:
     return getattr(devices, DEVICES[name])(**options)
 
 
-def device_options(shots: int | None, mitigation: bool) -> dict[str, Any]:
-    """The options for `make_device` that --shots and --no-mitigation give."""
-    return _given({"shots": shots}) | ({} if mitigation else {"mitigation": False})
+def device_options(
+    shots: int | None, mitigation: bool, budget: Budget | None = None
+) -> dict[str, Any]:
+    """The options for `make_device` that --shots and --no-mitigation give.
+
+    A command holds itself to its own `budget`, so a saved device then loses the one that it had.
+    """
+    options = _given({"shots": shots}) | ({} if mitigation else {"mitigation": False})
+    return options | ({"budget": None} if budget else {})
 
 
 def check_device(name: str) -> None:

@@ -27,7 +27,7 @@ from qurious.workflows._result import ACTIVE, RANDOM, LearnResult, listed
 from qurious.workflows._resume import Trainings, as_planned, begin
 from qurious.workflows._run import Run
 from qurious.workflows._settings import Settings
-from qurious.workflows._shares import is_costly, shares
+from qurious.workflows._shares import Shares, is_costly, shares, uncovered
 from qurious.workflows._split import Split
 
 # With fewer, a 95% interval on the accuracy can be over 35 points wide.
@@ -60,7 +60,7 @@ def compare(
     recorded = plain_settings({"label": dataset.label, **settings.recorded()})
     record = begin(file, dataset, recorded, resume, note)
     data = record.data if record else split()
-    note(*dataset.notes, *data.all_notes)
+    note(*dataset.notes, *data.all_notes, *settings.notes)
     if device.shots is None and settings.budget and settings.budget.shots is not None:
         note("The exact simulator spends no shots. To sample, give --shots too.")
 
@@ -68,7 +68,9 @@ def compare(
         resumed_circuits = record.active.cost.circuits
     else:
         with Ledger() as ledger:
-            record = _train(file, data, device, settings, on_round)
+            limits = shares(data, settings, device)
+            note(*uncovered(settings, device, limits))
+            record = _train(file, data, device, settings, limits, on_round)
         record = replace(record, diagram=diagram_of(dataset, data, record.active.learner, device))
         # Apart from the runs' own ledgers, or a crash would change where a budget stops them.
         ledger.charge(record.lost_cost)
@@ -99,12 +101,12 @@ def _train(
     data: Split,
     device: Device,
     settings: Settings,
+    divided: Shares,
     on_round: Callable[[str, ActiveLearner], object],
 ) -> Record:
-    costly = is_costly(device)
-    limits = shares(data, settings, device)._asdict()
-    journal = Measurements(file, limits["total"])
-    trainings = Trainings(file, limits["budget"])
+    costly, limits = is_costly(device), divided._asdict()
+    journal = Measurements(file, divided.total if costly else None)
+    trainings = Trainings(file, divided.budget)
 
     def report(learner: ActiveLearner) -> None:
         trainings.repeat(learner)
@@ -112,8 +114,9 @@ def _train(
 
     with ExitStack() as recording:
         recording.enter_context(journalled(journal))
+        curve = not (costly or divided.total)
         active = random = settings.train(
-            data, device, curve=not costly, preview=True, callback=report, **limits
+            data, device, curve=curve, preview=True, callback=report, **limits
         )
         if active.has_varied_labels and active.cost.circuits < 2 and data.X is data.table:
             raise InputError(

@@ -9,7 +9,7 @@ from qurious.active import ActiveLearner
 from qurious.devices import CircuitSize, Cost, Device, Emulator
 from qurious.report import Metric
 from qurious.workflows._settings import Settings
-from qurious.workflows._shares import rehearsal, shares
+from qurious.workflows._shares import rehearsal, shares, uncovered
 from qurious.workflows._split import Split
 
 
@@ -18,10 +18,14 @@ class Forecast(NamedTuple):
 
     Attributes
     ----------
-    device, emulator
-        The descriptions of the real device, and of the one that ran the circuits.
-    learning, scoring
-        The cost of learning, and of scoring the held-out rows once.
+    device
+        A description of the device that the real run would use.
+    emulator
+        A description of the free device that ran the circuits in its place.
+    learning
+        The `Cost` of choosing the labels and training the model.
+    scoring
+        The `Cost` of scoring the held-out rows once. Add it to `learning` for the whole price.
     accuracy
         The held-out score, which is R^2 for a numeric target. It is None if the circuit is too
         large to simulate, so that only the costs could be found.
@@ -66,7 +70,8 @@ def forecast(
     real, callback = settings.make_device(), partial(on_round, "Dry run")
     # The run that tries out the limits is usually the one to report.
     rehearse = cache(partial(rehearsal, data, settings, real, noisy=True, callback=callback))
-    result, device = rehearse(shares(data, settings, real, rehearse))
+    limits = shares(data, settings, real, rehearse)
+    result, device = rehearse(limits)
     is_blank = isinstance(device, Emulator) and device.blank
     return Forecast(
         real.description,
@@ -77,6 +82,8 @@ def forecast(
         has_noise=not (real.noisy and isinstance(device, Emulator)),
         largest_circuit=device.largest_circuit,
         notes=(
+            *settings.notes,
+            *uncovered(settings, real, limits),
             *narrower_than_asked(settings, device),
             *_remarks(None if is_blank else result.learner.model_, device),
         ),

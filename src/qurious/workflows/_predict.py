@@ -43,8 +43,8 @@ def predict(
     mitigation
         Whether to correct the device's noise.
     budget
-        Hard limits, which a paid device requires. If the call is interrupted there, the same call
-        collects its job.
+        Hard limits, in place of any that the model's device was saved with. A paid device requires
+        them. If the call is interrupted there, the same call collects its job.
     network
         Where the pretrained network that described the model's photographs is now.
     read_options
@@ -76,7 +76,7 @@ def predict(
     >>> predict(model_path, "iris").to_frame().columns[-2:].tolist()
     ['prediction', 'confidence']
     """
-    bundle, hardware = load_predictor(model_path, device, device_options(shots, mitigation))
+    bundle, hardware = load_predictor(model_path, device, device_options(shots, mitigation, budget))
     # Imported here, so that a wrong model file is refused at once.
     from qurious.data import load_dataset
     from qurious.workflows._predictions import answer

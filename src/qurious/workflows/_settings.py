@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 from qurious.errors import ConcentrationWarning, check_choice
@@ -16,9 +17,11 @@ from qurious.workflows._catalogue import (
     device_options,
     make_device,
     make_model,
+    read_feature_map,
 )
 
 if TYPE_CHECKING:
+    from qurious.circuits import Circuit
     from qurious.devices import Budget, Device
     from qurious.workflows._run import Run
     from qurious.workflows._split import Split
@@ -35,7 +38,9 @@ class Settings:
     n_qubits
         The circuit's width. By default the model chooses it.
     feature_map
-        How columns become a state: "angle", "zz" or "heisenberg".
+        How columns become a state: "angle", "zz", "heisenberg" or "amplitude". Or a circuit of your
+        own, as a `Circuit` or the path of an OpenQASM file that ends in `.qasm`. To train that
+        circuit's weights, give `model="variational"` too.
     n_layers
         The repetitions of a kernel's feature map, or a variational circuit's trainable layers.
     strategy
@@ -68,7 +73,7 @@ class Settings:
 
     model: str = DEFAULT_MODEL
     n_qubits: int | None = None
-    feature_map: str | None = None
+    feature_map: str | Circuit | None = None
     n_layers: int | None = None
     strategy: str = "auto"
     pseudo_labels: bool | str = "auto"
@@ -85,9 +90,21 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_choice("model", self.model, MODELS)
+        object.__setattr__(self, "feature_map", read_feature_map(self.feature_map))
         circuit_options(self.model, self.feature_map, self.n_layers)
         if isinstance(self.device, str):
             check_device(self.device)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """A sentence for each choice here that is allowed, but may not be what was meant."""
+        if self.model == "variational" or not getattr(self.feature_map, "n_weights", 0):
+            return ()
+        return (
+            f"The circuit has weights, but the {self.model} model does not train them, and can "
+            "cost far more than one that does. To train them, give --model variational, or "
+            'model="variational" in Python.',
+        )
 
     def make_device(self) -> Device:
         """Return the device that these settings name."""
@@ -110,6 +127,9 @@ class Settings:
         given: dict[str, Any] = vars(self) | {"device": str(self.device)}
         budget, read_options = given.pop("budget"), given.pop("read_options")
         given["qubits"], given["layers"] = given.pop("n_qubits"), given.pop("n_layers")
+        if gates := getattr(self.feature_map, "gates", None):  # a circuit shows only its size
+            digest = sha256(repr(gates).encode()).hexdigest()[:16]
+            given["feature_map"] = f"{self.feature_map} {digest}"
         if self.pseudo_labels == "auto":  # as in runs saved before it could be set
             del given["pseudo_labels"]
         if self.mitigation:

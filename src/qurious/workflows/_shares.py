@@ -1,12 +1,13 @@
 """Divide one budget between learning and scoring, where it has to cover both."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import astuple, replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from qurious.devices import Budget, Device, Emulator, Ledger, emulator
+from qurious.devices import Budget, Device, Emulator, Ledger, Timing, emulator
 from qurious.errors import BudgetExceededError, InputError, TooLargeError
 from qurious.workflows._run import Run
 from qurious.workflows._settings import Settings
@@ -29,6 +30,11 @@ def is_costly(device: Device) -> bool:
     return device.paid or device.physical
 
 
+def _imitates_paid(device: Device) -> bool:
+    """Whether it is free, but has a processor's queue and prices, as a fake back end does."""
+    return device.queued and device.timing != Timing() and not is_costly(device)
+
+
 def shares(
     data: Split,
     settings: Settings,
@@ -37,22 +43,49 @@ def shares(
 ) -> Shares:
     """A limit on jobs covers scoring on any device, and so do the others on a costly one.
 
+    A fake back end follows the paid device that it imitates. But it refuses no limits that can pay
+    for learning alone: scoring then comes on top, as on any free device, and `uncovered` says so.
+
     Limits on jobs, and all those of a paid device, are first tried out by `rehearse`, which is
     `rehearsal` unless it is given. So training is never paid for if scoring then could not be.
 
     Raises `InputError` if scoring's jobs leave none for learning, and `BudgetExceededError` if a
     paid device's other limits would end the run before its score.
     """
-    rehearse = rehearse or partial(rehearsal, data, settings, device)
-    budget, total = settings.budget, None
-    if is_costly(device) and (total := _tightest(budget, device.budget)):
+    # Only a noisy copy prices each shot as a fake back end does, and so agrees with its dry run.
+    rehearse = rehearse or partial(rehearsal, data, settings, device, noisy=_imitates_paid(device))
+    total = _tightest(settings.budget, device.budget)
+    if _imitates_paid(device):
+        with suppress(BudgetExceededError):
+            return _divide(settings.budget, total, device, rehearse)
+    return _divide(settings.budget, total if is_costly(device) else None, device, rehearse)
+
+
+def uncovered(settings: Settings, device: Device, limits: Shares) -> Iterator[str]:
+    """Say so if a fake back end goes on under limits that the real processor would refuse."""
+    if _imitates_paid(device) and settings.budget and limits.total is None:
+        yield (
+            "The limits are too low to pay for both learning and scoring, so a real processor "
+            "would send nothing. This one is free, so they apply to learning, and scoring comes on "
+            "top. Raise them to rehearse a real run."
+        )
+
+
+def _divide(
+    budget: Budget | None,
+    total: Budget | None,
+    device: Device,
+    rehearse: Callable[[Shares], tuple[Run, Device]],
+) -> Shares:
+    """`shares`, where `total` is the budget that has to cover scoring too, if any."""
+    if total:
         limits = {
             name: limit and type(limit)(_TRAINING_SHARE * limit)
             for name, limit in vars(total).items()
         }
         budget = Budget(**limits | {"labels": total.labels, "jobs": total.jobs})
     if budget is None or budget.jobs is None or device.exact:
-        if budget and device.paid:
+        if total and (device.paid or _imitates_paid(device)):
             rehearse(Shares(budget, None, total))
         return Shares(budget, None, total)
     n_scoring = 1

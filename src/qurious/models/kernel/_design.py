@@ -10,7 +10,7 @@ from scipy.fft import dct
 
 from qurious import circuits
 from qurious.circuits import Circuit, entangled_groups
-from qurious.errors import InputError, check_choice, check_index, check_number
+from qurious.errors import InputError, check_choice, check_index, check_number, refuse_qiskit
 from qurious.models._domain import within_domain
 from qurious.models._rows import takes_states
 from qurious.models._scaling import Scaler, Unscaled
@@ -64,6 +64,7 @@ class KernelConfig:
         check_choice("kernel", self.kernel, KERNELS)
         check_choice("method", self.method, ["auto", "tomography", "overlap"])
         if not isinstance(self.encoding, Circuit):
+            refuse_qiskit("encoding", self.encoding)
             names = ["auto", "angle", *LAYERED, "amplitude"]
             check_choice("encoding, if not a Circuit,", self.encoding, names)
         for name in ("n_registers", "n_landmarks", "train_shots"):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from qurious import circuits
 from qurious.circuits import Circuit, Observables
-from qurious.errors import InputError, check_choice, check_index
+from qurious.errors import InputError, check_choice, check_index, refuse_qiskit
 from qurious.models._rows import takes_states
 from qurious.models._scaling import Direction, Scaler, Unscaled
 from qurious.models._size import check_size
@@ -97,6 +97,7 @@ def design(
         if not entangle and len(circuits.entangled_groups(choice)) < choice.n_qubits:
             raise InputError("This circuit has no entanglement-free form; keep entangle=True.")
         return _free(choice, Unscaled() if takes_states(choice) else scaler(None, 1.0))
+    refuse_qiskit("circuit", choice)
     check_choice("circuit, if not a Circuit,", choice, NAMES)
     check_size(n_qubits, n_layers)
     room = max(1, (max_qubits or 2 * _MOST_QUBITS) - (choice == "nevqc"))  # its filter takes one

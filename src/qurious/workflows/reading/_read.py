@@ -95,7 +95,7 @@ def read_images(
         errors.append(str(error))
         on_error(str(error))
 
-    options = device_options(shots, mitigation)
+    options = device_options(shots, mitigation, budget)
     given = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
     with Ledger(budget) as ledger, ExitStack() as stack:
         reader = choose_reader(model, device, options, seed)
