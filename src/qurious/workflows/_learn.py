@@ -80,7 +80,8 @@ def learn(
     budget of the same size for itself, and scoring has none. On a paid device or a real bench, the
     budget covers all that runs there: learning gets three quarters, the model is scored once with
     the rest, and random selection runs on an emulator. With a queue or a limit on jobs, too, the
-    model is scored once and random selection is emulated.
+    model is scored once and random selection is emulated. A fake back end follows the paid rule,
+    unless the budget is too low for it; scoring then comes on top, and a note says so.
 
     A resumed run starts from the beginning, and the run file answers each job that it has seen. So
     the model, the questions and the costs come out as in an unbroken run. A limit applies to that
