@@ -238,3 +238,19 @@ def test_a_run_of_the_first_release_on_single_quoted_cells_keeps_its_answers(sta
         log_event(file, {"do": "answer", "answers": {code: f"'{TRUTH[0]}'"}})
     with start(out="old") as session:
         assert session.answers == {40: None, 50: TRUTH[0]}
+
+
+def test_a_rare_class_that_is_not_yet_met_or_not_yet_learnt_gets_a_next_step(start):
+    pd.DataFrame(np.random.default_rng(0).normal(size=(200, 8))).add_prefix("x").to_csv(
+        "t.csv", index=False
+    )
+    notes = []
+    with start(classes=["no", "yes"], on_note=notes.append) as session:
+        for row in range(40):
+            session.answer(row, "no")
+        assert "rows that you know" in session.finish().shortfall
+        for row in 40, 41:
+            session.answer(row, "yes")
+        table = session.finish().table
+    assert table.index[table.label == "yes"].tolist() == [40, 41]
+    assert "gives no row the class 'yes'" in notes[-1]

@@ -33,6 +33,9 @@ Columns = tuple[NDArray, dict[str, NDArray]]  # the predicted labels, and the co
 
 # With more labels, training five more models would keep the user waiting.
 _MAX_CROSS_VALIDATED = 1_000
+_RARE_ADVICE = (
+    "If a class is rare, answer more questions, or label some rows that you know have it."
+)
 
 
 @dataclass(frozen=True)
@@ -116,8 +119,10 @@ class Results:
         shortfall = None
         if predicted is None:
             reason = f"{trainer.proposals.stop_reason} Raise the limit, and run this again."
-            needs = "two different answers" if numeric else "labels of two classes"
-            shortfall = f"That needs {needs}." if len(set(labels.values())) < 2 else reason
+            needs = (
+                "two different answers." if numeric else f"labels of two classes. {_RARE_ADVICE}"
+            )
+            shortfall = f"That needs {needs}" if len(set(labels.values())) < 2 else reason
         if shortfall and labels:
             self._on_note(f"Nothing is predicted. {shortfall}")
         for path, is_renewed in (self.model_path, trained), (self.table_path, labels):
@@ -126,6 +131,8 @@ class Results:
         doubts = self.doubts(trainer)
         classes = [str(name) for name in getattr(trainer.learner, "classes_", ())]
         columns = self._values(predicted) if numeric else self._classes(predicted, classes, doubts)
+        if predicted is not None and not numeric:
+            self._note_unlearnt(classes, columns[0])
         frames = self._frames(*columns)
         if labels:
             content = as_csv(frames())
@@ -136,6 +143,15 @@ class Results:
             save(model, self.model_path, preprocessor=setup.preprocessor)
         paths = self.model_path if trained else None, self.table_path if labels else None
         return LabelResult(status(), frames, doubts, setup.device.description, *paths, shortfall)
+
+    def _note_unlearnt(self, classes: list[str], predicted: NDArray) -> None:
+        """A few labels that have little in common can pass for noise, even on their own rows."""
+        is_complete = len(self._setup.history.labels) == len(predicted)
+        if not is_complete and (unlearnt := sorted({*classes} - {*predicted})):
+            self._on_note(
+                f"The model gives no row the class {unlearnt[0]!r}, since the labels so far do "
+                f"not show what sets it apart. Your own labels are kept. {_RARE_ADVICE}"
+            )
 
     def _set_aside(self, path: Path) -> None:
         """An earlier session's file must not pass for a result of the present answers."""
