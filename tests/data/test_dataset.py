@@ -110,3 +110,20 @@ def test_words_read_as_no_label_are_named(load):
     assert "Read as missing: 'NA'." in " ".join(load(["NA", "K", "Cl", ""]).notes)
     with pytest.raises(InputError, match=r"only 'alt'\. Read as missing: 'null'"):
         load(["null", "alt", "alt"])
+
+
+@pytest.mark.parametrize(
+    ("header", "label", "message"),
+    [
+        (False, None, "no header, so its columns are 'column 1' to 'column 50'"),
+        (False, "50", "Did you mean 'column 50'"),
+        (False, "5", "Did you mean 'column 5'"),
+        (True, None, "and 10 more, ending with 'x49'"),
+    ],
+)
+def test_the_last_column_of_a_wide_table_is_named(tmp_path, header, label, message):
+    names = ",".join(f"x{n}" for n in range(50)) if header else ""
+    rows = np.random.default_rng(0).random((5, 50))
+    np.savetxt(tmp_path / "t.csv", rows, "%.2f", ",", header=names, comments="")
+    with pytest.raises(InputError, match=message):
+        load_dataset(tmp_path / "t.csv", label)

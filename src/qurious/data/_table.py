@@ -19,6 +19,7 @@ from qurious.data._values import pack_values
 from qurious.data._words import counted, listed, quoted, spelling_key
 from qurious.errors import InputError, did_you_mean
 
+_MOST_LISTED = 40
 # The columns that `label` and `predict` add to a table, in their order.
 _ADDED_COLUMNS = (
     ("origin", "confidence", "doubt"),
@@ -99,9 +100,16 @@ class Table:
         if name is not None and (found := self.find(name)) is not None:
             return found
         given = "none was given." if name is None else f"it was {quoted(name)}."
+        hint, last = did_you_mean(name or "", self.columns), quoted(self.columns[-1])
+        if numbered := self.find(f"column {name}"):
+            hint = f" Did you mean {numbered!r}?"
+        known = f"The columns are {listed(self.columns, _MOST_LISTED)}"
+        if not self.has_header:
+            known = f"It has no header, so its columns are {quoted(self.columns[0])} to {last}"
+        elif len(self.columns) > _MOST_LISTED:  # the last is the usual place for a label
+            known += f", ending with {last}"
         raise InputError(
-            f"{argument} must name a column of {self.name}, but {given}"
-            f"{did_you_mean(name or '', self.columns)} The columns are {listed(self.columns, 40)}."
+            f"{argument} must name a column of {self.name}, but {given}{hint} {known}."
         )
 
     def frame(self, rows: Sequence[int]) -> pd.DataFrame:
