@@ -28,8 +28,10 @@ def predict_rows(tmp_path_factory):
     training.to_csv(folder / "training.csv", index=False)
     model = learn(folder / "training.csv", "kind", max_labels=15, out=folder).model_path
 
-    def run(frame):
+    def run(frame, header=True):
         write_csv(frame, folder / "new.csv")
+        if not header:
+            frame.to_csv(folder / "new.csv", header=False, index=False)
         return predict(model, folder / "new.csv")
 
     return run
@@ -61,7 +63,7 @@ def test_one_unfamiliar_row_is_marked(predict_rows, change, warning):
     assert frame.index[frame.confidence.isna()].tolist() == [7]
     assert frame.index[frame.warning != ""].tolist() == [7]
     assert warning in result.to_dict()["warnings"][7]
-    assert "1 of 120. In row 9" in result.notes[-1]
+    assert "1 of 120. On line 9 of the file" in result.notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -79,6 +81,16 @@ def test_one_unfamiliar_row_is_marked(predict_rows, change, warning):
 def test_a_column_at_fault_stops_the_prediction(predict_rows, change, message):
     with pytest.raises(InputError, match=message):
         predict_rows(ROWS.assign(**change))
+
+
+def test_columns_out_of_place_are_suspected_only_without_a_header(predict_rows):
+    changed = ROWS.assign(mass=ROWS.mass * 1000, confidence=ROWS.mass)
+    for header in True, False:
+        with pytest.raises(InputError, match=r"'mass' has values.*'confidence' has") as caught:
+            predict_rows(changed, header)
+        assert ("out of place" in str(caught.value)) != header
+        assert str(caught.value).count("decimal mark") == 1
+    assert "out of place" in predict_rows(changed[:2], header=False).notes[-1]
 
 
 def test_predictions_can_be_predicted_again_and_learnt_from(predict_rows, tmp_path):

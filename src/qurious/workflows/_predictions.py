@@ -17,7 +17,7 @@ from qurious.models import KernelRegressor
 from qurious.store import Bundle
 from qurious.workflows._frames import with_columns
 from qurious.workflows._quantum import quantum_rows
-from qurious.workflows._unfamiliar import find_warnings
+from qurious.workflows._unfamiliar import find_warnings, position_advice
 
 _DIGITS = 6  # more would only show rounding error
 
@@ -111,7 +111,7 @@ def answer(bundle: Bundle, dataset: Dataset, device: str, budget: Budget | None)
         X = quantum_rows(dataset)
     elif isinstance(preprocessor, Preprocessor) and dataset.table is not None:
         values = preprocessor.read(dataset.table, notes)
-        warnings = find_warnings(dataset.name, preprocessor, values)
+        warnings = find_warnings(dataset.table, preprocessor, values)
         X = preprocessor.encode(values)
     else:
         X = _features(dataset, model, preprocessor)
@@ -122,7 +122,8 @@ def answer(bundle: Bundle, dataset: Dataset, device: str, budget: Budget | None)
         notes.append(
             "Rows that are unlike the training data have a warning and no "
             f"{'deviation' if is_regressor(model) else 'confidence'}: {len(unfamiliar):,} of "
-            f"{len(X):,}. In row {dataset.table.lines[unfamiliar[0]]}, {warnings[unfamiliar[0]]}."
+            f"{len(X):,}. On line {dataset.table.lines[unfamiliar[0]]} of the file, "
+            f"{warnings[unfamiliar[0]]}.{position_advice(dataset.table)}"
         )
     rest = ledger.cost, device, tuple(notes), warnings
     if is_regressor(model):

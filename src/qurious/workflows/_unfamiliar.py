@@ -8,23 +8,25 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from qurious.data import Column, Preprocessor
+from qurious.data import Column, Preprocessor, Table
 from qurious.errors import InputError
 
 # With fewer rows, a fault in all of them may still be the rows' own and not the column's.
 _MIN_ROWS = 3
+_MOST_FAULTS = 5  # in one message
+_UNIT_ADVICE = " Check the units and the decimal mark, or train on rows like these."
 
 
 def find_warnings(
-    name: str, preprocessor: Preprocessor, values: Mapping[str, NDArray]
+    table: Table, preprocessor: Preprocessor, values: Mapping[str, NDArray]
 ) -> NDArray[np.object_]:
-    """For each row of the table called `name`, why it can have no confidence, or else "".
+    """For each row of `table`, why it can have no confidence, or else "".
 
     `values` are from `preprocessor.read`. Raises InputError where a whole column is at fault.
     """
     n_rows = len(next(iter(values.values())))
     warnings, n_missing = np.full(n_rows, "", dtype=object), np.zeros(n_rows, int)
-    faults, empty, n_usually_filled = [], [], 0
+    faults, empty, n_usually_filled, advice = [], [], 0, ""
     for column in preprocessor.columns:
         if column.missing_share is None:  # the model file has no record of the training data
             continue
@@ -41,13 +43,26 @@ def find_warnings(
             reason, most = "is far outside the range that the model learnt", (~missing).sum() / 2
         if unfamiliar.sum() >= _MIN_ROWS and unfamiliar.sum() > most:
             faults.append(_describe(column, cells[unfamiliar]))
+            advice = advice if column.span is None else _UNIT_ADVICE
         warnings[unfamiliar] = f"{column.name} {reason}"
     if empty and n_rows >= _MIN_ROWS:
         faults.append(f"The model needs values in {', '.join(empty)}, but every cell is empty.")
     if faults:
-        raise InputError(f"{name} is unlike the training data. {' '.join(faults[:5])}")
+        more = " More columns are at fault." * (len(faults) > _MOST_FAULTS)
+        raise InputError(
+            f"{table.name} is unlike the training data.{position_advice(table)} "
+            f"{' '.join(faults[:_MOST_FAULTS])}{more}{advice}"
+        )
     warnings[2 * n_missing > n_usually_filled] = "most of the row's values are missing"
     return warnings
+
+
+def position_advice(table: Table) -> str:
+    """A sentence, after a space, on the likeliest fault of a table with no header, if it is one."""
+    return (
+        " The file has no header, so its columns were matched by position and may be out of place. "
+        "Put them in the training table's order, or add a header row."
+    ) * (not table.has_header)
 
 
 def _describe(column: Column, cells: NDArray) -> str:
@@ -57,7 +72,7 @@ def _describe(column: Column, cells: NDArray) -> str:
     low, high, middle = (_shown(column, value) for value in (*column.span, np.median(cells)))
     return (
         f"Column {column.name!r} has values around {middle}, but the model learnt from {low} to "
-        f"{high}. Check its unit and its decimal mark, or train on rows like these."
+        f"{high}."
     )
 
 
