@@ -25,8 +25,10 @@ _MOST_DRAWN_QUBITS = 20  # a drawing of 100 runs to thousands of lines
 class LearnResult(Record, ABC):
     """What `learn` found: a run of active learning, beside random selection and a linear model.
 
-    Start with `scores` and `warnings`. `ClassResult` and `NumericResult` add what only their kind
-    of target has.
+    Start with `warnings` and `scores`, as in `result.scores["active"].accuracy`. The keys of
+    `scores` are `active`, `random`, `logistic_same_labels` and `logistic_all_labels`, and each
+    score has a `name`, `accuracy`, `balanced_accuracy` and `cost`. `ClassResult` and
+    `NumericResult` add what only their kind of target has, and the latter has other scores.
 
     Attributes
     ----------

@@ -66,7 +66,7 @@ class Run:
 
     @property
     def has_varied_labels(self) -> bool:
-        """Whether there was anything to learn: a model of one label needs no circuit."""
+        """Whether the learner met two different labels or more, and so had something to learn."""
         return len(np.unique(self.learner.labels_)) > 1
 
 

@@ -53,15 +53,15 @@ class Diagnosis(NamedTuple):
 
     def __str__(self) -> str:
         g, most = self.geometric_difference, np.sqrt(self.n_rows)
-        verdict = "leaves room for an advantage on some labels, but does not show one"
+        verdict = "it is unlike a classical kernel, which allows an advantage but does not show one"
         if g <= 1 + _SMALL_SHARE * (most - 1):
-            verdict = "means that a classical kernel can learn about as well"
+            verdict = "a classical kernel can learn about as well, so expect no quantum advantage"
         if self.n_rows < LEAST_CHECKED_ROWS:
-            verdict = "rests on too few rows to mean much"
+            verdict = "too few rows to tell whether a classical kernel would do as well"
         noise = ", shot noise included" * self.measured
         return (
-            f"a geometric difference of {g:.2f} from a Gaussian kernel (from 1 to {most:.1f}, on "
-            f"{self.n_rows:,} rows{noise}), which {verdict}"
+            f"{verdict} (a geometric difference of {g:.2f} on {self.n_rows:,} rows{noise}, where "
+            f"1 means alike and {most:.1f} is the most)"
         )
 
 
