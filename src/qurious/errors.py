@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection
 from difflib import get_close_matches
 from numbers import Integral, Real
+from os import PathLike
 
 __all__ = [
     "BudgetExceededError",
@@ -67,6 +68,17 @@ def did_you_mean(value: object, choices: Collection[str]) -> str:
     """A sentence, after a space, that suggests the nearest of `choices`; "" if none is near."""
     nearest = get_close_matches(str(value), list(choices), n=1)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
+
+
+def check_source(source: object) -> None:
+    """Refuse rows that are in memory, such as a DataFrame, where a file must be named."""
+    if not isinstance(source, str | PathLike):
+        raise InputError(
+            "source must name a file, a folder or a built-in set, but its type was "
+            f"{type(source).__name__}. Save the rows first, as with "
+            "frame.to_csv('rows.csv', index=False), or give them to an estimator such as "
+            "ActiveLearner."
+        )
 
 
 def check_choice(argument: str, value: object, choices: Collection[str]) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from qurious.data import Column, Preprocessor, read_table
+from qurious.data import Column, Preprocessor, Table, read_table
 from qurious.errors import InputError
 
 TRAIN = "x,colour,n,kind\n1.5,red,10,a\n2.5,blue,30,b\n4.5,green,10,a\n9.5,red,50,b\n"
@@ -290,3 +290,14 @@ def test_plain_numbers_are_read_to_the_last_digit_around_any_gap(encode, gap, at
     values = np.random.default_rng(at).lognormal(0, 20, 3).tolist()
     found = encode([*values[:at], gap, *values[at:]])[:, 0].tolist()
     assert found == [*values[:at], np.median(values), *values[at:]]
+
+
+def test_a_data_frame_is_transformed_by_name_or_else_by_position():
+    training = {"mass": [1.5, 2.5, 9], "n": [7, 2, 4], "site": ["a", "b", "b"]}
+    preprocessor = Preprocessor.fit(Table.of("t", training), None)
+    frame = pd.DataFrame({"mass": [1.125, None], "n": [None, 3], "site": ["b", "a"]})
+    expected = [[1.125, 4, 1], [2.5, 3, 0]]
+    for rows in frame.iloc[:, ::-1], frame.convert_dtypes(), frame.set_axis(range(3), axis=1):
+        assert preprocessor.transform(rows).tolist() == expected
+    with pytest.raises(InputError, match="a name of its own"):
+        preprocessor.transform(frame[["mass", "mass"]])

@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ from qurious import Budget, Ledger
 from qurious.errors import InputError
 from qurious.models import Scaler
 from qurious.report import Confusion, wilson_interval
-from qurious.workflows import learn, predict
+from qurious.workflows import learn, predict, rehearse
+from qurious.workflows.labelling import Labelling
 
 
 @pytest.mark.parametrize("name", ["breast-cancer", "spin-chain"])
@@ -128,3 +130,19 @@ def test_the_interval_on_balanced_accuracy_covers_the_truth(recalls):
     low, high = np.transpose([matrix.balanced_interval() for matrix in matrices])
     assert np.mean((low <= np.mean(recalls)) & (np.mean(recalls) <= high)) > 0.93
     assert np.mean(high - low) < 0.3
+
+
+@pytest.mark.parametrize(
+    ("keyword", "advice"),
+    [("ignore", "read_options="), ("max_shots", "budget="), ("qubits", "mean 'n_qubits'")],
+)
+def test_an_option_of_the_command_is_sent_to_its_keyword(keyword, advice, tmp_path):
+    with pytest.raises(InputError, match=f"'{keyword}' is not a field.*{advice}"):
+        learn("iris", out=tmp_path, **{keyword: 1})
+
+
+def test_a_data_frame_in_place_of_a_file_is_told_what_to_do(tmp_path):
+    model = learn("iris", max_labels=2, out=tmp_path).model_path
+    for call in learn, rehearse, Labelling, partial(predict, model):
+        with pytest.raises(InputError, match=r"type was DataFrame.*to_csv"):
+            call(pd.DataFrame({"x": [1, 2]}))

@@ -22,7 +22,7 @@ from qurious.data._table import Table
 from qurious.data._targets import cut, holds_quantity, read_numbers
 from qurious.data._words import counted, listed, quoted
 from qurious.data.images import Listing, is_images, list_images
-from qurious.errors import InputError, check_choice, did_you_mean
+from qurious.errors import InputError, check_choice, check_source, did_you_mean
 
 if TYPE_CHECKING:  # these load Pillow, so they are imported only where there are images
     from qurious.data.images import Character, GlyphFeatures, NetworkFeatures, PhotoFeatures, Photos
@@ -217,6 +217,7 @@ def load_dataset(
     >>> X.shape, data.label
     ((150, 4), 'species')
     """
+    check_source(source)
     path = Path(source).expanduser()
     is_named = source in ALL_NAMES and not path.is_file()
     are_images = is_images(source) or (path.is_dir() and not is_named)

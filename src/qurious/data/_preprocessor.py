@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from qurious.data._columns import Column
@@ -137,15 +138,18 @@ class Preprocessor:
             raise InputError(" ".join([f"{table.name} has no column to learn from.", *notes]))
         return cls(label, tuple(columns), table.columns, notes)
 
-    def transform(self, table: Table) -> np.ndarray:
+    def transform(self, table: Table | pd.DataFrame) -> np.ndarray:
         """Return the unscaled features of every row, of shape (n_rows, n_features).
 
         Columns are matched by name in any order, and others are ignored. A table with no header is
         matched by position, with or without the label. `90` or `0.9` in a column that was `90%`,
-        and an ambiguous `1.100`, are read in whichever way fits the training data.
+        and an ambiguous `1.100`, are read in whichever way fits the training data. A DataFrame
+        whose columns are only numbered counts as having no header.
 
         Raises `InputError` if a column is missing, or has another unit or currency.
         """
+        if isinstance(table, pd.DataFrame):
+            table = _as_table(table)
         return self.encode(self.read(table, []))
 
     def read(self, table: Table, notes: list[str]) -> dict[str, np.ndarray]:
@@ -192,3 +196,10 @@ class Preprocessor:
                 f"{listed(missing)}. Its columns are {listed(table.columns)}."
             )
         return found
+
+
+def _as_table(frame: pd.DataFrame) -> Table:
+    columns = {str(name): cells.to_numpy(object, na_value=None) for name, cells in frame.items()}
+    if not 0 < len(columns) == frame.shape[1]:
+        raise InputError("The DataFrame must have columns, each with a name of its own.")
+    return Table.of("The DataFrame", columns, has_header=frame.columns.inferred_type != "integer")

@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from dataclasses import fields
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from qurious.errors import InputError, check_source, did_you_mean
 from qurious.workflows._output import open_run
 from qurious.workflows._settings import Settings
 
@@ -59,7 +61,8 @@ def learn(
     on_round
         Called after each round of labels, with the name of the run and its `ActiveLearner`.
     **settings
-        The fields of `Settings`, such as `model`, `max_labels`, `device` and `seed`.
+        The fields of `Settings`, such as `model`, `max_labels`, `device` and `seed`. Options for
+        reading the table go in one of them, as in `read_options={"ignore": ["batch"]}`.
 
     Returns
     -------
@@ -96,7 +99,8 @@ def learn(
     >>> active.cost.labels, active.accuracy > 0.8
     (9, True)
     """
-    chosen = Settings(**settings)
+    check_source(source)
+    chosen = _settings(settings)
     folder = Path(f"{Path(source).stem}-run" if out is None else out).expanduser()
     with open_run(folder, resume=resume, force=force) as file:
         dataset, data = _read(source, label, chosen, file.fact("data") if resume else None)
@@ -136,11 +140,23 @@ def rehearse(
     >>> rehearse("iris", max_labels=4, shots=100).learning.labels
     4
     """
-    chosen = Settings(**settings)
+    chosen = _settings(settings)
     _, data = _read(source, label, chosen)
     from qurious.workflows._dry_run import forecast
 
     return forecast(data(), chosen, on_round)
+
+
+def _settings(given: dict[str, Any]) -> Settings:
+    """Say where a keyword belongs if it is an option of the command, but no field of `Settings`."""
+    names = [field.name for field in fields(Settings)]
+    for name in (name for name in given if name not in names):
+        raise InputError(
+            f"{name!r} is not a field of Settings.{did_you_mean(name, names)} Options for reading "
+            "go in read_options, as in read_options={'ignore': ['batch']}, and limits on spending "
+            "go in budget, as in budget=Budget(shots=100_000)."
+        )
+    return Settings(**given)
 
 
 def _read(

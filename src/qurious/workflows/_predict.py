@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from qurious.errors import InputError
+from qurious.errors import InputError, check_source
 from qurious.store import Bundle, load_bundle
 from qurious.workflows._catalogue import device_options, make_device
 
@@ -82,6 +82,7 @@ def predict(
     from qurious.workflows._predictions import answer
     from qurious.workflows._unfinished import resumable
 
+    check_source(source)
     options = {**(read_options or {}), **_image_options(bundle.preprocessor, source, network)}
     dataset = load_dataset(source, require_labels=False, **options)
     with resumable(hardware, *map(os.path.realpath, (model_path, source))):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from qurious.devices import Budget
-from qurious.errors import InputError, TooLargeError
+from qurious.errors import InputError, TooLargeError, check_source
 from qurious.store import RunFile, log_event
 from qurious.workflows._output import RUN_FILE, check_output
 from qurious.workflows.labelling._accuracy import estimate, estimate_rmse
@@ -127,6 +127,8 @@ class Labelling:
         read_options: Mapping[str, Any] | None = None,
         on_note: Callable[[str], object] = lambda note: None,
     ) -> None:
+        if getattr(source, "ndim", 1) > 1:  # a DataFrame would pass for a list of column names
+            check_source(source)
         sources = [source] if isinstance(source, str | PathLike) else list(source)
         folder = default_folder(sources[0]) if out is None else Path(out).expanduser()
         limits = {f"max_{name}": limit for name, limit in vars(budget or Budget()).items()}
