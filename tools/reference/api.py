@@ -107,4 +107,5 @@ def shorten_types(*event: Any) -> tuple[str | None, ...]:
 def _shortened(text: str) -> str:
     for name, alias in ("ArrayLike", ArrayLike), ("NDArray", NDArray):
         text = text.replace(stringify_annotation(alias, "smart"), name)
+    text = re.sub(r"<function [\w.]*<lambda>>", "...", text)  # a callback that does nothing
     return re.sub(r"~?\bqurious(\.[a-z_]+)*\.(?=[A-Z])", "", text)
