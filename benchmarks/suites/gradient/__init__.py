@@ -24,6 +24,7 @@ ADJOINT = peer("lightning"), peer("qulacs")
 
 CASES = [
     case(1, 3, 64, PENNYLANE, UNROLLED, peer("squlearn"), peer("qiskit")),
+    case(2, 3, 64, PENNYLANE, UNROLLED),
     case(4, 4, 256, PENNYLANE, UNROLLED),
     case(4, 4, 256, PENNYLANE, peer("pennylane", form="scan"), SCAN, ring=True, all_z=True),
     case(8, 4, 256, UNROLLED, CONE, all_z=True),

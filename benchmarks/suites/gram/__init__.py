@@ -14,8 +14,10 @@ def case(qubits: int, layers: int, rows: int, *peers: str) -> Case:
 CASES = [
     case(4, 2, 100, "pennylane", "squlearn", "qiskit"),
     case(4, 2, 1000, "pennylane", "tensorcircuit"),
+    case(4, 2, 5000, "pennylane"),
     case(8, 2, 100, "tensorcircuit"),
     case(8, 2, 1000, "pennylane", "tensorcircuit"),
+    case(8, 2, 5000, "pennylane"),
     case(12, 2, 100, "tensorcircuit"),
     case(12, 2, 1000, "tensorcircuit"),
     case(12, 6, 500, "tensorcircuit"),

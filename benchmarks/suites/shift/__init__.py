@@ -19,4 +19,4 @@ def case(qubits: int, layers: int, rows: int) -> Case:
     return Case(f"{qubits}q-{layers}l-{rows}", settings, contenders, "cpu", tolerance=0.05)
 
 
-CASES = [case(2, 3, 64), case(4, 4, 64)]
+CASES = [case(2, 3, 64), case(4, 4, 64), case(8, 4, 16)]

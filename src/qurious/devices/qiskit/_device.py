@@ -110,8 +110,10 @@ class QiskitDevice(Device):
     the run. Resuming then sends a new one.
 
     **A fake back end** is simulated from the transpiled circuit, with Aer's model of its errors but
-    by qurious's own engine. Aer itself runs one that is inside a sampler, is a subclass, or has a
-    noise model set.
+    by qurious's own engine. Up to eight joined qubits get Aer's distribution, to well within the
+    shot noise. Wider groups get random Pauli errors in each shot, which leave out relaxation's pull
+    towards 0. So a job of up to 16 qubits goes to Aer if that pull could show. Aer also runs a back
+    end that is inside a sampler, is a subclass, or has a noise model set, up to about 30 qubits.
 
     Examples
     --------
