@@ -136,7 +136,7 @@ def test_a_mistake_exits_2_with_its_cause_and_writes_nothing(qurious, model, tmp
 def test_help_names_every_choice_and_the_version_is_the_packages(qurious):
     _, out, _ = qurious("learn", "--help")
     assert all(name in out for name in [*MODELS, *STRATEGIES])
-    assert f"One of {', '.join(STRATEGIES)}." in " ".join(out.split())
+    assert f"rows: {', '.join(STRATEGIES)}." in " ".join(out.split())
     assert qurious("--version")[:2] == (0, f"qurious {version('qurious')}\n")
 
 
