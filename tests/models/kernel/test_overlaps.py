@@ -7,6 +7,7 @@ from sklearn.model_selection import train_test_split
 
 from qurious import ActiveLearner, Budget, Circuit, KernelClassifier, Simulator, feature
 from qurious.circuits import zz_encoding
+from qurious.devices import Emulator
 from qurious.models.kernel import quantum_kernel
 
 CANCER = train_test_split(*load_breast_cancer(return_X_y=True), test_size=0.4, random_state=3)
@@ -63,16 +64,37 @@ def test_a_prediction_rests_on_its_own_shots():
     assert model.score(X_test, y_test) < 0.65
 
 
-def test_a_surveyed_pool_costs_nothing_more_and_takes_pseudo_labels():
+@pytest.mark.parametrize("options", [{"encoding": "zz"}, {"kernel": "linear"}], ids=str)
+def test_an_active_run_pays_for_its_labels_and_not_for_the_pool(options):
     X, X_test, y, y_test = CANCER
-    learner = ActiveLearner(sampled(encoding="zz"), random_state=0).fit(X, y, max_labels=12)
-    assert learner.pseudo_labels_
-    assert learner.cost_.shots == sampled(encoding="zz").fit(X, y).cost_.shots
-    assert learner.score(X_test, y_test) > 0.9
+    short, long = (
+        ActiveLearner(sampled(**options), random_state=0).fit(X, y, max_labels=n) for n in (15, 45)
+    )
+    assert 2 * short.cost_.shots < long.cost_.shots < 80_000
+    assert short.score(X_test, y_test) > 0.85
+
+
+def test_an_active_run_on_a_queue_is_one_job():
+    X, X_test, y, y_test = CANCER
+    model = KernelClassifier(
+        encoding="zz", device=Emulator(shots=1024, queued=True), random_state=0
+    )
+    learner = ActiveLearner(model, random_state=0).fit(X, y, max_labels=15)
+    assert learner.cost_.jobs == 1
+    assert learner.score(X_test, y_test) > 0.85
+
+
+@pytest.mark.parametrize("budget", [Budget(shots=60_000), Budget(circuits=3000)], ids=str)
+@pytest.mark.parametrize("options", [{"encoding": "zz"}, {"kernel": "linear"}], ids=str)
+def test_a_survey_leaves_enough_of_the_devices_own_budget_to_predict(options, budget):
+    X, X_test, y, y_test = CANCER
+    device = Simulator(shots=1024, budget=budget)
+    model = KernelClassifier(device=device, random_state=0, **options).fit(X, y)
+    assert model.score(X_test[:150], y_test[:150]) > 0.85
 
 
 @pytest.mark.parametrize("budget", [Budget(shots=40_000), Budget(circuits=500)], ids=str)
-def test_labels_go_on_after_a_survey_has_used_the_budget(budget):
+def test_a_small_budget_pays_for_a_dozen_labels(budget):
     X, X_test, y, y_test = CANCER
     learner = ActiveLearner(sampled(encoding="zz"), budget=budget, random_state=0)
     assert learner.fit(X, y, max_labels=12).cost_.labels == 12

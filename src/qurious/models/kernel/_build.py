@@ -13,16 +13,18 @@ from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._lssvm import spread_out
 from qurious.models.kernel._probes import Tomography, uses_tomography
 from qurious.models.kernel._scale import with_bandwidth, with_scale
-from qurious.models.kernel._survey import surveyed
+from qurious.models.kernel._survey import surveyed, with_landmarks
 
 _ROWS_PER_CIRCUIT = 25  # with the second round, a tenth of the full matrix's (n - 1) / 2 a row
 # For a circuit of a training row: more where there are more angles.
 _FEWEST_SHOTS, _MOST_SHOTS = 28, 80
 _REGRESSION_SHOTS = 4  # times as many: noise in any row blurs a value, not only near a boundary
 _FEWEST_CIRCUITS = 11  # a row, unless a budget forbids; fewer lose accuracy even on small tables
+_MANY_LANDMARKS = 32  # for all the registers; fewer need a wider kernel
 _SCALE_ROWS = 16  # their 120 pairs are enough to show how alike typical rows are
 _MOVED_SHOTS = 256  # more, since training did not allow for the noise
 _OVERLAP_SHOTS = 128  # an overlap tells of one direction, where tomography reads every qubit
+_POOL_SHOTS = 80  # for an overlap; with few labels, their number limits accuracy before noise does
 
 
 def plan_kernel(
@@ -35,6 +37,8 @@ def plan_kernel(
 ) -> QuantumKernel:
     """The encoding, its scale and the shots. `equip` adds the way to measure it."""
     per_row = _circuits_per_row(len(X), device, budget) if device.capabilities.sampler else None
+    if per_row and (config.by_label or per_row.most_to_predict < _MANY_LANDMARKS):
+        config = replace(config, few_landmarks=True)
     encoding = design(config, X, sample_weight, per_row, device.max_qubits)
     kernel = QuantumKernel(config.kernel, encoding, device, X.shape[1], seed=seed)
     if config.kernel == "projected":
@@ -43,7 +47,7 @@ def plan_kernel(
     if device.shots is not None:
         tomography = uses_tomography(encoding.circuit, config.kernel, config.method)
         usual = np.clip(3 * encoding.n_features, _FEWEST_SHOTS, _MOST_SHOTS)
-        wanted = int(usual) if tomography else _OVERLAP_SHOTS
+        wanted = int(usual) if tomography else _POOL_SHOTS if config.by_label else _OVERLAP_SHOTS
         shots = min(wanted * (_REGRESSION_SHOTS if config.regression else 1), device.shots)
         kernel = replace(kernel, shots=config.train_shots or shots)
     sample = X[spread_out(len(X), _SCALE_ROWS)]
@@ -51,7 +55,9 @@ def plan_kernel(
     return with_bandwidth(kernel, config, sample) if config.kernel == "projected" else kernel
 
 
-def equip(kernel: QuantumKernel, config: KernelConfig, X: NDArray) -> QuantumKernel:
+def equip(
+    kernel: QuantumKernel, config: KernelConfig, X: NDArray, budget: Budget | None
+) -> QuantumKernel:
     """Give the kernel the probe that a sampled device needs. Overlaps are surveyed here."""
     encoding = kernel.encoding
     if kernel.probe is not None or kernel.device.capabilities.states:
@@ -59,7 +65,8 @@ def equip(kernel: QuantumKernel, config: KernelConfig, X: NDArray) -> QuantumKer
     if uses_tomography(encoding.circuit, config.kernel, config.method):
         probe = Tomography.of(encoding.circuit, config.kernel, encoding.is_complex)
         return replace(kernel, probe=probe)
-    return surveyed(kernel, config, X)
+    per_row = _circuits_per_row(len(X), kernel.device, budget)
+    return (with_landmarks if config.by_label else surveyed)(kernel, config, X, per_row)
 
 
 def tuning_gram(config: KernelConfig, kernel: QuantumKernel, X: NDArray) -> NDArray:
@@ -70,7 +77,7 @@ def tuning_gram(config: KernelConfig, kernel: QuantumKernel, X: NDArray) -> NDAr
     if kernel.can_be_simulated:
         with kernel.simulated() as simulation:
             return simulation(X)
-    return equip(kernel, replace(config, n_landmarks=len(X)), X)(X)
+    return equip(kernel, replace(config, n_landmarks=len(X), by_label=False), X, None)(X)
 
 
 def moved_to(device: Device, kernel: QuantumKernel, X: NDArray) -> tuple[QuantumKernel, NDArray]:
@@ -88,12 +95,15 @@ def moved_to(device: Device, kernel: QuantumKernel, X: NDArray) -> tuple[Quantum
 
 
 def _circuits_per_row(n_rows: int, device: Device, budget: Budget | None) -> CircuitsPerRow:
+    training, shared = (_most_circuits(each) / n_rows for each in (budget, device.budget))
+    usual = max(_FEWEST_CIRCUITS, (n_rows - 1) / _ROWS_PER_CIRCUIT)
+    return CircuitsPerRow(usual, min(training, shared), shared)
+
+
+def _most_circuits(budget: Budget | None) -> float:
     totals = [np.inf]
-    for limits in filter(None, (budget, device.budget)):
-        if limits.circuits is not None:
-            totals.append(limits.circuits)
-        if limits.shots is not None:
-            totals.append(limits.shots // _FEWEST_SHOTS)
-    return CircuitsPerRow(
-        max(_FEWEST_CIRCUITS, (n_rows - 1) / _ROWS_PER_CIRCUIT), min(totals) / n_rows
-    )
+    if budget and budget.circuits is not None:
+        totals.append(budget.circuits)
+    if budget and budget.shots is not None:
+        totals.append(budget.shots // _FEWEST_SHOTS)
+    return min(totals)

@@ -10,13 +10,12 @@ from sklearn.utils.multiclass import unique_labels
 
 from qurious.engine import row_chunks
 from qurious.models._classifier import QuantumClassifier, union_of_classes
-from qurious.models._pool import PoolTraits, check_pool
+from qurious.models._pool import check_pool
 from qurious.models._weights import weigh_classes
 from qurious.models.kernel._calibration import fit_sharpness
 from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._lssvm import FOR_CLASSES
 from qurious.models.kernel._model import KernelModel
-from qurious.models.kernel._probes import Overlaps
 from qurious.models.kernel._shots import measure_again
 from qurious.models.kernel._training import Batch
 
@@ -182,13 +181,6 @@ class KernelClassifier(KernelModel, QuantumClassifier):
         """Return the probabilities of these pool rows. What is measured is charged to `cost_`."""
         return self._probabilities(self._pool_scores(rows))
 
-    def pool_traits(self) -> PoolTraits:
-        """What the active loop plans by. A survey of overlaps has paid for every pool row."""
-        traits = super().pool_traits()
-        if hasattr(self, "kernel_") and isinstance(self.kernel_.probe, Overlaps):
-            return traits._replace(costs_shots=False)
-        return traits
-
     def _check_training_set(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool
     ) -> tuple[NDArray, NDArray, NDArray]:
@@ -254,6 +246,7 @@ def quantum_kernel(X: ArrayLike, kernel: str = "auto", **options: Any) -> Quantu
            [0.5, 1. ]])
     """
     model = KernelClassifier(kernel, **options)
+    model._by_label = False  # every row's entries will be wanted
     model.start_pool(X)
     return model.kernel_
 

@@ -28,6 +28,7 @@ _KEPT_VARIANCE = 0.8  # keep at least this share when dropping components to sav
 # A survey of overlaps takes about so many circuits a feature, however many rows there are. Past so
 # many features it keeps only the leading components, since each adds to a prediction's cost.
 _SURVEY_CIRCUITS, _SURVEYED_FEATURES = 40, 64
+LANDMARKS_A_FEATURE = 3  # a register needs landmarks for each of its features
 NARROW_REACH, USUAL_REACH = 2.0, 1.5  # typical rows then have a kernel of 0.14, and of 0.32
 # In regression a column is repeated until each of its qubits turns by at most this many radians a
 # deviation. Exact angles can be small, and so never wrap round; sampled ones must stand out.
@@ -43,6 +44,9 @@ class KernelConfig:
     `relevance` is no option: the active loop learns it, as `GuidedModel.weigh_columns` describes.
     For classes it can only make the kernel narrower than usual. For `regression` it is the length
     scale itself, and the angles and shots must also be good enough to read values from.
+    Nor is `by_label`. It says that the rows are a pool, of which few will be labelled, so overlaps
+    are measured a row at a time and not surveyed. Such a pool has `few_landmarks`, and so has a
+    device whose own budget is small.
     """
 
     kernel: str = "fidelity"
@@ -59,6 +63,8 @@ class KernelConfig:
     train_shots: int | None = None
     relevance: NDArray | None = None
     regression: bool = False
+    by_label: bool = False
+    few_landmarks: bool = False
 
     def __post_init__(self) -> None:
         check_choice("kernel", self.kernel, KERNELS)
@@ -94,10 +100,14 @@ class KernelConfig:
 
 
 class CircuitsPerRow(NamedTuple):
-    """On a sampled device: what a row gets by default, and the most that the budgets permit."""
+    """On a sampled device: what a row gets by default, and the most that the budgets permit.
+
+    `most_to_predict` goes by the device's own budget alone, which also pays for predictions.
+    """
 
     usual: float
     most: float
+    most_to_predict: float
 
 
 def design(
@@ -151,7 +161,11 @@ def _register(config: KernelConfig, width: int, sampled: bool, most_qubits: int 
             raise InputError(f"The circuit reads {circuit.n_features} features, but X has {width}.")
         return circuit
     n_qubits = _USUAL_QUBITS
-    if sampled and (config.kernel == "projected" or config.encoding not in LAYERED):
+    # A few landmarks cannot be shared among many registers.
+    few_landmarks = config.few_landmarks and config.method != "tomography"
+    if sampled and (
+        config.kernel == "projected" or config.encoding not in LAYERED or few_landmarks
+    ):
         # Qubits side by side share their shots; as few registers as can be, evenly filled.
         wanted = _repeated(width)
         n_qubits = 2 * ceil(wanted / ceil(wanted / _SAMPLED_QUBITS) / 2)
@@ -191,12 +205,14 @@ def _angles(
         n_registers = config.n_registers
         wanted = max(width, n_registers * each // width * width)
     elif per_row is not None:
-        if uses_tomography(circuit, config.kernel, config.method):
-            cost: float = Tomography.of(circuit, config.kernel).n_circuits
-            usual = per_row.usual // cost
-        else:
-            cost, usual = _SURVEY_CIRCUITS * each / len(X), _SURVEYED_FEATURES // each
-        affordable = int(min(max(usual, ceil(_n_leading(X) / each)), per_row.most / cost))
+        cost = LANDMARKS_A_FEATURE * each
+        if tomography := uses_tomography(circuit, config.kernel, config.method):
+            cost = Tomography.of(circuit, config.kernel).n_circuits
+        usual, most = per_row.usual // cost, per_row.most / cost
+        if not (tomography or config.by_label):
+            usual, surveyed = _SURVEYED_FEATURES // each, _SURVEY_CIRCUITS * each / len(X)
+            most = min(per_row.most / surveyed, per_row.most_to_predict / cost)
+        affordable = int(min(max(usual, ceil(_n_leading(X) / each)), most))
         n_registers = min(n_registers, max(affordable, ceil(_LEAST_FEATURES / each)))
     scaler = Scaler.fit(X, sample_weight, min(wanted, n_registers * each), config.relevance)
     if by_need and n_registers * each >= width:

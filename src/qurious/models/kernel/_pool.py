@@ -12,7 +12,6 @@ from qurious.errors import InputError
 from qurious.models._pool import PseudoLabels, check_pool, for_linear_model
 from qurious.models._scaling import Scaler
 from qurious.models.kernel._prediction import KernelPrediction
-from qurious.models.kernel._probes import Overlaps
 from qurious.models.kernel._shots import (
     scan,
 )
@@ -22,9 +21,13 @@ from qurious.models.kernel._training import Batch
 
 @dataclass(eq=False, repr=False)
 class KernelPool(KernelPrediction):
-    """`_pool` holds each pool row's position in the kernel's readings."""
+    """`_pool` holds each pool row's position in the kernel's readings.
+
+    `_by_label` is as in `KernelConfig`. Without it, the whole pool's overlaps are surveyed at once.
+    """
 
     _pool: NDArray | None = field(init=False, default=None)
+    _by_label = True
 
     def weigh_columns(self, relevance: NDArray | None) -> None:
         """Rebuild the kernel with a weight for each column, unless the user chose its angles.
@@ -37,8 +40,7 @@ class KernelPool(KernelPrediction):
         scaled = isinstance(self.kernel_.encoding.scaler, Scaler)
         if not chosen and (self._has_reader or (scaled and self._can_afford_restart())):
             with self._spending():
-                self._start(X, None, relevance=relevance)
-            self._locate_pool(X)
+                self._start_pool(X, relevance)
 
     def pool_posterior(self, rows: ArrayLike, others: ArrayLike = ()) -> Posterior:
         """Return the `Posterior` at these pool rows, with their covariance with the rows `others`.
@@ -51,17 +53,11 @@ class KernelPool(KernelPrediction):
         with self._spending(), few_threads(len(self.dual_coef_)):
             return self._solver.posterior(*np.split(places, [np.size(rows)]))
 
-    def _start_pool(self, X: NDArray) -> None:
+    def _start_pool(self, X: NDArray, relevance: NDArray | None = None) -> None:
         if self.align:
             raise InputError("align needs all its labels at once; use fit, or leave align out.")
-        self._start(X, None)
-        self._locate_pool(X)
-
-    def _locate_pool(self, X: NDArray) -> None:
-        """A survey serves every later label at no cost, even if a budget has cut it short."""
+        self._start(X, None, relevance=relevance, by_label=self._by_label)
         self._pool = self.kernel_.readings.locate(X)
-        if isinstance(self.kernel_.probe, Overlaps):
-            self.kernel_.readings.shots[self._pool] = self.kernel_.shots
 
     def _update_pool(
         self, rows: NDArray, y: NDArray, weights: NDArray, pseudo: PseudoLabels | None

@@ -15,12 +15,14 @@ class Readings:
     """Distinct rows `X`, each with its mean `values`, their `variance` and the `shots` behind them.
 
     A row that is not yet read has 0 shots. An exact reading counts as 1, and has no variance.
+    `is_cut_short` says that a budget has left some rows less well known than their shots suggest.
     """
 
     def __init__(self, X: NDArray) -> None:
         self.X, self.shots = X[:0], np.zeros(0, int)
         self.values: NDArray = np.empty(0)
         self.variance: NDArray = np.empty(0)
+        self.is_cut_short = False
         self._places: dict[bytes, int] = {}
 
     def locate(self, X: NDArray) -> NDArray:

@@ -35,6 +35,7 @@ _FEW_COLUMNS = 4  # with fewer, rows lie close enough together for a narrower ke
 # Overlaps blur a kernel's fine detail, so they take a narrower kernel, whose detail is coarser.
 # One or two registers of a deep circuit do not: with larger angles they grow too rough to survey.
 _OVERLAP_GAIN = 1.3
+_LANDMARK_REACH = 0.75  # of the usual; a few landmarks can only span a kernel this much wider
 
 
 def with_scale(
@@ -59,7 +60,11 @@ def with_scale(
             floor = 0.5 ** (encoding.n_registers * encoding.circuit.n_qubits)
             wanted = floor + (1 - floor) * np.exp(-(reach**2) / 2)
             gain = _search_gain(kernel, scaler, sample, gain, wanted, gram)
-        if config.angle_scale is None and _takes_overlaps(kernel, config):
+        if (
+            config.angle_scale is None
+            and _takes_overlaps(kernel, config)
+            and not config.few_landmarks
+        ):
             is_shallow = plain or (config.encoding == "zz" and (config.n_layers or 1) == 1)
             if is_shallow or encoding.n_registers > 2:
                 gain = min(_OVERLAP_GAIN * gain, most_gain(scaler, sample))
@@ -110,8 +115,11 @@ def _reach(kernel: QuantumKernel, config: KernelConfig) -> float:
     if is_fitted and not kernel.is_noisy:
         return asked
     reach = max(NARROW_REACH if n_columns < _FEW_COLUMNS and not is_fitted else USUAL_REACH, asked)
-    if not kernel.is_noisy or kernel.kind != "fidelity" or _takes_overlaps(kernel, config):
+    if not kernel.is_noisy or kernel.kind != "fidelity":
         return reach
+    if _takes_overlaps(kernel, config):
+        is_wide = config.few_landmarks and n_columns >= _FEW_COLUMNS
+        return _LANDMARK_REACH * reach if is_wide else reach
     # Shot noise is the same for every angle, so many small angles would drown in it.
     return reach * min(1 + kernel.encoding.n_features / kernel.shots / 2, 2) ** 0.5
 

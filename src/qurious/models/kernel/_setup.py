@@ -1,7 +1,7 @@
 """A kernel model's options, the rows that they accept, and the kernel that they build."""
 
 from abc import abstractmethod
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -98,10 +98,11 @@ class KernelSetup(QuantumModel):
         weights: NDArray | None,
         labels: NDArray | None = None,
         relevance: NDArray | None = None,
+        by_label: bool = False,
     ) -> None:
         if self.gamma is not None:
             check_number("gamma", self.gamma, least=LEAST_GAMMA)
-        config = self._config(relevance)
+        config = replace(self._config(relevance), by_label=by_label)
         if self._has_reader:
             return self._adopt(LocalKernel.of(self.reader_, config), 0)
         with Ledger() as tuning:
@@ -109,7 +110,7 @@ class KernelSetup(QuantumModel):
             if check_index("align", self.align) and labels is not None and weights is not None:
                 targets, gram = self._targets(labels), partial(tuning_gram, config)
                 kernel = aligned(kernel, X, targets, weights, self.align, gram)
-            kernel = equip(kernel, config, X)
+            kernel = equip(kernel, config, X, self.budget)
         return self._adopt(kernel, int(tuning.other_costs.get(SIMULATED_CIRCUITS, 0)))
 
     def _adopt(self, kernel: QuantumKernel, n_simulated: int) -> None:

@@ -11,12 +11,14 @@ from qurious.errors import BudgetExceededError
 from qurious.measurement import (
     GROWTH,
     affordable_rows,
+    affordable_shots,
     allocate,
     jobs_are_scarce,
     measure_adaptively,
     single_round,
 )
 from qurious.models.kernel._kernel import QuantumKernel
+from qurious.models.kernel._probes import Overlaps
 
 Scorer = Callable[[NDArray], NDArray]
 # From some rows' scores and their deviations to a mask of the rows that need more shots.
@@ -128,6 +130,9 @@ def measure_scores(
     """
     most = kernel.most_shots
     first = max(kernel.shots // 2, min(_FEWEST_SHOTS, kernel.shots))
+    if isinstance(kernel.probe, Overlaps):  # so many circuits a row that a budget may cut shots
+        paid = affordable_shots(kernel.prices(X), len(X) * kernel.circuits_per_row, first)
+        first = max(paid, ceil(first / GROWTH))
 
     def measured(X: NDArray) -> NDArray:
         if kernel.probe is None:

@@ -3,25 +3,30 @@
 The survey measures each pair of landmarks once, and a sample of the other rows. A surrogate pools
 those shots. Any row that it knows less well than a measurement would is then measured too. The
 surrogate serves only these training rows: a prediction always rests on the new row's own shots.
+
+A pool is not surveyed, since most of its rows are never labelled. It only gets its landmarks.
 """
 
+from contextlib import nullcontext
 from dataclasses import replace
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qurious._blas import few_threads
 from qurious.circuits import Circuit
+from qurious.devices import Budget, Device, Ledger
 from qurious.measurement import (
     affordable_rows,
     affordable_shots,
     jobs_are_scarce,
+    require_jobs,
     single_round,
     spare_jobs,
 )
-from qurious.models.kernel._design import KernelConfig
+from qurious.models.kernel._design import LANDMARKS_A_FEATURE, CircuitsPerRow, KernelConfig
 from qurious.models.kernel._gram import inverse_root
 from qurious.models.kernel._kernel import QuantumKernel
 from qurious.models.kernel._lssvm import spread_out
@@ -29,9 +34,10 @@ from qurious.models.kernel._probes import Overlaps, overlap
 from qurious.models.kernel._readings import Readings
 from qurious.models.kernel._surrogate import Surrogate, Survey
 
-# A register needs landmarks for each of its features. The fewer the registers, the more of the
-# kernel's detail each one holds, and the more rows there are, the more of that detail matters.
-_LANDMARKS_A_FEATURE, _SHARED_LANDMARKS, _ROWS_A_LANDMARK = 3, 21, 6
+# The fewer the registers, the more of the kernel's detail each one holds, and the more rows there
+# are, the more of that detail matters.
+_SHARED_LANDMARKS, _ROWS_A_LANDMARK = 21, 6
+_POOL_LANDMARKS = 16  # for all the registers; every label pays for each of them
 _FEWEST_LANDMARKS, _MOST_LANDMARKS = 5, 128  # fewer span too little, and more cost too much a row
 _SHARE_OF_PAIRS = 1 / 8  # the survey's circuits, beside the full Gram matrix's
 # Rows beside the landmarks: enough to test the surrogate, and all that it has a use for in one
@@ -58,12 +64,55 @@ class _Size(NamedTuple):
     is_whole: bool
 
 
-def surveyed(kernel: QuantumKernel, config: KernelConfig, X: NDArray) -> QuantumKernel:
+def with_landmarks(
+    kernel: QuantumKernel, config: KernelConfig, X: NDArray, per_row: CircuitsPerRow
+) -> QuantumKernel:
+    """The kernel with landmarks from the pool `X`, whose rows are measured as they are needed.
+
+    The pairs of landmarks are simulated, if they can be. They only choose the coordinates in which
+    rows are compared, and each row's overlaps are still measured.
+    """
+    if not kernel.can_be_simulated:
+        require_jobs(kernel.device, 2, "Measuring landmarks and then rows")
+    (distinct := Readings(X)).locate(X)
+    circuit, bindings, _ = kernel.bindings(distinct.X)
+    most = min(max(per_row.usual, _POOL_LANDMARKS), per_row.most)
+    m = _n_landmarks(kernel, config, len(bindings), most)
+    angles = np.array([each[_choose(each, m, 0)] for each in bindings.swapaxes(0, 1)])
+    size, rng = _Size(m, 0, kernel.shots, True), np.random.default_rng(kernel.seed)
+    with kernel.simulated() if kernel.can_be_simulated else nullcontext(kernel) as reader:
+        survey = _measure(reader, circuit, angles, size, rng)
+    return replace(
+        kernel, probe=_probe(kernel, survey, survey.overlaps, _DAMPED_BY_SHOTS / kernel.shots)
+    )
+
+
+def surveyed(
+    kernel: QuantumKernel, config: KernelConfig, X: NDArray, per_row: CircuitsPerRow
+) -> QuantumKernel:
     """The kernel with its landmarks, and with readings for all the rows `X`."""
+    with Ledger(_half_of_own_budget(kernel.device)):
+        return _surveyed(kernel, config, X, per_row.most_to_predict)
+
+
+def _half_of_own_budget(device: Device) -> Budget:
+    """Predictions need the other half of what is left. Starting the job comes on top."""
+    least, halves = device.quote(1, 1), dict[str, Any]()
+    for name in ("circuits", "shots", "device_seconds"):
+        if (limit := getattr(device.budget, name, None)) is not None:
+            half = max(limit - getattr(device.cost, name) + getattr(least, name), 0) / 2
+            halves[name] = half if name == "device_seconds" else int(half)
+    return Budget(**halves)
+
+
+def _surveyed(
+    kernel: QuantumKernel, config: KernelConfig, X: NDArray, most: float
+) -> QuantumKernel:
     (distinct := Readings(X)).locate(X)
     X, rng = distinct.X, np.random.default_rng(kernel.seed)
     circuit, bindings, lengths = kernel.bindings(X)
-    angles, size = bindings.swapaxes(0, 1), _size(kernel, config, len(X))
+    m = _n_landmarks(kernel, config, len(X), most)
+    angles, size = bindings.swapaxes(0, 1), _size(kernel, config, len(X), m)
     chosen = np.array([_choose(each, size.n_landmarks, size.n_surveyed) for each in angles])
     survey = _measure(kernel, circuit, np.take_along_axis(angles, chosen[:, :, None], 1), size, rng)
     with few_threads(chosen.shape[1]):
@@ -71,7 +120,8 @@ def surveyed(kernel: QuantumKernel, config: KernelConfig, X: NDArray) -> Quantum
         values, variance = Surrogate(survey, pools=kernel.kind != "linear")(angles)
     landmarks = chosen[:, : size.n_landmarks, None]
     among = np.take_along_axis(values, landmarks, 1)
-    kernel = replace(kernel, probe=_probe(kernel, survey, among))
+    damped = min(_DAMPED_BY_SHOTS / kernel.shots, _DAMPED_BY_NOISE * survey.noise)
+    kernel = replace(kernel, probe=_probe(kernel, survey, among, damped))
 
     added = _ADDED_NOISE * survey.noise * size.shots / kernel.most_shots
     values += np.sqrt(added) * rng.standard_normal(values.shape)
@@ -81,16 +131,14 @@ def surveyed(kernel: QuantumKernel, config: KernelConfig, X: NDArray) -> Quantum
     values = values.swapaxes(0, 1).reshape(len(X), -1) * lengths
     variance = (variance.T.repeat(size.n_landmarks, axis=1) + added) * lengths**2
     is_whole = size.is_whole and _refine(kernel, X, unknown, values, variance, few, rng)
-    # Rows that count as short of shots tell training that a budget has stopped it.
-    shots = kernel.shots if is_whole else min(size.shots, kernel.shots - 1) or 1
-    kernel.readings.add(kernel.readings.locate(X), values, variance, shots)
+    kernel.readings.is_cut_short = not is_whole
+    kernel.readings.add(kernel.readings.locate(X), values, variance, kernel.shots)
     return kernel
 
 
-def _size(kernel: QuantumKernel, config: KernelConfig, n_rows: int) -> _Size:
-    """A budget first takes rows from the survey, then shots, and then landmarks."""
+def _size(kernel: QuantumKernel, config: KernelConfig, n_rows: int, m: int) -> _Size:
+    """A budget first takes rows from the survey, then shots, and then some of `m` landmarks."""
     device, n_registers = kernel.device, kernel.encoding.n_registers
-    m = min(config.n_landmarks or _usual_landmarks(kernel, n_rows), n_rows)
 
     def circuits(n_surveyed: int) -> int:
         return n_registers * (m * (m - 1) // 2 + m * (n_surveyed + _measures_diagonal(kernel, m)))
@@ -116,11 +164,17 @@ def _size(kernel: QuantumKernel, config: KernelConfig, n_rows: int) -> _Size:
     return _Size(m, n_surveyed, affordable_shots(device, circuits(n_surveyed), shots), False)
 
 
+def _n_landmarks(kernel: QuantumKernel, config: KernelConfig, n_rows: int, most: float) -> int:
+    """`most` are the circuits that one row may take in all its registers."""
+    allowed = max(most / kernel.encoding.n_registers, _FEWEST_LANDMARKS)
+    return min(config.n_landmarks or int(min(_usual_landmarks(kernel, n_rows), allowed)), n_rows)
+
+
 def _usual_landmarks(kernel: QuantumKernel, n_rows: int) -> int:
     encoding = kernel.encoding
     if kernel.kind == "linear":  # twice as many as span it
         return min(2 * encoding.n_features * (1 + encoding.is_complex), _MOST_LANDMARKS)
-    least = _LANDMARKS_A_FEATURE * encoding.circuit.n_features
+    least = LANDMARKS_A_FEATURE * encoding.circuit.n_features
     shared = max(_SHARED_LANDMARKS, n_rows / _ROWS_A_LANDMARK - least) / encoding.n_registers
     return int(min(least + shared, _MOST_LANDMARKS))
 
@@ -165,9 +219,8 @@ def _turns(circuit: Circuit, signed: bool) -> NDArray:
     return np.array([2 if signed or gate.controls else 1 for gate in gates])
 
 
-def _probe(kernel: QuantumKernel, survey: Survey, among: NDArray) -> Overlaps:
+def _probe(kernel: QuantumKernel, survey: Survey, among: NDArray, damped: float) -> Overlaps:
     """`among` is each register's matrix between its landmarks."""
-    damped = min(_DAMPED_BY_SHOTS / kernel.shots, _DAMPED_BY_NOISE * survey.noise)
     whitening = np.array([inverse_root((gram + gram.T) / 2, damped) for gram in among])
     landmarks = survey.angles[:, : among.shape[1]].swapaxes(0, 1)
     return Overlaps(landmarks, whitening, kernel.kind == "linear")

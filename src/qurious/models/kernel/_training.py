@@ -128,7 +128,7 @@ class KernelTraining(KernelSetup):
         most = n_kept if batch.pooled else self._n_support(n_kept)
         solution = self._solve(*training, most, growing)
         self.dual_coef_, self.intercept_ = solution.alpha, solution.offset
-        self.stop_reason_ = "budget" if refused else "solved"
+        self.stop_reason_ = "budget" if refused or kernel.readings.is_cut_short else "solved"
         self._training_set = rows, batch.y, batch.weights
         self._loo = np.full(targets.shape, np.nan)
         self._loo[kept] = solution.loo
