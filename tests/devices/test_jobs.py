@@ -95,8 +95,8 @@ def test_bases_circuits_and_shifts_share_one_job_in_a_queue():
 def test_capabilities_say_what_a_device_offers():
     exact, sampled = Simulator().capabilities, Simulator(shots=10).capabilities
     assert_allclose(exact.states(TURN, [[np.pi]]), [[0, 1]], atol=1e-15)
-    assert [bool(offer) for offer in exact] == [True, True, False]
-    assert [bool(offer) for offer in sampled] == [False, False, True]
+    assert [bool(offer) for offer in exact] == [True, True, False, False]
+    assert [bool(offer) for offer in sampled] == [False, False, True, True]
     assert (Simulator().exact, Queued(service={}).exact) == (True, False)
 
 
