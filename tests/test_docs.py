@@ -1,4 +1,5 @@
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -34,3 +35,15 @@ def test_links_outside_the_site_lead_somewhere(name):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", text(ROOT / name))
     assert targets
     assert [target for target in targets if not ((ROOT / name).parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/benchmarks/*.md")), ids=lambda p: p.name)
+def test_every_benchmark_has_written_its_table(page):
+    blocks = re.findall(r"<!-- (\S+) -->(.*?)<!-- /\1 -->", text(page), re.DOTALL)
+    assert blocks or page.stem == "index"
+    assert [name for name, body in blocks if "*Written by" not in body] == []
+
+
+def test_the_page_of_commands_is_current():
+    page = runpy.run_path(ROOT / "tools/reference/commands.py")["page"]()
+    assert text(ROOT / "docs/reference/commands.md") == page, "Run `make docs`, and commit it."

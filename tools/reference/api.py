@@ -19,14 +19,13 @@ import qurious
 
 _SOURCE = Path(qurious.__file__).parent
 # A name is described once, under the first of these packages that exports it.
-PACKAGES = [
-    f"qurious.{name}"
-    for name in """
-    active circuits data data.images devices devices.nmr devices.photonic errors models models.hhl
-    models.kernel models.variational report store torch web workflows workflows.labelling
-    workflows.nmr workflows.photonic workflows.reading workflows.studies measurement engine
-    """.split()  # noqa: SIM905
-]
+PACKAGES = sorted(
+    ["qurious.errors"]
+    + [
+        ".".join(p.parent.relative_to(_SOURCE.parent).parts)
+        for p in _SOURCE.glob("*/**/__init__.py")
+    ]
+)
 # Only the active loop calls these. They are described with its protocols, in qurious.models.
 _POOL_HOOKS = (
     "start_pool, update_pool, calibrate_pool, weigh_columns, pool_features, pool_gradients, "
