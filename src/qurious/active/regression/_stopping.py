@@ -5,7 +5,8 @@ import numpy as np
 from qurious._blas import few_threads
 from qurious.active.regression._pool import RegressionPool
 
-DEFAULT_LIMIT = 300  # labels
+#: The most labels that a run asks for, unless it is given a limit of its own.
+DEFAULT_LIMIT = 300
 _LEAST_LABELS, _LABELS_PER_COLUMN = 30, 2  # before anything is judged
 _LEAST_TO_GIVE_UP = 50
 _LEAST_GAIN = (
