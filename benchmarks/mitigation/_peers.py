@@ -14,7 +14,7 @@ from qiskit_ibm_runtime.executor_estimator.prepare import prepare
 
 CALIBRATION_SHARE = 0.1  # of mthree's shots
 MOST_QUBITS = 7  # for Aer, on which the peers run. IBM's estimator simulates the whole back end.
-RANDOMIZATIONS = 8  # IBM's default of 32 or more takes four times as long to simulate
+RANDOMIZATIONS = 32  # the least that IBM's default uses
 
 warnings.filterwarnings("ignore", "No positive, finite standard errors")
 
