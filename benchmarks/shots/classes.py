@@ -1,6 +1,6 @@
 """How far a default fit on shots ends behind an exact one, with three classes.
 
-python -m benchmarks.shots.classes [--seeds 3] [--publish]
+python -m benchmarks.shots.classes [--seeds 10] [--publish]
 """
 
 import argparse
@@ -31,7 +31,7 @@ def run(load, circuit, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=10)
     add_publish(parser)
     seeds, rows = range(parser.parse_args().seeds), []
     for (name, load), circuit in product(_TABLES.items(), ["zz", "amplitude", "vqc"]):
