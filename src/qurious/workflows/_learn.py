@@ -150,7 +150,8 @@ def rehearse(
 def _settings(given: dict[str, Any]) -> Settings:
     """Say where a keyword belongs if it is an option of the command, but no field of `Settings`."""
     names = [field.name for field in fields(Settings)]
-    for name in (name for name in given if name not in names):
+    if unknown := [name for name in given if name not in names]:
+        name = unknown[0]
         raise InputError(
             f"{name!r} is not a field of Settings.{did_you_mean(name, names)} Options for reading "
             "go in read_options, as in read_options={'ignore': ['batch']}, and limits on spending "

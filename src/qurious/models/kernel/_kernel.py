@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -128,6 +128,10 @@ class QuantumKernel:
         """This kernel on a classical simulation, which the open ledgers count apart from `cost`."""
         with simulating() as simulator:
             yield replace(self, device=simulator)
+
+    def simulated_if_possible(self) -> AbstractContextManager[QuantumKernel]:
+        """Return `simulated()` or, if the circuit is too large for that, this kernel itself."""
+        return self.simulated() if self.can_be_simulated else nullcontext(self)
 
     @property
     def has_unit_diagonal(self) -> bool:

@@ -1,7 +1,6 @@
 """Choose the angle scale, and the projected kernel's bandwidth, from unlabelled rows."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -81,7 +80,7 @@ def with_bandwidth(kernel: QuantumKernel, config: KernelConfig, sample: NDArray)
         return kernel
     if kernel.is_noisy and not kernel.can_be_simulated:
         require_jobs(kernel.device, 2, _TUNING)
-    with kernel.simulated() if kernel.can_be_simulated else nullcontext(kernel) as reader:
+    with kernel.simulated_if_possible() as reader:
         values, noise = reader.read(sample, reader.shots)
     spread = 2 * kernel.embed(values).var(axis=1, ddof=1).sum()  # the mean of |a - b|^2 over pairs
     if spread < 1e-20:

@@ -7,7 +7,6 @@ surrogate serves only these training rows: a prediction always rests on the new 
 A pool is not surveyed, since most of its rows are never labelled. It only gets its landmarks.
 """
 
-from contextlib import nullcontext
 from dataclasses import replace
 from math import ceil
 from typing import Any, NamedTuple
@@ -80,7 +79,7 @@ def with_landmarks(
     m = _n_landmarks(kernel, config, len(bindings), most)
     angles = np.array([each[_choose(each, m, 0)] for each in bindings.swapaxes(0, 1)])
     size, rng = _Size(m, 0, kernel.shots, True), np.random.default_rng(kernel.seed)
-    with kernel.simulated() if kernel.can_be_simulated else nullcontext(kernel) as reader:
+    with kernel.simulated_if_possible() as reader:
         survey = _measure(reader, circuit, angles, size, rng)
     return replace(
         kernel, probe=_probe(kernel, survey, survey.overlaps, _DAMPED_BY_SHOTS / kernel.shots)
