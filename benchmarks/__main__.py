@@ -34,19 +34,19 @@ def main() -> int:
 
     console = Console(markup=False, highlight=False, width=None if sys.stdout.isatty() else 140)
     caps = Caps(arguments.timeout, arguments.memory)
-    outcomes, done = {}, {}
+    outcomes = {}
     for (suite, name), case in cases.items():
-        title = f"{suite} {name}"
-        outcomes[title] = checked(case, [measure(case, each, caps) for each in case.contenders])
-        console.print(case_table(title, case, outcomes[title]))
+        runs = checked(case, [measure(case, each, caps) for each in case.contenders])
+        outcomes[suite, name] = runs
+        console.print(case_table(f"{suite} {name}", case, runs))
         if arguments.json:  # after each case, so that a broken-off run keeps its figures
-            arguments.json.write_text(json.dumps(outcomes, default=asdict))
-        done.setdefault(suite, {})[name] = outcomes[title]
+            titled = {" ".join(key): value for key, value in outcomes.items()}
+            arguments.json.write_text(json.dumps(titled, default=asdict))
         if arguments.publish:
-            _publish(suite, done[suite])
+            _publish(suite, outcomes)
     if not arguments.publish:
-        for suite, results in done.items():
-            _publish(suite, results)
+        for suite in dict.fromkeys(suite for suite, _ in outcomes):
+            _publish(suite, outcomes)
     return int(
         any(
             run is runs[0] or run.failure.startswith("disagrees")
@@ -61,8 +61,9 @@ def _cases(suite: str) -> list[Case]:
     return import_module(f"{suites.__name__}.{suite}").CASES
 
 
-def _publish(suite: str, results: dict[str, list[Outcome]]) -> None:
+def _publish(suite: str, outcomes: dict[tuple[str, str], list[Outcome]]) -> None:
     print(suite)
+    results = {name: runs for (own, name), runs in outcomes.items() if own == suite}
     names, command = [case.name for case in _cases(suite)], f"make bench ARGS='{suite} --publish'"
     shown = dict.fromkeys(name for case in _cases(suite) for name in case.shown)
     publish("speed", suite, summary(results, shown), rows=names, command=command)
