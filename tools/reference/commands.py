@@ -16,8 +16,9 @@ _OPENING = """\
 
 # Commands
 
-A command ends with status 0 when it has done its job, 2 when it refuses its input, 1 when it cannot
-write its output, and 130 on Ctrl-C.
+A command ends with status 0 when it has done its job, 2 when it refuses its input, and 130 on
+Ctrl-C. Status 1 means that it could not write its output, that a run of a study failed, or that a
+pulse fell short of its fidelity.
 """
 
 
